@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/golattice/go-lattice/internal/crs"
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
@@ -35,10 +36,15 @@ type Source struct {
 	Detail string
 	// CoordinateSystem names that of a LAS or LAZ file, if it has one.
 	CoordinateSystem string
+	// Units are those that the file or [WithUnits] gives, and 0 where nothing does. A program
+	// may set them. [Cloud.Units] checks and completes them.
+	Units Units
 	// Notes say what the file holds that was not read, and what was assumed.
 	Notes []string
 
-	survey any
+	survey     any
+	system     crs.System // as the file declares it
+	unitsGiven bool       // by WithUnits
 }
 
 // Attribute returns the attribute with the given name. The error lists the

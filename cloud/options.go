@@ -14,6 +14,7 @@ type readConfig struct {
 	pointfile.Options
 	ctx       context.Context
 	maxMemory int64
+	units     Units
 }
 
 // WithColumns sets the number of float32 values for each point of a headerless file, and

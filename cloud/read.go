@@ -138,7 +138,9 @@ func (r *Reader) named(err error) error {
 // Source describes the file. It may gain Notes until the last chunk has been read.
 func (r *Reader) Source() Source {
 	h := r.decoder.Header()
-	return Source{Format(h.Format), h.Detail, las.CoordinateSystem(h.Survey), slices.Clone(h.Notes), h.Survey}
+	s := Source{Format: Format(h.Format), Detail: h.Detail, Notes: slices.Clone(h.Notes), survey: h.Survey}
+	s.CoordinateSystem = las.CoordinateSystem(h.Survey)
+	return s.withUnits(las.System(h.Survey), r.config.units)
 }
 
 // Len returns the number of points that the file declares, or -1 if it does not.

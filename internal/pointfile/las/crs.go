@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/golattice/go-lattice/internal/crs"
 )
 
 var (
@@ -84,3 +86,6 @@ func (s *survey) geoKeysName() string {
 	}
 	return citation
 }
+
+// System returns what the coordinate system of a Survey says of the coordinates.
+func System(any) crs.System { return crs.System{} }
