@@ -14,6 +14,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/atomicfile"
@@ -112,7 +113,13 @@ func load(d *tensor.Device, from folder) (*Artifact, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s:%w", path, err)
 	}
-	return &Artifact{(*graph.Graph)(ir.Wrap(g)), stored.Metadata, module.Arguments()}, nil
+	a := &Artifact{(*graph.Graph)(ir.Wrap(g)), stored.Metadata, module.Arguments()}
+	if stored.Version == 1 {
+		if err := a.upgrade(); err != nil {
+			return nil, err
+		}
+	}
+	return a, nil
 }
 
 func checkFolder(dir string) error {
@@ -143,8 +150,8 @@ func readFile(path string, limit int64) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// Save writes the model to a folder, which it creates if need be. Nothing is replaced
-// until all three files are safely on disk, and other files in the folder are left alone.
+// Save writes the model to a folder, which it creates if need be. A model that [Exists] there is not
+// replaced until all three files are safely on disk, and other files in the folder are left alone.
 // [Load] gives back a graph that computes the same bits.
 //
 // An operator that the format lacks is an [ErrUnsupported] that names it. The warnings
@@ -158,6 +165,11 @@ func (a *Artifact) Save(dir string) (warnings []string, err error) {
 		return nil, err
 	}
 	stored := storedMetadata{metadataVersion, clipped, a.Metadata}
+	if stored.Int8 != nil && stored.Int8For == "" {
+		if stored.Int8For, err = a.Fingerprint(); err != nil {
+			return nil, err
+		}
+	}
 	if written.Unclipped {
 		stored.Bounds = unclipped
 		warnings = append(warnings, "this model keeps every cell that its strided layers reach; other runtimes ignore "+metadataFile+
@@ -170,6 +182,14 @@ func (a *Artifact) Save(dir string) (warnings []string, err error) {
 			_, err := io.WriteString(w, written.Text)
 			return err
 		}})
+}
+
+// Exists reports whether a folder holds any of the files of a model, which [Artifact.Save] would replace.
+func Exists(dir string) bool {
+	return slices.ContainsFunc([]string{graphFile, mlir.WeightFile, metadataFile}, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	})
 }
 
 func (a *Artifact) checkChannels() error {

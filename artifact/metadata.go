@@ -1,35 +1,49 @@
 package artifact
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"math"
 	"slices"
 
+	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
-// Metadata says how to feed a model a cloud, and what its output means. Any field can be
-// left out.
+// CloudUnit is the [Metadata.Unit] of a model that takes each cloud's coordinates as they are.
+const CloudUnit = "cloud"
+
+// Metadata says how to feed a model a cloud, and what its output means. Any field can be left out,
+// but a model cannot run on a cloud without its voxel size and its features.
 type Metadata struct {
-	// VoxelSize is the side of a voxel, in the cloud's units.
+	// Unit is that of the lengths here, and the one that clouds are converted to: "m", which is the
+	// default, "ft", "us-ft" or [CloudUnit].
+	Unit string `json:"unit,omitempty"`
+	// VoxelSize is the side of a voxel.
 	VoxelSize float64 `json:"voxel_size,omitzero"`
-	// Origin is x, y and z of the corner of cell (0,0,0), or nil for each cloud's minimum corner.
+	// Origin is x, y and z of the corner of cell (0,0,0), from which the features x, y and z are
+	// measured. With nil it is 0, 0, 0.
 	Origin []float64 `json:"origin,omitempty"`
+	// FromMinimum puts the origin at each cloud's minimum corner instead, for a model that was trained so.
+	FromMinimum bool `json:"from_minimum,omitzero"`
+	// Range, unless it is nil, is the least x, y and z from the origin, and then the greatest. Points
+	// outside it are left out, and cell (0,0,0) moves to its least corner.
+	Range []float64 `json:"range,omitempty"`
+	// ExactCells finds cells in float64. Otherwise they are found in float32, as in PyTorch, for as far
+	// from the origin as float32 can tell them apart.
+	ExactCells bool `json:"exact_cells,omitzero"`
 	// Features names the input channels, as in "one" or "intensity/1000".
 	Features []string `json:"features,omitempty"`
 	// Classes has an entry for each output channel.
 	Classes []Class `json:"classes,omitempty"`
-	// Int8 is set once the model has been calibrated. It holds for these weights, features and voxels only.
+	// Int8 is set once the model has been calibrated.
 	Int8 *graph.Calibration `json:"int8,omitempty"`
+	// Int8For is the [Artifact.Fingerprint] that Int8 holds for. If it is empty, the caller vouches for it.
+	Int8For string `json:"int8_for,omitempty"`
+	// Int8OnRequest leaves float32 the default precision of a calibrated model.
+	Int8OnRequest bool `json:"int8_on_request,omitzero"`
 }
 
 // Class is what one output channel of a segmentation model stands for.
@@ -38,91 +52,82 @@ type Class struct {
 	// ReadFrom lists the label codes that count as this class in a labelled cloud. One class
 	// can leave it out, and then gets every code that no other lists.
 	ReadFrom []int `json:"read_from,omitempty"`
-	// WriteAs is the code, from 0 to 255, that the class is written as.
+	// WriteAs is the code that the class is written as. LAS holds none above 255.
 	WriteAs int `json:"write_as"`
 }
 
 // Clone returns a copy that shares nothing with m but its calibration.
 func (m Metadata) Clone() Metadata {
-	m.Origin, m.Features, m.Classes = slices.Clone(m.Origin), slices.Clone(m.Features), slices.Clone(m.Classes)
+	m.Origin = slices.Clone(m.Origin)
+	m.Range = slices.Clone(m.Range)
+	m.Features = slices.Clone(m.Features)
+	m.Classes = slices.Clone(m.Classes)
 	for i := range m.Classes {
 		m.Classes[i].ReadFrom = slices.Clone(m.Classes[i].ReadFrom)
 	}
 	return m
 }
 
+// Length returns the model's unit, which for [CloudUnit] is 0.
+func (m Metadata) Length() (unit cloud.Unit, err error) {
+	if m.Unit == CloudUnit {
+		return 0, nil
+	}
+	if unit.UnmarshalText([]byte(cmp.Or(m.Unit, "m"))) != nil || unit == 0 {
+		return 0, fault.New(fault.ErrArgument, "unit %q: choose m, ft, us-ft or %s", m.Unit, CloudUnit)
+	}
+	return unit, nil
+}
+
 // Check reports the first field that makes no sense.
 func (m Metadata) Check() error {
 	_, errFeatures := channels.Parse(m.Features)
-	if err := cmp.Or(op.CheckVoxelSize(cmp.Or(m.VoxelSize, 1)), errFeatures, m.Int8.Check()); err != nil {
-		return err
-	}
-	if m.Origin != nil && (len(m.Origin) != 3 || !(max(slices.Max(m.Origin), -slices.Min(m.Origin)) <= math.MaxFloat64)) {
+	_, errUnit := m.Length()
+	errVoxel := op.CheckVoxelSize(cmp.Or(m.VoxelSize, 1))
+	return cmp.Or(errVoxel, errFeatures, errUnit, m.Int8.Check(), m.checkOrigin(), m.checkRange(), m.checkClasses())
+}
+
+func (m Metadata) checkOrigin() error {
+	switch {
+	case m.Origin == nil:
+		return nil
+	case len(m.Origin) != 3 || !channels.Finite([3]float64(m.Origin)):
 		return fault.New(fault.ErrArgument, "origin %v is not three finite numbers", m.Origin)
+	case m.FromMinimum:
+		return fault.New(fault.ErrArgument, "the origin cannot be both %v and each cloud's minimum corner", m.Origin)
 	}
+	return nil
+}
+
+func (m Metadata) checkRange() error {
+	if m.Range == nil {
+		return nil
+	}
+	valid := len(m.Range) == 6
+	for axis := 0; valid && axis < 3; axis++ {
+		lo, hi := m.Range[axis], m.Range[3+axis]
+		valid = -math.MaxFloat32 <= lo && lo < hi && hi <= math.MaxFloat32
+	}
+	if !valid {
+		return fault.New(fault.ErrArgument, "range %v is not the least x, y and z, and then greater ones", m.Range)
+	}
+	return nil
+}
+
+func (m Metadata) checkClasses() error {
 	names, owners := map[string]bool{"": true}, map[int]string{}
 	for _, c := range m.Classes {
-		if names[c.Name] || c.WriteAs < 0 || c.WriteAs > math.MaxUint8 {
-			return fault.New(fault.ErrArgument, "class %q, written as %d: each needs a name of its own, and a code from 0 to 255", c.Name, c.WriteAs)
+		if names[c.Name] || c.WriteAs < 0 || int64(c.WriteAs) > math.MaxUint32 {
+			return fault.New(fault.ErrArgument, "class %q, written as %d: each needs a name of its own, and a code from 0 to %d",
+				c.Name, c.WriteAs, uint32(math.MaxUint32))
 		}
 		names[c.Name] = true
 		for _, code := range c.ReadFrom {
-			if owners[code] = cmp.Or(owners[code], c.Name); owners[code] != c.Name {
+			owners[code] = cmp.Or(owners[code], c.Name)
+			if owners[code] != c.Name {
 				return fault.New(fault.ErrArgument, "label %d is read as both %q and %q", code, owners[code], c.Name)
 			}
 		}
 	}
 	return nil
-}
-
-const (
-	metadataVersion = 1
-
-	clipped, unclipped = "clipped", "unclipped"
-)
-
-// storedMetadata is model.json.
-type storedMetadata struct {
-	Version int    `json:"version"`
-	Bounds  string `json:"bounds"`
-	Metadata
-}
-
-func (s storedMetadata) write(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(s)
-}
-
-func readMetadata(from folder) (s storedMetadata, err error) {
-	path := from.path(metadataFile)
-	data, err := from.read(path, maxMetadataBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	}
-	if err != nil {
-		return s, err
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	// The version goes first, since a newer file may have keys that this release lacks.
-	var header struct{ Version int }
-	if err = json.Unmarshal(data, &header); err == nil && header.Version > metadataVersion {
-		return s, fmt.Errorf("%s: %w: it has format version %d, which is newer than version %d, the one this release reads: upgrade go-lattice",
-			path, ErrUnsupported, header.Version, metadataVersion)
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields() // a misspelt key must not pass for a default
-	switch err = cmp.Or(err, decoder.Decode(&s), s.Check()); {
-	case err != nil:
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			path += fmt.Sprint(":", 1+bytes.Count(data[:syntax.Offset], []byte("\n")))
-		}
-	case s.Version < 1:
-		err = fmt.Errorf(`it has no format version: add "version": %d`, metadataVersion)
-	case !slices.Contains([]string{"", clipped, unclipped}, s.Bounds):
-		err = fmt.Errorf("bounds must be %q or %q, not %q", clipped, unclipped, s.Bounds)
-	default:
-		return s, nil
-	}
-	return s, fmt.Errorf("%s: %w: %s", path, ErrCorrupt, err.Error())
 }

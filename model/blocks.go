@@ -2,12 +2,9 @@ package model
 
 import (
 	"context"
-	"math"
 	"slices"
 
-	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/channels"
-	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/spool"
 )
@@ -15,93 +12,66 @@ import (
 // blocks is a cloud on disk, sorted into squares, so that a tile need not read all of it.
 type blocks struct {
 	*Model
-	spool spool.Spool
-	list  []*block
-
-	whole          extent
-	points, usable int
-	notes          []string
+	*overview
+	spool  spool.Spool
+	list   []*block
+	census census
 }
 
-// block has records of a point's index, in two words, and its row. A voxel's points are all in one
-// block and keep their order, which its mean depends on.
+// block has a record for each of its points. A voxel's points are all in one block and keep their
+// order, which its mean depends on.
 type block struct {
 	spool.Bin
 	cellBox
 	points int
 }
 
-const indexWords = 2
+// A record has a point's index and its cell, in two words each, and then its features.
+const headWords = 8
 
-// measure finds the bounds, and returns a side for the blocks, in cells. That follows the middle half
-// of the points, since a stray one can be anywhere.
-func (b *blocks) measure(ctx context.Context, chunks cloud.Chunks) (side float64, err error) {
-	const sampled, across = 509, 32
-	var sample [2][]float64
-	err = chunks(func(c *cloud.Cloud) error {
-		if _, err := b.bind(c); err != nil {
-			return err
-		}
-		b.whole.include(c.Points)
-		for i := 0; i < len(c.Points); i += sampled {
-			if p := c.Points[i]; channels.Finite(p) {
-				sample[0], sample[1] = append(sample[0], p[0]), append(sample[1], p[1])
-			}
-		}
-		b.points += len(c.Points)
-		return ctx.Err()
-	})
-	for _, values := range sample {
-		if slices.Sort(values); len(values) > 0 {
-			side = max(side, values[len(values)*3/4]-values[len(values)/4])
-		}
-	}
-	return min(max(side/across/b.settings.VoxelSize, 16), math.MaxInt32), err
-}
+func putInt(words []uint32, v int64) { words[0], words[1] = uint32(v), uint32(v>>32) }
 
-func (b *blocks) sort(ctx context.Context, chunks cloud.Chunks, side float64) error {
-	origin, record := b.place(b.whole.Bounds).origin, make([]uint32, indexWords+b.width())
-	byPlace, first := map[[2]int64]*block{}, 0
-	add := func(index int, cell [2]int64, row []float32) error {
-		place := [2]int64{int64(float64(cell[0]) / side), int64(float64(cell[1]) / side)}
+func getInt(words []uint32) int64 { return int64(words[0]) | int64(words[1])<<32 }
+
+func (b *blocks) sort(ctx context.Context) (err error) {
+	const across, leastSide = 32, 16
+	side := max(b.spread()/across, leastSide)
+	byPlace, record := map[[2]int64]*block{}, make([]uint32, headWords+len(b.channels))
+	b.census, err = b.eachRow(ctx, b.overview, func(index int, cell channels.Cell, features []float32) error {
+		place, xy := [2]int64{floorDiv(cell[0], side), floorDiv(cell[1], side)}, [2]int64(cell[:2])
 		to := byPlace[place]
 		if to == nil {
-			to = &block{cellBox: cellBox{cell, cell}}
-			byPlace[place], b.list = to, append(b.list, to)
+			to = &block{cellBox: cellBox{xy, xy}}
+			byPlace[place] = to
+			b.list = append(b.list, to)
 		}
-		for axis, v := range cell {
+		for axis, v := range xy {
 			to.lo[axis], to.hi[axis] = min(to.lo[axis], v), max(to.hi[axis], v)
 		}
-		record[0], record[1], to.points, b.usable = uint32(index), uint32(uint64(index)>>32), to.points+1, b.usable+1
-		copy(record[indexWords:], hostmem.As[uint32](row))
-		return b.spool.Add(&to.Bin, record)
-	}
-	err := chunks(func(c *cloud.Cloud) (err error) {
-		if err = ctx.Err(); err == nil {
-			b.notes, err = b.eachRow(c, first, origin, add)
-			first += len(c.Points)
+		to.points++
+		putInt(record, int64(index))
+		for axis, v := range cell {
+			putInt(record[2+2*axis:], v)
 		}
-		return err
+		copy(record[headWords:], hostmem.As[uint32](features))
+		return b.spool.Add(&to.Bin, record)
 	})
-	if err == nil && first != b.points {
-		return errChanged
-	}
 	return err
 }
-
-var errChanged = fault.New(fault.ErrArgument, "the chunks gave another number of points than the first time")
 
 // load fills w from the blocks that meet it, but stops once it has more points than most.
 func (b *blocks) load(ctx context.Context, w *window, from []*block, most int) (err error) {
 	room := func(box cellBox) int { return min(countPoints(meeting(from, box)), most+1) }
-	w.table, w.own = make([]float32, 0, room(w.withHalo)*b.width()), make([]ownPoint, 0, room(w.core))
+	w.cells = make([]channels.Cell, 0, room(w.withHalo))
+	w.values = make([]float32, 0, cap(w.cells)*w.width)
+	w.own = make([]ownPoint, 0, room(w.core))
 	for i := 0; err == nil && i < len(from); i++ {
-		err = b.spool.Records(&from[i].Bin, indexWords+b.width(), func(record []uint32) bool {
-			if w.rows > most {
+		err = b.spool.Records(&from[i].Bin, headWords+len(b.channels), func(record []uint32) bool {
+			if len(w.cells) > most {
 				return false
 			}
-			row := hostmem.As[float32](record[indexWords:])
-			w.add(int(uint64(record[0])|uint64(record[1])<<32), [2]int64{int64(b.cell(row[0])), int64(b.cell(row[1]))}, row)
+			cell := channels.Cell{getInt(record[2:]), getInt(record[4:]), getInt(record[6:])}
+			w.add(int(getInt(record)), cell, hostmem.As[float32](record[headWords:]))
 			return true
 		})
 		if err == nil {
@@ -113,6 +83,10 @@ func (b *blocks) load(ctx context.Context, w *window, from []*block, most int) (
 
 func meeting(list []*block, box cellBox) []*block {
 	return slices.DeleteFunc(slices.Clone(list), func(b *block) bool { return !b.meets(box) })
+}
+
+func inside(list []*block, box cellBox) []*block {
+	return slices.DeleteFunc(slices.Clone(list), func(b *block) bool { return !b.within(box) })
 }
 
 func countPoints(list []*block) (n int) {

@@ -1,19 +1,25 @@
 package model
 
 import (
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/internal/channels"
+	"github.com/golattice/go-lattice/internal/codes"
 	"github.com/golattice/go-lattice/internal/fault"
 )
 
+// ErrClasses marks a model whose classes cannot be written as LAS classes. Test for it with [errors.Is].
+var ErrClasses = errors.New("no LAS classes")
+
 // Class returns the output channel that is greatest for point i, the first if several
-// are, or -1 if its row has a NaN.
+// are, or -1 if its row has a NaN or has overflowed.
 func (r *Result) Class(i int) int {
 	best, row := 0, r.Row(i)
 	for channel, v := range row {
-		if math.IsNaN(float64(v)) {
+		if !(v <= math.MaxFloat32) {
 			return -1
 		}
 		if v > row[best] {
@@ -23,29 +29,73 @@ func (r *Result) Class(i int) int {
 	return best
 }
 
-// Classified returns c with the result's classes as its attribute "classification". A class
-// is the code that the model writes it as, or else the number of its channel. A point with no
-// class keeps the one it had, or else gets 0. All else is shared with c.
+// Classified returns c with the result's classes as its attribute "classification". All else is
+// shared with c. A point with no class, such as noise, keeps the code that it had, or else gets 0.
+//
+// A cloud from LAS or LAZ also keeps what its producer knew. Only codes 0 and 1 and those that the model
+// names are replaced, and not by a class that they belong to already. [WithKeep] changes that.
+//
+// A model with no classes gives the numbers of its channels. Those are no LAS classes, so they neither
+// replace such classes, which is an [ErrClasses], nor can be written as LAS.
 func (m *Model) Classified(c *cloud.Cloud, r *Result) (*cloud.Cloud, error) {
-	if c == nil || r == nil || r.Channels != m.outputs || len(r.Features) != len(c.Points)*r.Channels {
+	if c == nil || r == nil || r.Channels != m.outputs[0].channels || len(r.Features) != len(c.Points)*r.Channels {
 		return nil, fault.New(fault.ErrArgument, "the result is not this model's, for this cloud")
 	}
-	codes := m.codes(c, r)
-	return m.withCodes(c, codes, slices.ContainsFunc(codes, needsWords)), nil
+	if err := m.checkCodes(c.Source); err != nil {
+		return nil, err
+	}
+	all := m.codes(c, r)
+	return m.withCodes(c, all, slices.ContainsFunc(all, needsWords)), nil
+}
+
+var errNoClasses = fault.New(ErrClasses, "the model does not say what its output channels stand for, and their numbers "+
+	"mean other things in LAS; name its classes with model.WithClasses, or keep its rows as they are")
+
+// CheckFormat reports, before any work is done, why the model's classes could not be written in a format.
+func (m *Model) CheckFormat(format cloud.Format) error {
+	if !channels.IsLAS(format) {
+		return nil
+	}
+	if len(m.settings.Classes) == 0 {
+		return errNoClasses
+	}
+	for _, class := range m.settings.Classes {
+		if class.WriteAs > math.MaxUint8 {
+			return fault.New(ErrClasses, "%q is written as %d, and LAS holds no class above 255; write PLY, PCD or CSV, "+
+				"or give each class a code with model.WithClasses", class.Name, class.WriteAs)
+		}
+	}
+	return nil
+}
+
+func (m *Model) checkCodes(from cloud.Source) error {
+	if channels.IsLAS(from.Format) && len(m.settings.Classes) == 0 && m.keep == nil {
+		return errNoClasses
+	}
+	return nil
 }
 
 func (m *Model) codes(c *cloud.Cloud, r *Result) []uint32 {
+	keeps := codes.Keep(m.keep)
+	if m.keep == nil && channels.IsLAS(c.Source.Format) {
+		keeps = codes.KeepKnown(m.settings.Classes)
+	}
 	old, _ := c.Attribute("classification")
-	codes := make([]uint32, len(c.Points))
-	for i := range codes {
+	all := make([]uint32, len(c.Points))
+	for i := range all {
+		code, known := 0, false
+		if old.Len() > 0 {
+			code, known = codes.Of(old.At(i))
+			known = known && code >= 0
+		}
 		switch class := r.Class(i); {
+		case known && (class < 0 || keeps(code, class)):
+			all[i] = uint32(code)
 		case class >= 0:
-			codes[i] = m.code(class)
-		case old.Len() > 0 && old.At(i) >= 0 && old.At(i) <= math.MaxUint32:
-			codes[i] = uint32(old.At(i))
+			all[i] = m.code(class)
 		}
 	}
-	return codes
+	return all
 }
 
 func (m *Model) code(class int) uint32 {
@@ -58,16 +108,19 @@ func (m *Model) code(class int) uint32 {
 func needsWords(code uint32) bool { return code > math.MaxUint8 }
 
 // withCodes stores them as bytes, unless they are wide or the model's own could be.
-func (m *Model) withCodes(c *cloud.Cloud, codes []uint32, wide bool) *cloud.Cloud {
-	for class := range m.outputs {
+func (m *Model) withCodes(c *cloud.Cloud, all []uint32, wide bool) *cloud.Cloud {
+	for class := range m.outputs[0].channels {
 		wide = wide || needsWords(m.code(class))
 	}
-	if wide {
-		return c.With(cloud.NewAttribute("classification", codes))
+	classes := cloud.NewAttribute("classification", all)
+	if !wide {
+		narrow := make([]uint8, len(all))
+		for i, code := range all {
+			narrow[i] = uint8(code)
+		}
+		classes = cloud.NewAttribute("classification", narrow)
 	}
-	narrow := make([]uint8, len(codes))
-	for i, code := range codes {
-		narrow[i] = uint8(code)
-	}
-	return c.With(cloud.NewAttribute("classification", narrow))
+	classified := c.With(classes)
+	classified.Source.Channels = len(m.settings.Classes) == 0
+	return classified
 }

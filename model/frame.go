@@ -3,16 +3,13 @@ package model
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/channels"
-	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/op"
-	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -21,66 +18,81 @@ import (
 type frame struct {
 	*Model
 	start  time.Time
-	meter  op.Meter
-	notes  []string
+	meter  *op.Meter
 	x      *lattice.Tensor
 	points *op.Points
+
+	// These are set for a whole cloud.
+	census census
+	notes  []string
 }
 
 // newFrame checks that there is room to voxelize that many points.
-func (m *Model) newFrame(ctx context.Context, points int) (*frame, error) {
-	f := &frame{Model: m, start: time.Now(), meter: op.Meter{Limit: m.maxMemory}}
-	return f, cmp.Or(ctx.Err(), m.device.Check(), op.CheckRows(points), f.meter.Take(int64(points)*m.pointBytes()))
+func (m *Model) newFrame(ctx context.Context, meter *op.Meter, points int) (*frame, error) {
+	f := &frame{Model: m, start: time.Now(), meter: meter}
+	return f, cmp.Or(ctx.Err(), m.device.Check(), op.CheckRows(points), meter.Take(int64(points)*m.pointBytes()))
 }
 
 // withCloud lends use the frame of a whole cloud.
 func (m *Model) withCloud(ctx context.Context, c *cloud.Cloud, use func(*frame) error) error {
-	binding, err := m.bind(c)
-	if err != nil {
-		return err
-	}
-	f, err := m.newFrame(ctx, len(c.Points))
-	if err != nil {
-		return err
-	}
-	var whole extent
-	if m.settings.Origin == nil || m.clips {
-		whole.include(c.Points)
-	}
-	where, table := m.place(whole.Bounds), hostmem.Get[float32](&m.staging, len(c.Points)*m.width())
-	defer hostmem.Put(&m.staging, table)
-	m.fill(table, c, &binding, where.origin)
-	f.notes = binding.Notes
-	return f.voxelize(table, where, use)
-}
-
-func (m *Model) bind(c *cloud.Cloud) (channels.Binding, error) {
 	if c == nil {
-		return channels.Binding{}, fault.New(fault.ErrArgument, "the cloud is nil")
+		return errNilCloud
 	}
-	return channels.Bind(m.channels, c, m.settings.VoxelSize)
-}
-
-// width is that of a table, which has the coordinates and then the features of each point.
-func (m *Model) width() int { return 3 + len(m.channels) }
-
-func (m *Model) fill(table []float32, c *cloud.Cloud, binding *channels.Binding, origin [3]float64) {
-	width := m.width()
-	parallel.Ranges(m.device.Backend().Info().Threads, len(c.Points), 1<<14, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			binding.Fill(table[i*width:][:width], i, &c.Points[i], &origin)
+	return m.budget.lend(ctx, m.EstimateMemory(len(c.Points)), m.budget.limit, func(meter *op.Meter) error {
+		f, err := m.newFrame(ctx, meter, len(c.Points))
+		if err != nil {
+			return err
 		}
+		input, err := m.feedWhole(c)
+		if err != nil {
+			return err
+		}
+		t := &table{width: m.width(), box: noCells}
+		t.cells = hostmem.Get[channels.Cell](&m.staging, len(c.Points))
+		defer hostmem.Put(&m.staging, t.cells)
+		t.values = hostmem.Get[float32](&m.staging, len(c.Points)*t.width)
+		defer hostmem.Put(&m.staging, t.values)
+		if f.census, err = input.fill(t, m.threads()); err != nil {
+			return err
+		}
+		if f.notes, err = f.census.judge(input.placement); err != nil {
+			return err
+		}
+		return f.voxelize(t, input.placement, use)
 	})
 }
 
+func (m *Model) feedWhole(c *cloud.Cloud) (*feed, error) {
+	input, err := m.newFeed(c, nil)
+	if err != nil {
+		return nil, err
+	}
+	var whole extent
+	if whole.Units, err = c.Units(); err != nil {
+		return nil, err
+	}
+	if m.settings.FromMinimum {
+		whole.include(c.Points, input.noise)
+	}
+	input.placement = m.place(whole.Bounds)
+	return input, nil
+}
+
+// width is that of a table.
+func (m *Model) width() int { return 3 + len(m.channels) }
+
 // voxelize calls use, and then frees the voxels along with every map that was built on them.
-func (f *frame) voxelize(table []float32, where placement, use func(*frame) error) error {
-	uploaded, err := op.Upload(op.Type{Device: f.device, DType: backend.Float32, Shape: []int{len(table) / f.width(), f.width()}}, table)
+func (f *frame) voxelize(t *table, where *placement, use func(*frame) error) error {
+	layout, err := f.localize(t, where)
 	if err != nil {
 		return err
 	}
-	xyz, features := (*tensor.Tensor)(uploaded.Columns(0, 3)), (*tensor.Tensor)(uploaded.Columns(3, len(f.channels)))
-	x, points, err := lattice.Voxelize(xyz, features, lattice.Cubes(f.settings.VoxelSize), where.layout...)
+	uploaded, err := op.Upload(op.Type{Device: f.device, DType: backend.Float32, Shape: []int{len(t.cells), t.width}}, t.values)
+	if err != nil {
+		return err
+	}
+	places, features := (*tensor.Tensor)(uploaded.Columns(0, 3)), (*tensor.Tensor)(uploaded.Columns(3, len(f.channels)))
+	x, points, err := lattice.Voxelize(places, features, lattice.Cubes(1), layout...)
 	uploaded.Free()
 	if err != nil {
 		return err
@@ -93,7 +105,7 @@ func (f *frame) voxelize(table []float32, where placement, use func(*frame) erro
 	}
 	defer narrow.Free()
 	if f.onHost() {
-		narrow.Type().Support.SetMeter(&f.meter)
+		narrow.Type().Support.SetMeter(f.meter)
 	}
 	f.x, f.points = (*lattice.Tensor)(narrow), (*op.Points)(points)
 	return use(f)
@@ -108,7 +120,8 @@ func (f *frame) predict(ctx context.Context, r *Result) error {
 		*stage, last = now.Sub(last), now
 		return err
 	}
-	r.Voxels, r.Skipped, r.Notes = f.x.Len(), f.points.Skipped(), f.notes
+	r.Voxels, r.Tiles, r.Notes = f.x.Len(), 1, f.notes
+	r.Skipped, r.Noise, r.Outside = f.census.skipped(), f.census.noise, f.census.outside
 	if err := lap(&r.Stages.Voxelize); err != nil {
 		return err
 	}
@@ -118,35 +131,20 @@ func (f *frame) predict(ctx context.Context, r *Result) error {
 	if err := lap(&r.Stages.Maps); err != nil {
 		return err
 	}
-	y, err := f.plan.Run(ctx, f.x)
+	outputs, err := f.plan.RunAll(ctx, f.x)
 	if err != nil {
 		return err
 	}
-	defer y.Free()
+	defer func() {
+		for _, y := range outputs {
+			y.Free()
+		}
+	}()
 	if err := lap(&r.Stages.Network); err != nil {
 		return err
 	}
-	if err := r.gather(f.points, (*op.Value)(y)); err != nil {
+	if err := f.deliver(r, outputs); err != nil {
 		return err
 	}
 	return lap(&r.Stages.Output)
-}
-
-func (r *Result) gather(points *op.Points, y *op.Value) error {
-	wide, err := op.AsDType(y, backend.Float32)
-	if err != nil {
-		return err
-	}
-	if wide != y {
-		defer wide.Free()
-	}
-	t, err := points.GatherType(wide)
-	if err != nil {
-		return err
-	}
-	rows, channels := t.Matrix()
-	r.Features, r.Channels = slices.Grow(r.Features[:0], rows*channels)[:rows*channels], channels
-	return t.Device.Backend().Deliver(hostmem.As[byte](r.Features), func(dst backend.Buffer) error {
-		return points.Gather(backend.View(dst, backend.Float32, rows, channels), wide)
-	})
 }

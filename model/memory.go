@@ -3,30 +3,39 @@ package model
 import (
 	"runtime"
 
+	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/channels"
+	"github.com/golattice/go-lattice/internal/hostmem"
 )
 
 // EstimateMemory returns the bytes of the host's memory that a frame of that many points is likely to take,
 // beside the cloud and the weights. It takes each point for a voxel on a surface, so a dense cloud needs less.
 // [WithMaxMemory] goes by the frame's true sizes.
-func (m *Model) EstimateMemory(points int) int64 {
+func (m *Model) EstimateMemory(points int) int64 { return int64(points) * m.likelyBytes }
+
+// estimate sets the bytes that a frame is likely to take for each point.
+func (m *Model) estimate(plan *graph.Plan) {
 	const indexBytes = 200 // the cells and maps of every level, for each voxel
-	bytes := int64(points) * m.pointBytes()
+	const sample = 1 << 20
+	m.likelyBytes = m.pointBytes()
 	if m.onHost() {
-		bytes += int64(points)*indexBytes + m.plan.EstimateMemory(points)
+		m.likelyBytes += indexBytes + plan.EstimateMemory(sample)/sample
 	}
-	return bytes
 }
 
 // pointBytes is what a frame takes for each point, before there is any map or layer.
 func (m *Model) pointBytes() int64 {
 	const sortBytes = 72 // its cell, its key twice, its row, and its voxel's cell and key
-	bytes := 4 * (m.width() + m.outputs)
+	bytes := m.tableBytes() + 4*int64(m.rowWidth())
 	if m.onHost() {
-		bytes += 4*(m.width()+len(m.channels)) + sortBytes
+		bytes += 4*int64(m.width()+len(m.channels)) + sortBytes
 	}
-	return int64(bytes)
+	return bytes
 }
+
+// tableBytes is what a row of a table takes.
+func (m *Model) tableBytes() int64 { return int64(hostmem.SizeOf[channels.Cell]() + 4*m.width()) }
 
 func (m *Model) onHost() bool {
 	_, ok := m.device.Backend().(backend.Hosted)
@@ -37,7 +46,7 @@ func (m *Model) onHost() bool {
 // one would pile up beside those for the next.
 func (m *Model) trim(frameBytes int64) {
 	const worthwhile = 16 << 20
-	if frameBytes < min(worthwhile, m.maxMemory/4) {
+	if frameBytes < min(worthwhile, m.budget.limit/4) {
 		return
 	}
 	if b, ok := m.device.Backend().(backend.Hosted); ok {

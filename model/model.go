@@ -1,6 +1,8 @@
-// Package model runs a network on a point cloud: it picks the input features,
-// voxelizes, runs the compiled network, and returns a row for each point. A cloud that is
-// too large for that goes through in tiles, with the same result.
+// Package model runs a network on a point cloud: it converts the units, leaves out noise, picks the
+// input features, voxelizes, runs the compiled network, and returns a row for each point.
+//
+// The grid is fixed in the world, so a point's result depends on its neighbourhood alone. A cloud that
+// is too large for one frame goes through in tiles, with the same result.
 package model
 
 import (
@@ -10,39 +12,50 @@ import (
 	"strings"
 
 	"github.com/golattice/go-lattice/artifact"
+	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/channels"
+	"github.com/golattice/go-lattice/internal/codes"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
-	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/nn"
 	"github.com/golattice/go-lattice/tensor"
 )
 
-// ErrFeatures marks a list of features that does not have one for each of the network's
-// input channels. Test for it with [errors.Is].
-var ErrFeatures = errors.New("wrong features")
+// Test for these with [errors.Is].
+var (
+	// ErrFeatures marks a list of features that does not have one for each of the network's input channels.
+	ErrFeatures = errors.New("wrong features")
+	// ErrUnrecorded marks a model that does not say how it was fed.
+	ErrUnrecorded = errors.New("missing settings")
+)
 
 // Model is a compiled network, and the way to feed it a cloud. Any number of
 // goroutines can use one at once.
 type Model struct {
-	settings  artifact.Metadata
-	channels  []channels.Channel
-	input     graph.Input
-	precision tensor.DType
-	outputs   int // channels
-	maxMemory int64
+	settings   artifact.Metadata
+	unit       cloud.Unit // 0 for each cloud's own
+	ownVoxel   float64    // before any option
+	channels   []channels.Channel
+	vocabulary channels.Vocabulary
+	keep       []int
+	note       func(string)
 
-	clips       bool
-	totalStride [3]int
-	halo        [2]int64 // in cells
-	notLocal    error    // why there is no halo
+	input     graph.Input
+	outputs   []output
+	precision tensor.DType
+	digest    string // of all that decides a result
+	geometry
 
 	device  *op.Device
 	plan    *graph.Plan
+	budget  budget
+	likelyBytes int64 // of a frame, for each point
 	staging hostmem.Pool
+	// spare, unless it is nil, returns the same model on the CPU.
+	spare func() (*Model, error)
 }
 
 // New is [Define], compiled.
@@ -70,7 +83,7 @@ func Load(d *tensor.Device, dir string, opts ...Option) (*Model, error) {
 // Define traces a module whose float32 weights are on d, and which takes a channel for
 // each feature. The result can be compiled, or saved along with the options.
 func Define(d *tensor.Device, module nn.Module, opts ...Option) (*artifact.Artifact, error) {
-	c, err := newConfig(artifact.Metadata{}, opts)
+	c, err := newConfig(forNewModels(), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -81,65 +94,88 @@ func Define(d *tensor.Device, module nn.Module, opts ...Option) (*artifact.Artif
 	return &artifact.Artifact{Graph: g, Metadata: c.Metadata}, nil
 }
 
-// Compile makes a model of a graph with one sparse input. The first output is the
-// model's, and must be on the input's cells.
+// Configure returns a copy of a with the options laid over its settings, to be saved or quantized. A
+// calibration that does not fit the result is left out.
+func Configure(a *artifact.Artifact, opts ...Option) (*artifact.Artifact, error) {
+	configured, _, err := configure(a, opts)
+	return configured, err
+}
+
+func configure(a *artifact.Artifact, opts []Option) (*artifact.Artifact, config, error) {
+	if a == nil {
+		return nil, config{}, fault.New(fault.ErrArgument, "the artifact is nil")
+	}
+	c, err := newConfig(a.Metadata, opts)
+	if err := cmp.Or(err, a.Graph.Verify()); err != nil {
+		return nil, c, err
+	}
+	configured := *a
+	configured.Metadata = c.Metadata
+	if err := dropStaleCalibration(&configured, a, c); err != nil {
+		return nil, c, err
+	}
+	c.Metadata = configured.Metadata
+	return &configured, c, nil
+}
+
+// Compile makes a model of a graph with one sparse input, whose first output is on the input's cells.
+// The artifact or the options must give the voxel size and the features, or it is an [ErrUnrecorded].
+//
+// On a card that "auto" chose, what the card has no room or no kernels for runs on the CPU.
 func Compile(a *artifact.Artifact, opts ...Option) (*Model, error) {
-	m, first, err := prepare(a, opts)
+	configured, c, err := configure(a, opts)
 	if err != nil {
 		return nil, err
 	}
+	return compile(configured.Graph, c, a.Metadata.VoxelSize)
+}
+
+func compile(g *graph.Graph, c config, ownVoxel float64) (*Model, error) {
+	return withSpare(g, c, func(d *op.Device) (*Model, error) {
+		m, flat, err := prepare(g, c, d)
+		if err != nil {
+			return nil, err
+		}
+		m.ownVoxel = ownVoxel
+		return m, m.build(flat)
+	})
+}
+
+// prepare returns a model that lacks only its plan, and the graph for that.
+func prepare(g *graph.Graph, c config, d *op.Device) (*Model, *graph.Graph, error) {
+	m := &Model{
+		settings: c.Metadata, vocabulary: codes.Vocabulary(c.Classes), keep: c.keep, note: c.note,
+		input: g.Inputs()[0], precision: cmp.Or(c.precision, tensor.Float32), device: d,
+	}
+	if c.precision == 0 && c.Int8 != nil && !c.Int8OnRequest && d.HasIntegers() {
+		m.precision = tensor.Int8
+	}
+	var errUnit, errChannels error
+	m.unit, errUnit = c.Length()
+	m.channels, errChannels = channels.Parse(c.Features)
+	if err := cmp.Or(errUnit, errChannels, m.checkEnds(g), m.checkSettings()); err != nil {
+		return nil, nil, err
+	}
+	flat, err := m.findOutputs((*ir.Handle)(g).Graph())
+	if err != nil {
+		return nil, nil, err
+	}
+	m.geometry = geometryOf(flat)
+	m.budget = newBudget(c.maxMemory, flat)
+	return m, (*graph.Graph)(ir.Wrap(flat)), m.checkRange()
+}
+
+func (m *Model) build(g *graph.Graph) (err error) {
 	precision := graph.WithPrecision(m.precision)
 	if m.precision == tensor.Int8 {
 		precision = graph.WithInt8(m.settings.Int8)
 	}
-	if m.plan, err = first.Compile(precision); err != nil {
-		return nil, err
-	}
-	return m, nil
-}
-
-// prepare returns a model that lacks only its plan, and the graph of its first output.
-func prepare(a *artifact.Artifact, opts []Option) (*Model, *graph.Graph, error) {
-	if a == nil {
-		return nil, nil, fault.New(fault.ErrArgument, "the artifact is nil")
-	}
-	c, err := newConfig(a.Metadata, opts)
-	if err := cmp.Or(err, a.Graph.Verify()); err != nil {
-		return nil, nil, err
-	}
-	m := &Model{settings: c.Clone(), input: a.Graph.Inputs()[0], precision: cmp.Or(c.precision, tensor.Float32)}
-	if m.channels, err = channels.Parse(c.Features); err != nil {
-		return nil, nil, err
-	}
-	if err := m.checkEnds(a.Graph); err != nil {
-		return nil, nil, err
-	}
-	first := *(*ir.Handle)(a.Graph).Graph()
-	first.Outputs, first.OutputNames = first.Outputs[:1], first.OutputNames[:1]
-	m.device, m.outputs, m.maxMemory = first.Device(), a.Graph.Outputs()[0].Channels, cmp.Or(c.maxMemory, sysmem.Limit())
-	if err := m.survey(&first); err != nil {
-		return nil, nil, err
-	}
-	if c.precision == 0 && c.Int8 != nil && m.device.HasIntegers() {
-		m.precision = tensor.Int8
-	}
-	return m, (*graph.Graph)(ir.Wrap(&first)), nil
-}
-
-// survey finds how the network's levels lie on the grid, and how far it sees.
-func (m *Model) survey(g *ir.Graph) error {
-	flat, err := ir.KeepSparse(g)
-	if err != nil {
+	if m.plan, err = g.Compile(precision, graph.OnDevice((*tensor.Device)(m.device))); err != nil {
 		return err
 	}
-	flat.EachOperator(func(n ir.Node) { m.clips = m.clips || op.Clips(n.Op) })
-	m.totalStride = flat.TotalStride()
-	for axis := range m.halo {
-		if m.halo[axis], err = flat.Halo(axis); err != nil {
-			m.notLocal = fmt.Errorf("%w: %w", ErrNotLocal, err)
-		}
-	}
-	return nil
+	m.estimate(m.plan)
+	m.digest, err = m.digestOf(g)
+	return err
 }
 
 func (m *Model) checkEnds(g *graph.Graph) error {
@@ -151,16 +187,32 @@ func (m *Model) checkEnds(g *graph.Graph) error {
 		return fault.New(fault.ErrShape, "the network's output is dense, as after global pooling, %s", remedy)
 	case out.Stride != m.input.Stride:
 		return fault.New(fault.ErrShape, "the network's output has stride %v where its input has %v, %s", out.Stride, m.input.Stride, remedy)
-	case m.input.Channels != len(m.channels):
-		return fault.New(ErrFeatures, "the network takes %d channels, but %s is %d; name those that it was trained on",
-			m.input.Channels, strings.Join(m.settings.Features, ","), len(m.channels))
 	case classes > 0 && classes != out.Channels:
 		return fault.New(fault.ErrShape, "the network has %d output channels, but there are %d classes", out.Channels, classes)
 	}
 	return nil
 }
 
-// Metadata returns the settings in force: the options, else the model's own, else the defaults.
+func (m *Model) checkSettings() error {
+	var missing []string
+	if m.settings.VoxelSize == 0 {
+		missing = append(missing, "the voxel size with model.WithVoxelSize")
+	}
+	if len(m.channels) == 0 {
+		missing = append(missing, fmt.Sprintf("its %d input channels with model.WithFeatures", m.input.Channels))
+	}
+	switch {
+	case missing != nil:
+		return fault.New(ErrUnrecorded, "the model does not record how it was fed; give %s, as it was trained, "+
+			"and model.WithMinimumOrigin if training shifted each cloud to its corner", strings.Join(missing, " and "))
+	case m.input.Channels != len(m.channels):
+		return fault.New(ErrFeatures, "the network takes %d channels, but %s is %d; name those that it was trained on with model.WithFeatures",
+			m.input.Channels, strings.Join(m.settings.Features, ","), len(m.channels))
+	}
+	return nil
+}
+
+// Metadata returns the settings in force: the options, else the model's own.
 func (m *Model) Metadata() artifact.Metadata { return m.settings.Clone() }
 
 // Precision returns the type that the model computes in.

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/golattice/go-lattice/artifact"
@@ -17,23 +17,30 @@ type config struct {
 	artifact.Metadata
 	precision tensor.DType
 	maxMemory int64
+	keep      []int // nil for the default rule
+	note      func(string)
 }
 
-// newConfig lays the options over a model's own settings, and those over the defaults.
+// newConfig lays the options over a model's own settings.
 func newConfig(own artifact.Metadata, opts []Option) (config, error) {
-	c := config{Metadata: own}
-	if c.VoxelSize = cmp.Or(c.VoxelSize, 0.05); len(c.Features) == 0 {
-		c.Features = []string{"x", "y", "z", "intensity"}
-	}
+	c := config{Metadata: own.Clone(), note: func(string) {}}
 	for _, opt := range opts {
 		if err := opt(&c); err != nil {
 			return config{}, err
 		}
 	}
+	if c.Unit == "" {
+		c.Unit = "m"
+	}
 	return c, c.Check()
 }
 
-// WithVoxelSize sets the side of a voxel, in the cloud's units. The default is 0.05.
+// forNewModels is what [Define] starts from. A stored model gets no such guesses.
+func forNewModels() artifact.Metadata {
+	return artifact.Metadata{VoxelSize: 0.05, Features: []string{"x", "y", "z", "intensity"}}
+}
+
+// WithVoxelSize sets the side of a voxel, in the model's unit. The default of [Define] is 0.05.
 func WithVoxelSize(size float64) Option {
 	return func(c *config) error {
 		c.VoxelSize = size
@@ -41,12 +48,39 @@ func WithVoxelSize(size float64) Option {
 	}
 }
 
-// WithOrigin fixes the corner of cell (0,0,0). By default it is the minimum
-// corner of each cloud. It is subtracted in float64, so survey coordinates lose
-// no precision.
+// WithUnit sets the unit that the model was trained in, and that clouds are converted to: "m", which
+// is the default, "ft", "us-ft", or [artifact.CloudUnit] for no conversion.
+func WithUnit(unit string) Option {
+	return func(c *config) error {
+		c.Unit = unit
+		return nil
+	}
+}
+
+// WithOrigin sets the corner of cell (0,0,0), in the model's unit. The default is 0, 0, 0, which
+// for a scan is the sensor. It is subtracted in float64, so survey coordinates lose no precision.
 func WithOrigin(x, y, z float64) Option {
 	return func(c *config) error {
-		c.Origin = []float64{x, y, z}
+		c.Origin, c.FromMinimum = []float64{x, y, z}, false
+		return nil
+	}
+}
+
+// WithMinimumOrigin puts the origin at each cloud's minimum corner, for a model whose training
+// shifted each cloud so. Every result then depends on the cloud's lowest points, however far away.
+func WithMinimumOrigin() Option {
+	return func(c *config) error {
+		c.Origin, c.FromMinimum = nil, true
+		return nil
+	}
+}
+
+// WithRange leaves out the points outside a box, which is measured from the origin. Cell (0,0,0)
+// moves to the box's least corner, and layers that clip do so at its sides. This is the point cloud
+// range of spconv and OpenPCDet.
+func WithRange(least, greatest [3]float64) Option {
+	return func(c *config) error {
+		c.Range = slices.Concat(least[:], greatest[:])
 		return nil
 	}
 }
@@ -54,7 +88,7 @@ func WithOrigin(x, y, z float64) Option {
 // WithFeatures sets the network's input channels from a list such as
 // "one,intensity/1000,return_number". Each entry is an attribute's name or one
 // of the following, with an optional divisor. A voxel gets the mean over its points. The
-// default is "x,y,z,intensity".
+// default of [Define] is "x,y,z,intensity".
 //
 //   - one is the constant.
 //   - x, y and z are measured from the origin.
@@ -67,7 +101,7 @@ func WithFeatures(list string) Option {
 	}
 }
 
-// WithClasses says what the network's output channels stand for.
+// WithClasses says what the channels of the network's first output stand for.
 func WithClasses(classes ...artifact.Class) Option {
 	return func(c *config) error {
 		c.Classes = classes
@@ -75,9 +109,18 @@ func WithClasses(classes ...artifact.Class) Option {
 	}
 }
 
+// WithKeep lists the class codes that [Model.Classified] leaves as they are, in place of its own rule.
+// With none it replaces them all.
+func WithKeep(codes ...int) Option {
+	return func(c *config) error {
+		c.keep = append([]int{}, codes...)
+		return nil
+	}
+}
+
 // WithPrecision stores weights and intermediate features as a float type, or as [tensor.Int8] for
-// a model from [Quantize]. Results are float32. The default is int8 for such a model on a back end
-// that has it, and otherwise float32.
+// a model with a calibration. Results are float32. The default is int8 for a model from [Quantize], on
+// a back end that has it, and otherwise float32.
 func WithPrecision(dtype tensor.DType) Option {
 	return func(c *config) error {
 		c.precision = dtype
@@ -85,12 +128,24 @@ func WithPrecision(dtype tensor.DType) Option {
 	}
 }
 
-// WithMaxMemory limits the bytes of the host's memory that one frame takes, beside the cloud and the
-// weights. The default is the machine's memory, or what its cgroup allows.
+// WithMaxMemory limits the bytes of the host's memory that the model's frames take together, beside the
+// clouds and the weights. A frame that would pass it waits for the others, or is cut into tiles. By default
+// all models share what is available to the process.
 func WithMaxMemory(bytes int64) Option {
 	return func(c *config) error {
-		if c.maxMemory = bytes; bytes < 1 {
+		if bytes < 1 {
 			return fault.New(fault.ErrArgument, "a limit of %d bytes: it must be positive", bytes)
+		}
+		c.maxMemory = bytes
+		return nil
+	}
+}
+
+// WithNotes has note told of what is decided outside any one [Result], as that a calibration no longer fits.
+func WithNotes(note func(string)) Option {
+	return func(c *config) error {
+		if note != nil {
+			c.note = note
 		}
 		return nil
 	}

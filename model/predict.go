@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -16,11 +17,14 @@ type Result struct {
 	// Features has a row of Channels values for each point, in the cloud's order.
 	Features []float32
 	Channels int
-	// Voxels is the number of occupied cells.
-	Voxels int
-	// Skipped counts the points that were left out because a coordinate or an
-	// input feature is NaN or infinite. Their rows are NaN.
-	Skipped int
+	// Others has the network's outputs after the first.
+	Others []Output
+	// Voxels is the number of occupied cells, and Tiles that of the frames which the cloud took.
+	Voxels, Tiles int
+	// Skipped counts the points that were no input, and whose rows are NaN. Noise counts those of them that
+	// are withheld or marked as noise, and Outside those beyond the model's range. The rest have a
+	// coordinate or an input feature that is NaN or infinite.
+	Skipped, Noise, Outside int
 	// Notes says what had to be assumed about the cloud.
 	Notes  []string
 	Stages Stages
@@ -54,8 +58,13 @@ type Stages struct {
 // Total returns the time of the whole frame.
 func (s Stages) Total() time.Duration { return s.Voxelize + s.Maps + s.Network + s.Output }
 
-// Predict runs the model on a cloud. One that needs more than [WithMaxMemory] is a tensor.ErrNoMemory,
-// before that memory is taken: see [Model.PredictTiled].
+func (s Stages) plus(other Stages) Stages {
+	return Stages{s.Voxelize + other.Voxelize, s.Maps + other.Maps, s.Network + other.Network, s.Output + other.Output}
+}
+
+// Predict runs the model on a cloud. One that is too large for a frame goes through [Model.PredictTiled].
+// If the model cannot be tiled, or the result itself does not fit in [WithMaxMemory], that is a
+// tensor.ErrNoMemory, before the memory is taken.
 func (m *Model) Predict(ctx context.Context, c *cloud.Cloud) (*Result, error) {
 	r := &Result{}
 	if err := m.PredictInto(ctx, r, c); err != nil {
@@ -68,10 +77,44 @@ func (m *Model) Predict(ctx context.Context, c *cloud.Cloud) (*Result, error) {
 // that a stream of frames allocates next to nothing. After an error, r holds
 // nothing of use.
 func (m *Model) PredictInto(ctx context.Context, r *Result, c *cloud.Cloud) error {
-	if r == nil {
+	switch {
+	case r == nil:
 		return fault.New(fault.ErrArgument, "the result to fill is nil")
+	case c == nil:
+		return errNilCloud
 	}
-	return m.withCloud(ctx, c, func(f *frame) error { return f.predict(ctx, r) })
+	return m.orOnSpare(func(m *Model) error {
+		if m.notLocal != nil || m.EstimateMemory(len(c.Points)) <= m.budget.comfortable {
+			err := m.withCloud(ctx, c, func(f *frame) error { return f.predict(ctx, r) })
+			if m.notLocal != nil || !errors.Is(err, fault.ErrNoMemory) {
+				return err
+			}
+		}
+		return m.joinTiles(ctx, r, c)
+	})
+}
+
+// joinTiles runs c in tiles, in the memory that the whole result leaves.
+func (m *Model) joinTiles(ctx context.Context, r *Result, c *cloud.Cloud) error {
+	bytes := 4 * int64(len(c.Points)) * int64(m.rowWidth())
+	if bytes >= m.budget.limit {
+		return fault.NoMemory("the frame", bytes, m.budget.limit)
+	}
+	t, err := m.inTiles(ctx, c.Chunks(), TileOptions{}, m.budget.limit-bytes)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	m.reset(r)
+	for i, o := range m.outputs {
+		*r.features(i) = slices.Grow(*r.features(i), len(c.Points)*o.channels)
+	}
+	r.Voxels, r.Tiles, r.Notes, r.Stages = t.Voxels, t.Tiles, t.Notes, t.Stages
+	r.Skipped, r.Noise, r.Outside = t.Skipped, t.Noise, t.Outside
+	return t.Each(func(part *cloud.Cloud, rows *Result) error {
+		m.appendRows(r, rows, 0, len(part.Points))
+		return nil
+	})
 }
 
 // FLOP returns the useful work of one frame on c: 2·pairs·Cin·Cout, summed over

@@ -21,10 +21,9 @@ func ResUNet42(d *tensor.Device, width float64, opts ...Option) (*Model, error) 
 
 // DefineResUNet42 returns the benchmark network, [nn.Builder.ResUNet42], with seeded
 // random weights. It does the work of a trained network, but its output means
-// nothing. Unless an option says otherwise, it voxelizes from origin 0.
+// nothing.
 func DefineResUNet42(d *tensor.Device, width float64, opts ...Option) (*artifact.Artifact, error) {
-	opts = append([]Option{WithOrigin(0, 0, 0)}, opts...)
-	c, err := newConfig(artifact.Metadata{}, opts)
+	c, err := newConfig(forNewModels(), opts)
 	if err != nil {
 		return nil, err
 	}

@@ -4,128 +4,125 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/spool"
+	"github.com/golattice/go-lattice/internal/sysmem"
 )
 
-// PredictTiled runs the model on a cloud of any size, tile by tile. With the full halo the result has the
-// bits that [Model.Predict] would give. A tile that does not fit in [WithMaxMemory], or on the card, is halved
-// until it does. The points and the result wait in temporary files, so close the result.
-func (m *Model) PredictTiled(ctx context.Context, chunks cloud.Chunks, o TileOptions) (*TiledResult, error) {
-	if _, _, err := m.cut(Bounds{}, o); err != nil {
+// PredictTiled runs the model on a cloud of any size. With the full halo the result has the bits that
+// one frame would give. The points and the result may wait in temporary files, so close the result.
+//
+// Unless the options give a side, a cloud that fits is run whole, and a larger one in tiles of about 3 GB,
+// or of [WithMaxMemory]. A tile that does not fit there, or on the card, is halved until it does.
+func (m *Model) PredictTiled(ctx context.Context, chunks cloud.Chunks, o TileOptions) (result *TiledResult, err error) {
+	if _, _, err := m.cut(Bounds{}, o); err != nil && (o.Side != 0 || !errors.Is(err, ErrNotLocal)) {
 		return nil, err
 	}
 	if chunks == nil {
-		return nil, fault.New(fault.ErrArgument, "the chunks are nil")
+		return nil, errNilChunks
 	}
-	b := &blocks{Model: m, spool: spool.Spool{Dir: o.TempDir}}
+	err = m.orOnSpare(func(m *Model) (err error) {
+		result, err = m.wholeOrInTiles(ctx, chunks, o)
+		return err
+	})
+	return result, err
+}
+
+// usualPointBytes is about what a point takes in a cloud from LAS, twice over since it is copied as it grows.
+const usualPointBytes = 2 * 56
+
+func (m *Model) wholeOrInTiles(ctx context.Context, chunks cloud.Chunks, o TileOptions) (*TiledResult, error) {
+	most := m.budget.comfortable / (m.likelyBytes + usualPointBytes)
+	switch {
+	case m.notLocal != nil:
+		most = m.budget.limit / (m.pointBytes() + usualPointBytes)
+	case o.Side > 0: // a small cloud is held only to save reading it again
+		most = min(most, sysmem.StreamBytes/usualPointBytes)
+	}
+	c, err := collect(ctx, chunks, most, m.budget.limit)
+	switch {
+	case err == nil && o.Side > 0:
+		return m.inTiles(ctx, c.Chunks(), o, m.budget.limit)
+	case err == nil:
+		var result *TiledResult
+		if result, err = m.inOneFrame(ctx, c, o); err == nil {
+			return result, nil
+		}
+	}
+	switch {
+	case !errors.Is(err, fault.ErrNoMemory):
+		return nil, err
+	case m.notLocal != nil:
+		return nil, fmt.Errorf("%w, and %w; allow more memory with model.WithMaxMemory, or use larger voxels", err, m.notLocal)
+	}
+	return m.inTiles(ctx, chunks, o, m.budget.limit)
+}
+
+// collect joins the chunks, unless they have more points than most.
+func collect(ctx context.Context, chunks cloud.Chunks, most, limit int64) (*cloud.Cloud, error) {
+	var points int64
+	return chunks.Map(func(c *cloud.Cloud) (*cloud.Cloud, error) {
+		if c == nil {
+			return nil, errNilCloud
+		}
+		points += int64(len(c.Points))
+		if points > most {
+			return nil, fault.New(fault.ErrNoMemory, "the cloud has more than the %d points that fit in %s", most, sysmem.Format(limit))
+		}
+		return c, ctx.Err()
+	}).Collect()
+}
+
+func (m *Model) inOneFrame(ctx context.Context, c *cloud.Cloud, o TileOptions) (*TiledResult, error) {
+	r, flop := &Result{}, int64(0)
+	if err := m.withCloud(ctx, c, func(f *frame) (err error) {
+		if err = f.predict(ctx, r); err == nil {
+			flop, err = m.plan.FLOP(ctx, f.x)
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	if fed := len(c.Points) - r.Skipped; o.Progress != nil && fed > 0 {
+		o.Progress(fed, fed)
+	}
+	return &TiledResult{
+		Points: len(c.Points), Tiles: 1, Source: c.Source, Whole: c,
+		Channels: r.Channels, Voxels: r.Voxels, Notes: r.Notes, FLOP: flop, Stages: r.Stages,
+		Skipped: r.Skipped, Noise: r.Noise, Outside: r.Outside, Overflowed: r.Overflowed(),
+		model: m, rows: r,
+	}, nil
+}
+
+// inTiles gives each tile up to limit bytes.
+func (m *Model) inTiles(ctx context.Context, chunks cloud.Chunks, o TileOptions, limit int64) (*TiledResult, error) {
+	seen, err := m.survey(ctx, chunks)
+	if err != nil {
+		return nil, err
+	}
+	all, side, err := m.cut(seen.whole.Bounds, o)
+	if err != nil {
+		return nil, err
+	}
+	b := &blocks{Model: m, overview: seen, spool: spool.Spool{Dir: o.TempDir}}
 	defer b.spool.Close()
-	blockSide, err := b.measure(ctx, chunks)
-	if err == nil {
-		err = b.sort(ctx, chunks, blockSide)
-	}
-	if err != nil {
+	if err := b.sort(ctx); err != nil {
 		return nil, err
 	}
-	t := tiler{blocks: b, options: o, result: newTiledResult(b, chunks, o.TempDir), lastBytes: float64(m.EstimateMemory(1<<20)) / (1 << 20) / 2}
-	all, side, err := m.cut(b.whole.Bounds, o)
-	if t.side = side; err == nil {
-		err = t.cover(ctx, all, b.list)
-	}
-	if err != nil {
-		t.result.Close()
+	result := newTiledResult(b, o.TempDir)
+	if result.Notes, err = b.census.judge(seen.where); err != nil {
 		return nil, err
 	}
-	if full, _ := m.Halo(); all.Halo != m.halo {
-		t.result.Notes = append(t.result.Notes, fmt.Sprintf("the halo is %g, and the model sees as far as %.4g, so results near the edges of tiles may differ from an untiled run's", *o.Halo, full))
+	t := tiler{blocks: b, options: o, side: side, limit: limit, result: result, lastBytes: float64(m.likelyBytes) / 2}
+	if err := t.cover(ctx, all, b.list); err != nil {
+		result.Close()
+		return nil, err
 	}
-	return t.result, nil
-}
-
-// tiler halves the plane until the parts are tiles. So empty space, as between stray points, costs nothing.
-type tiler struct {
-	*blocks
-	options TileOptions
-	side    [2]int64
-	result  *TiledResult
-	done    int
-	// lastBytes is what the last frame took for each point. It saves trying one that cannot fit.
-	lastBytes float64
-}
-
-func (t *tiler) cover(ctx context.Context, tile Tile, near []*block) error {
-	if near = meeting(near, tile.withHalo()); len(meeting(near, tile.core())) == 0 {
-		return ctx.Err()
+	if full, _ := m.Halo(); all.Halo != [2]int64(m.halo[:2]) {
+		result.Notes = append(result.Notes, fmt.Sprintf("the halo is %g, and the model sees as far as %.4g, "+
+			"so results near the edges of tiles may differ from an untiled run's", *o.Halo, full))
 	}
-	first, second, tooWide := tile.halves(t.side)
-	if !tooWide || t.options.Side == 0 {
-		var divisible bool
-		first, second, divisible = tile.halves([2]int64{int64(t.totalStride[0]), int64(t.totalStride[1])})
-		switch err := t.run(ctx, tile, near, divisible); {
-		case !errors.Is(err, fault.ErrNoMemory):
-			return err
-		case !divisible:
-			return fmt.Errorf("the smallest tile, with its halo: %w", err)
-		}
-	}
-	// The fuller half goes first, so that if it can never fit, that is known soon.
-	if countPoints(meeting(near, second.withHalo())) > countPoints(meeting(near, first.withHalo())) {
-		first, second = second, first
-	}
-	if err := t.cover(ctx, first, near); err != nil {
-		return err
-	}
-	return t.cover(ctx, second, near)
-}
-
-// halves cuts the longer side at a multiple of its unit, if either has several.
-func (t Tile) halves(unit [2]int64) (first, second Tile, ok bool) {
-	first, second = t, t
-	longest := int64(0)
-	for axis, u := range unit {
-		if length := t.Hi[axis] - t.Lo[axis]; length > u && length > longest {
-			first, second, longest = t, t, length
-			first.Hi[axis] = t.Lo[axis] + length/u/2*u
-			second.Lo[axis] = first.Hi[axis]
-		}
-	}
-	return first, second, longest > 0
-}
-
-// run does one tile. If it could be halved instead, it is tried only if it is likely to fit.
-func (t *tiler) run(ctx context.Context, tile Tile, near []*block, divisible bool) error {
-	each := float64(t.pointBytes())
-	if divisible {
-		each = max(each, t.lastBytes)
-	}
-	w, most := t.newWindow(tile), int(min(float64(t.maxMemory)/each, math.MaxInt32))
-	var bytes int64
-	defer func() {
-		bytes, *w = max(bytes, int64(4*cap(w.table))), window{}
-		t.trim(bytes)
-	}()
-	if err := t.load(ctx, w, near, most); err != nil {
-		return err
-	}
-	if w.rows > most {
-		return fault.NoMemory("the frame", int64(float64(countPoints(near))*each), t.maxMemory)
-	}
-	if len(w.own) == 0 {
-		return nil
-	}
-	bytes, err := w.predict(ctx)
-	if measured := float64(bytes) / float64(w.rows); err == nil || measured > t.lastBytes {
-		t.lastBytes = measured
-	}
-	if err == nil {
-		err = t.result.add(w)
-	}
-	if err == nil && t.options.Progress != nil {
-		t.done += len(w.own)
-		t.options.Progress(t.done, t.usable)
-	}
-	return err
+	return result, nil
 }

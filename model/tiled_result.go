@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/spool"
@@ -14,64 +15,75 @@ import (
 type TiledResult struct {
 	// Points counts those of the cloud, and Tiles the frames that they took.
 	Points, Tiles int
-	// Channels, Voxels, Skipped and Notes are as for a [Result], and Overflowed as [Result.Overflowed].
-	Channels, Voxels, Skipped, Overflowed int
-	Notes                                 []string
+	// Source is the cloud's. Whole is the cloud itself if it was held in memory and run as one frame, or else nil.
+	Source cloud.Source
+	Whole  *cloud.Cloud
+	// These are as for a [Result], and Overflowed as [Result.Overflowed].
+	Channels, Voxels, Skipped, Noise, Outside, Overflowed int
+	Notes                                                 []string
 	// FLOP and Stages are summed over the tiles, halos included.
 	FLOP   int64
 	Stages Stages
 
 	model  *Model
+	rows   *Result // of the whole cloud; without them they are in the pages
 	chunks cloud.Chunks
 	spool  spool.Spool
-	// A page has the records of pageRows consecutive points: a point's place in the page, and its row.
+	// A page has the records of pageRows consecutive points: a point's place in the page, and its row of each output.
 	pages    []spool.Bin
 	pageRows int
 	closed   bool
 }
 
-func newTiledResult(b *blocks, chunks cloud.Chunks, dir string) *TiledResult {
+func newTiledResult(b *blocks, dir string) *TiledResult {
 	const pageValues = 1 << 19
-	rows := max(pageValues/b.outputs, 1)
+	rows := max(pageValues/b.rowWidth(), 1)
 	return &TiledResult{
-		Points: b.points, Channels: b.outputs, Skipped: b.points - b.usable, Notes: b.notes,
-		model: b.Model, chunks: chunks, spool: spool.Spool{Dir: dir}, pages: make([]spool.Bin, b.points/rows+1), pageRows: rows,
+		Points: b.points, Source: b.sample.Source, Channels: b.outputs[0].channels,
+		Skipped: b.census.skipped(), Noise: b.census.noise, Outside: b.census.outside,
+		model: b.Model, chunks: b.chunks, spool: spool.Spool{Dir: dir}, pages: make([]spool.Bin, b.points/rows+1), pageRows: rows,
 	}
 }
 
 func (t *TiledResult) add(w *window) error {
-	record := make([]uint32, 1+t.Channels)
+	var record []uint32
 	for _, p := range w.own {
-		row := w.result.Row(p.row)
-		if !finite(row) {
+		if !finite(w.result.Row(p.row)) {
 			t.Overflowed++
 		}
-		record[0] = uint32(p.index % t.pageRows)
-		copy(record[1:], hostmem.As[uint32](row))
+		record = append(record[:0], uint32(p.index%t.pageRows))
+		for i, o := range t.model.outputs {
+			row := (*w.result.features(i))[p.row*o.channels:][:o.channels]
+			record = append(record, hostmem.As[uint32](row)...)
+		}
 		if err := t.spool.Add(&t.pages[p.index/t.pageRows], record); err != nil {
 			return err
 		}
 	}
-	s := w.result.Stages
-	t.Tiles, t.Voxels, t.FLOP = t.Tiles+1, t.Voxels+w.result.Voxels, t.FLOP+w.flop
-	t.Stages = Stages{t.Stages.Voxelize + s.Voxelize, t.Stages.Maps + s.Maps, t.Stages.Network + s.Network, t.Stages.Output + s.Output}
+	t.Tiles++
+	t.Voxels += w.result.Voxels
+	t.FLOP += w.flop
+	t.Stages = t.Stages.plus(w.result.Stages)
 	return nil
 }
 
 // Each goes through the cloud again, and calls visit with each part and the rows for it, in the cloud's
-// order. Only the Features and Channels of r are set, and they are overwritten by the next part's.
+// order. Rely only on the Features, Channels and Others of r, which the next part's overwrite.
 func (t *TiledResult) Each(visit func(part *cloud.Cloud, r *Result) error) error {
-	if t.closed {
+	switch {
+	case t.closed:
 		return fault.New(fault.ErrArgument, "the result is closed")
+	case t.rows != nil:
+		return visit(t.Whole, t.rows)
 	}
-	r, page := &Result{Channels: t.Channels}, make([]float32, min(t.pageRows, t.Points)*t.Channels)
-	next := 0
+	r, page, next := &Result{}, &Result{}, 0
 	err := t.chunks(func(c *cloud.Cloud) error {
 		end := next + len(c.Points)
 		if end > t.Points {
 			return errChanged
 		}
-		for r.Features = r.Features[:0]; next < end; {
+		t.model.reset(r)
+		for next < end {
 			at := next % t.pageRows
 			if at == 0 {
 				if err := t.read(page, &t.pages[next/t.pageRows]); err != nil {
@@ -79,7 +91,8 @@ func (t *TiledResult) Each(visit func(part *cloud.Cloud, r *Result) error) error
 				}
 			}
 			n := min(t.pageRows-at, end-next)
-			r.Features, next = append(r.Features, page[at*t.Channels:][:n*t.Channels]...), next+n
+			t.model.appendRows(r, page, at, at+n)
+			next += n
 		}
 		return visit(c, r)
 	})
@@ -89,21 +102,35 @@ func (t *TiledResult) Each(visit func(part *cloud.Cloud, r *Result) error) error
 	return err
 }
 
-func (t *TiledResult) read(page []float32, from *spool.Bin) error {
-	for i := range page {
-		page[i] = float32(math.NaN())
+func (t *TiledResult) read(page *Result, from *spool.Bin) error {
+	t.model.reset(page)
+	for i, o := range t.model.outputs {
+		size := min(t.pageRows, t.Points) * o.channels
+		values := slices.Grow(*page.features(i), size)[:size]
+		for j := range values {
+			values[j] = float32(math.NaN())
+		}
+		*page.features(i) = values
 	}
-	return t.spool.Records(from, 1+t.Channels, func(record []uint32) bool {
-		copy(page[int(record[0])*t.Channels:], hostmem.As[float32](record[1:]))
+	return t.spool.Records(from, 1+t.model.rowWidth(), func(record []uint32) bool {
+		row, values := int(record[0]), hostmem.As[float32](record[1:])
+		for i, o := range t.model.outputs {
+			copy((*page.features(i))[row*o.channels:], values[:o.channels])
+			values = values[o.channels:]
+		}
 		return true
 	})
 }
 
 // Classified is [Model.Classified] in chunks, for cloud.WriteChunks. They can be read until Close.
 func (t *TiledResult) Classified() cloud.Chunks {
-	wide, known := false, t.Skipped+t.Overflowed == 0
+	var wide, known bool
 	return func(visit func(*cloud.Cloud) error) error {
-		if !known { // all chunks need one type, and a point with no class may keep a large code
+		if err := t.model.checkCodes(t.Source); err != nil {
+			return err
+		}
+		// All chunks need one type, and a point may keep a large code. Those of LAS are bytes.
+		if !known && !channels.IsLAS(t.Source.Format) {
 			if err := t.Each(func(c *cloud.Cloud, r *Result) error {
 				wide = wide || slices.ContainsFunc(t.model.codes(c, r), needsWords)
 				return nil
@@ -112,7 +139,10 @@ func (t *TiledResult) Classified() cloud.Chunks {
 			}
 		}
 		known = true
-		return t.Each(func(c *cloud.Cloud, r *Result) error { return visit(t.model.withCodes(c, t.model.codes(c, r), wide)) })
+		return t.Each(func(c *cloud.Cloud, r *Result) error {
+			codes := t.model.codes(c, r)
+			return t.model.withCodes(c, codes, wide || slices.ContainsFunc(codes, needsWords)).Chunks()(visit)
+		})
 	}
 }
 
@@ -120,6 +150,6 @@ func (t *TiledResult) Classified() cloud.Chunks {
 func (t *TiledResult) Close() {
 	if !t.closed {
 		t.spool.Close()
-		t.pages, t.spool, t.closed = nil, spool.Spool{}, true
+		t.pages, t.spool, t.rows, t.closed = nil, spool.Spool{}, nil, true
 	}
 }

@@ -3,16 +3,16 @@ package model
 import (
 	"context"
 
+	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
 // window is the points of a tile and of its halo.
 type window struct {
-	*Model
-	whole          Bounds
+	table
+	model          *Model
+	where          *placement
 	core, withHalo cellBox
-	table          []float32
-	rows           int
 	own            []ownPoint
 	// result has a row for each row of the table, but counts only the tile's own voxels.
 	result Result
@@ -24,36 +24,35 @@ type ownPoint struct{ index, row int }
 
 const ownPointBytes = 16
 
-func (m *Model) newWindow(t Tile) *window {
-	return &window{Model: m, whole: t.Cloud, core: t.core(), withHalo: t.withHalo()}
+func (m *Model) newWindow(t Tile, where *placement) *window {
+	return &window{table: table{width: m.width(), box: noCells}, model: m, where: where, core: t.core(), withHalo: t.withHalo()}
 }
 
 // add ignores a point that is outside.
-func (w *window) add(index int, cell [2]int64, row []float32) {
+func (w *window) add(index int, cell channels.Cell, features []float32) {
 	if !w.withHalo.holds(cell) {
 		return
 	}
 	if w.core.holds(cell) {
-		w.own = append(w.own, ownPoint{index, w.rows})
+		w.own = append(w.own, ownPoint{index, len(w.cells)})
 	}
-	w.table, w.rows = append(w.table, row...), w.rows+1
+	w.table.add(cell, features)
 }
 
-// predict also returns the most memory that the frame asked for, whether or not it got it.
-func (w *window) predict(ctx context.Context) (bytes int64, _ error) {
-	f, err := w.newFrame(ctx, w.rows)
+func (w *window) predict(ctx context.Context, meter *op.Meter) error {
+	f, err := w.model.newFrame(ctx, meter, len(w.cells))
 	if err == nil {
-		err = f.meter.Take(int64(cap(w.own)) * ownPointBytes)
+		err = meter.Take(int64(cap(w.own)) * ownPointBytes)
 	}
-	if err == nil {
-		err = f.voxelize(w.table, w.place(w.whole), func(f *frame) error {
-			if err := f.predict(ctx, &w.result); err != nil {
-				return err
-			}
-			return w.count(ctx, f)
-		})
+	if err != nil {
+		return err
 	}
-	return f.meter.Peak, err
+	return f.voxelize(&w.table, w.where, func(f *frame) error {
+		if err := f.predict(ctx, &w.result); err != nil {
+			return err
+		}
+		return w.count(ctx, f)
+	})
 }
 
 func (w *window) count(ctx context.Context, f *frame) error {
@@ -65,9 +64,10 @@ func (w *window) count(ctx context.Context, f *frame) error {
 	w.result.Voxels = 0
 	for _, p := range w.own {
 		if voxel := rows[p.row]; !seen[voxel] {
-			seen[voxel], w.result.Voxels = true, w.result.Voxels+1
+			seen[voxel] = true
+			w.result.Voxels++
 		}
 	}
-	w.flop, err = w.plan.FLOP(ctx, f.x)
+	w.flop, err = f.plan.FLOP(ctx, f.x)
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/golattice/go-lattice/cloud"
 )
 
-// kind says where a channel comes from. All but attribute are worked out, whatever the cloud has.
+// kind says where a channel comes from. All but attribute are worked out.
 type kind int
 
 const (
@@ -22,9 +22,14 @@ const (
 	one
 	lastReturn
 	onlyReturn
+	returnNumber
+	returnCount
 )
 
-var derived = []string{"x", "y", "z", "offset_x", "offset_y", "offset_z", "one", "last_return", "only_return"}
+var derived = []string{
+	"x", "y", "z", "offset_x", "offset_y", "offset_z", "one",
+	"last_return", "only_return", "return_number", "number_of_returns",
+}
 
 type source struct {
 	kind      kind
@@ -34,82 +39,84 @@ type source struct {
 
 // Binding reads the channels of one cloud's points.
 type Binding struct {
-	sources       []source
-	voxelSize     float32
-	number, count cloud.Attribute // of returns; empty if every point is to count as the only one
-	// Notes says what had to be assumed.
-	Notes []string
+	sources []source
+	returns returns
+	// LacksReturns is set if a channel needs return numbers, and no point has them.
+	LacksReturns bool
 }
 
 // Bind finds the attributes that the channels need.
-func Bind(list []Channel, c *cloud.Cloud, voxelSize float64) (b Binding, err error) {
-	b.voxelSize = float32(voxelSize)
+func Bind(list []Channel, c *cloud.Cloud) (b Binding, err error) {
 	for _, channel := range list {
 		s := source{kind: kind(slices.Index(derived, channel.Name)), divisor: channel.Divisor}
-		if s.kind == attribute {
+		if s.kind == attribute || s.kind >= returnNumber {
 			if s.attribute, err = c.Attribute(channel.Name); err != nil {
-				return b, fmt.Errorf("%w; choose the input features from those and %q", err, derived[offsetX:])
+				return b, fmt.Errorf("%w; choose the input features from those and %q", err, derived[offsetX:returnNumber])
 			}
 		}
 		b.sources = append(b.sources, s)
 	}
 	if slices.ContainsFunc(b.sources, func(s source) bool { return s.kind >= lastReturn }) {
-		b.number, _ = c.Attribute("return_number")
-		if b.count, _ = c.Attribute("number_of_returns"); min(b.number.Len(), b.count.Len()) < len(c.Points) {
-			b = b.WithoutReturns()
-			b.Notes = []string{"the cloud lacks return_number or number_of_returns, so each point counts as the only return of its pulse"}
+		b.returns = returnsOf(c)
+		b.LacksReturns = len(c.Points) > 0 && !b.returns.recorded()
+	}
+	for i, s := range b.sources {
+		if s.kind >= returnNumber && b.returns.count.Len() == 0 { // one of the pair is alone, and is read as it is
+			b.sources[i].kind, b.LacksReturns = attribute, false
 		}
 	}
 	return b, nil
 }
 
-// WithoutReturns returns a binding that takes each point for the only return of its pulse.
+// WithoutReturns returns a binding for which each point is the last and the only return of its pulse.
 func (b Binding) WithoutReturns() Binding {
-	b.number, b.count = cloud.Attribute{}, cloud.Attribute{}
+	b.sources = slices.Clone(b.sources)
+	for i, s := range b.sources {
+		if s.kind == lastReturn || s.kind == onlyReturn {
+			b.sources[i].kind = one
+		}
+	}
 	return b
 }
 
-// Width returns the length of a row: three coordinates, and then the channels.
-func (b *Binding) Width() int { return 3 + len(b.sources) }
-
-// Finite reports whether p can be placed.
-func Finite(p [3]float64) bool {
-	return math.Abs(p[0]) <= math.MaxFloat64 && math.Abs(p[1]) <= math.MaxFloat64 && math.Abs(p[2]) <= math.MaxFloat64
-}
-
-// Fill writes the row of point i, which is at p. If a value is not finite, x is NaN, so that
-// voxelizing leaves the point out.
-func (b *Binding) Fill(row []float32, i int, p, origin *[3]float64) {
-	usable := Finite(*p)
-	for axis := range 3 {
-		v := float32(p[axis] - origin[axis])
-		if v > math.MaxFloat32 || v < -math.MaxFloat32 {
-			v = math.MaxFloat32 // if the point is finite, it is reported as too far, not skipped
-		}
-		row[axis] = v
+// Fill writes the channels of point i, which is at p, and finds its cell. It returns false if a
+// coordinate or a channel is not finite: one such value would spread to all of its receptive field.
+func (b *Binding) Fill(features []float32, cell *Cell, i int, p *[3]float64, g *Grid) bool {
+	if !Finite(*p) {
+		return false
 	}
+	var length, within [3]float64
+	for axis := range cell {
+		length[axis] = g.fromOrigin(axis, p[axis])
+		cell[axis], within[axis] = g.locate(axis, length[axis])
+	}
+	number, count := b.returns.at(i)
 	for c := range b.sources {
 		s, v := &b.sources[c], 1.0
 		switch {
 		case s.kind == attribute:
 			v = s.attribute.At(i)
 		case s.kind <= coordinateZ:
-			v = float64(row[s.kind])
+			v = float64(float32(length[s.kind]))
+			if math.IsInf(v, 0) {
+				v = 0 // its cell has it refused as too far, not skipped
+			}
 		case s.kind <= offsetZ:
-			u := float64(min(row[s.kind-offsetX]/b.voxelSize, math.MaxFloat32))
-			v = u - math.Floor(u) - 0.5
-		case s.kind == one || b.count.Len() == 0:
-		case s.kind == lastReturn && b.number.At(i) < b.count.At(i), s.kind == onlyReturn && b.count.At(i) > 1:
+			v = within[s.kind-offsetX] - 0.5
+		case s.kind == lastReturn && number < count, s.kind == onlyReturn && count > 1:
 			v = 0
+		case s.kind == returnNumber:
+			v = number
+		case s.kind == returnCount:
+			v = count
 		}
 		if s.divisor != 1 {
 			v /= s.divisor
 		}
-		row[3+c] = float32(v)
-		// One such feature would spread to every voxel in its receptive field.
-		usable = usable && math.Abs(v) <= math.MaxFloat32
+		if !(math.Abs(v) <= math.MaxFloat32) {
+			return false
+		}
+		features[c] = float32(v)
 	}
-	if !usable {
-		row[0] = float32(math.NaN())
-	}
+	return true
 }

@@ -1,8 +1,10 @@
-// Package channels parses the names of a model's input channels, such as "intensity/1000".
+// Package channels turns a cloud's points into a network's input: which points count, the cell of
+// each, and its channels, which have names such as "intensity/1000".
 package channels
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,3 +37,17 @@ func Parse(entries []string) ([]Channel, error) {
 	}
 	return list, nil
 }
+
+// Coordinates reports, for x, y and z, whether the features include it. The list must be one that parses.
+func Coordinates(features []string) (read [3]bool) {
+	list, _ := Parse(features)
+	for _, c := range list {
+		if axis := slices.Index(derived[:offsetX], c.Name); axis >= 0 {
+			read[axis] = true
+		}
+	}
+	return read
+}
+
+// ReadsCoordinates reports whether the features include x, y or z.
+func ReadsCoordinates(features []string) bool { return Coordinates(features) != [3]bool{} }

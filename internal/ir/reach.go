@@ -29,7 +29,7 @@ func lcm(a, b int) int {
 }
 
 // Halo returns how many cells of the input, on either side of a block that is aligned to the total
-// stride, decide the output in that block. g has no calls, one input, and one output at its stride.
+// stride, decide the outputs in that block. g has no calls, one input, and only sparse outputs.
 func (g *Graph) Halo(axis int) (int64, error) {
 	block := op.Span{Hi: int64(g.TotalStride()[axis]) - 1}
 	needed, makers := map[int]op.Span{}, map[*op.Support]int{}
@@ -44,7 +44,10 @@ func (g *Graph) Halo(axis int) (int64, error) {
 	for id, n := range slices.Backward(g.Nodes) {
 		makers[n.Out.Type().Support] = id
 	}
-	need(g.Outputs[0], block)
+	extent := (block.Hi + 1) * int64(g.Nodes[0].Out.Type().Support.Layout().Stride[axis])
+	for _, out := range g.Outputs {
+		need(out, op.Span{Hi: extent/int64(out.Type().Support.Layout().Stride[axis]) - 1})
+	}
 	for id, n := range slices.Backward(g.Nodes) {
 		result, alive := needed[id]
 		if !alive || n.isInput() {

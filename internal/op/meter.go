@@ -7,6 +7,8 @@ type Meter struct {
 	Limit int64
 	// Used is what the frame holds, and Peak the most that it has asked to hold.
 	Used, Peak int64
+	// Claim, if it is set, is asked for each total within the limit, which other frames may share.
+	Claim func(total int64) error
 }
 
 // Admit checks that there is room for more, if only for a moment.
@@ -16,6 +18,9 @@ func (m *Meter) Admit(bytes int64) error {
 	}
 	if m.Peak = max(m.Peak, m.Used+bytes); m.Used+bytes > m.Limit {
 		return fault.NoMemory("the frame", m.Used+bytes, m.Limit)
+	}
+	if m.Claim != nil {
+		return m.Claim(m.Used + bytes)
 	}
 	return nil
 }

@@ -1,28 +1,32 @@
 package sysmem
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
-	"testing/fstest"
 
+	"github.com/opencontainers/cgroups"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
 
-func TestTheLeastLimitAboveTheProcessCounts(t *testing.T) {
-	for want, files := range map[int64]map[string]string{
-		unlimited: {"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "max\n"},
-		100:       {"proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/b/memory.max": "max\n", "sys/fs/cgroup/a/memory.max": "100\n", "sys/fs/cgroup/c/memory.max": "1\n"},
-		200:       {"proc/self/cgroup": "1:cpu:/c\n4:memory:/a\n", "sys/fs/cgroup/memory/a/memory.limit_in_bytes": "200\n", "sys/fs/cgroup/memory/c/memory.limit_in_bytes": "1"},
-		300:       {"proc/self/cgroup": "4:memory:/docker/seen/from/outside\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "300\n"},
-	} {
-		root := fstest.MapFS{}
-		for name, text := range files {
-			root[name] = &fstest.MapFile{Data: []byte(text)}
-		}
-		assert.Equal(t, want, cgroupLimit(root))
+func TestTheSoftLimitIsTheLeastOfAGroupAndItsParents(t *testing.T) {
+	cgroups.TestMode = true // an ordinary folder stands in for the kernel's
+	defer func() { cgroups.TestMode = false }()
+	mount := t.TempDir()
+	for group, high := range map[string]string{"jobs": "5000\n", "jobs/a": "max\n", "jobs/b": "70\n"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(mount, group), 0o777))
+		require.NoError(t, os.WriteFile(filepath.Join(mount, group, "memory.high"), []byte(high), 0o600))
 	}
-	assert.Less(t, Limit(), int64(1<<50), "this machine's")
+	assert.EqualValues(t, 5000, leastHigh(mount, "/jobs/a"))
+	assert.EqualValues(t, 70, leastHigh(mount, "/jobs/b"))
+	assert.EqualValues(t, unlimited, leastHigh(mount, ""))
 }
 
-func TestFormat(t *testing.T) {
-	assert.Equal(t, []string{"999 B", "1 MB", "2.15 GB"}, []string{Format(999), Format(999_600), Format(2 << 30)})
+func TestTheLimitIsLessThanTheMachinesTotal(t *testing.T) {
+	var machine unix.Sysinfo_t
+	require.NoError(t, unix.Sysinfo(&machine))
+	assert.Positive(t, Limit())
+	assert.Less(t, uint64(Limit()), machine.Totalram*uint64(machine.Unit))
 }

@@ -1,5 +1,7 @@
-//go:build !linux && !darwin && !windows
+//go:build !linux
 
 package sysmem
 
-func limit() int64 { return unlimited }
+func softLimit() int64 { return unlimited }
+
+func resourceLimit() int64 { return unlimited }

@@ -6,12 +6,47 @@ import (
 	"fmt"
 	"math"
 	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/shirou/gopsutil/v4/mem"
 )
 
 const unlimited = math.MaxInt64
 
-// Limit returns the machine's memory in bytes, or less if a cgroup or a resource limit says so.
-var Limit = sync.OnceValue(limit)
+// Limit returns the bytes that were available when it was first called, or less if a cgroup or a
+// resource limit says so.
+var Limit = sync.OnceValue(func() int64 {
+	return min(bound(available()), bound(memlimit.FromCgroup()), softLimit(), resourceLimit())
+})
+
+func available() (uint64, error) {
+	memory, err := mem.VirtualMemory()
+	if err != nil {
+		return 0, err
+	}
+	return memory.Available, nil
+}
+
+// bound takes a limit that cannot be read for no limit.
+func bound(bytes uint64, err error) int64 {
+	if err != nil {
+		return unlimited
+	}
+	return int64(min(bytes, unlimited))
+}
+
+// What a program takes by itself, and for the buffers of a cloud that is streamed.
+const (
+	ProgramBytes = 16 << 20
+	StreamBytes  = 32 << 20
+)
+
+// Room returns what a process with that limit has left for its work, beside what it holds. A tenth
+// is kept for what no estimate covers.
+func Room(limit, held int64) int64 {
+	free := (limit - ProgramBytes - held) / 10 * 9
+	return max(free-min(StreamBytes, free/3), 1)
+}
 
 // Format writes a number of bytes for people.
 func Format(bytes int64) string {

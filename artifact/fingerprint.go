@@ -1,0 +1,48 @@
+package artifact
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/golattice/go-lattice/internal/channels"
+	"github.com/golattice/go-lattice/internal/ir"
+	"github.com/golattice/go-lattice/internal/op"
+)
+
+// Fingerprint digests what an int8 calibration depends on: the weights of the convolutions and linear
+// layers, the voxels and the features. Saving and loading do not change it.
+func (a *Artifact) Fingerprint() (string, error) {
+	m := a.Metadata
+	unit, errUnit := m.Length()
+	features, errFeatures := channels.Parse(m.Features)
+	if err := cmp.Or(a.Graph.Verify(), errUnit, errFeatures); err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	fmt.Fprintln(hash, unit, m.VoxelSize, features)
+	if channels.ReadsCoordinates(m.Features) {
+		var origin [3]float64
+		copy(origin[:], m.Origin)
+		fmt.Fprintln(hash, origin, m.FromMinimum, m.Range)
+	}
+	flat, err := a.flat()
+	if err != nil {
+		return "", err
+	}
+	err = flat.WriteConstants(hash, func(n ir.Node, operand int) bool {
+		_, isConv := n.Op.(op.Conv)
+		return isConv && operand == op.ConvWeight
+	})
+	return hex.EncodeToString(hash.Sum(nil)[:16]), err
+}
+
+// flat returns the operators that the outputs need, with no calls.
+func (a *Artifact) flat() (*ir.Graph, error) {
+	g, err := ir.Inline((*ir.Handle)(a.Graph).Graph())
+	if err != nil {
+		return nil, err
+	}
+	return ir.RemoveDead(g)
+}

@@ -1,0 +1,61 @@
+package channels
+
+import (
+	"slices"
+
+	"github.com/golattice/go-lattice/cloud"
+)
+
+// The codes that LAS gives to noise.
+const lowNoise, highNoise = 7, 18
+
+// Vocabulary is what a model says of class codes.
+type Vocabulary struct {
+	// Named lists the codes that it reads or writes. A model that names noise wants to see it.
+	Named []int
+	// Survey is set if its codes are those of LAS, so that a cloud's are taken to be as well.
+	Survey bool
+}
+
+// Noise finds the points that their producer has marked as not to be used.
+type Noise struct {
+	withheld, classes cloud.Attribute
+	low, high         bool
+}
+
+// IsLAS reports whether a format has the class codes of LAS.
+func IsLAS(format cloud.Format) bool { return format == cloud.LAS || format == cloud.LAZ }
+
+// NoiseOf takes codes 7 and 18 for noise only in a survey, since elsewhere they mean other things:
+// to SemanticKITTI, 18 is a truck.
+func NoiseOf(c *cloud.Cloud, v Vocabulary) Noise {
+	n := Noise{withheld: optional(c, "withheld")}
+	if v.Survey || IsLAS(c.Source.Format) || n.withheld.Len() > 0 || optional(c, "number_of_returns").Len() > 0 {
+		n.classes = optional(c, "classification")
+		n.low = !slices.Contains(v.Named, lowNoise)
+		n.high = !slices.Contains(v.Named, highNoise)
+	}
+	return n
+}
+
+// optional returns an empty attribute if the cloud lacks it.
+func optional(c *cloud.Cloud, name string) cloud.Attribute {
+	for _, a := range c.Attributes {
+		if a.Name() == name && a.Len() == len(c.Points) {
+			return a
+		}
+	}
+	return cloud.Attribute{}
+}
+
+// Has reports whether point i is withheld or noise.
+func (n *Noise) Has(i int) bool {
+	if n.withheld.Len() > 0 && n.withheld.At(i) > 0 {
+		return true
+	}
+	if n.classes.Len() == 0 {
+		return false
+	}
+	code := n.classes.At(i)
+	return n.low && code == lowNoise || n.high && code == highNoise
+}

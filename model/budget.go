@@ -1,0 +1,64 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/golattice/go-lattice/internal/ir"
+	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/sysmem"
+)
+
+// comfortableBytes is the size of frame beyond which tiles cost little time, and so are the default.
+const comfortableBytes = 3 << 30
+
+// budget is the host's memory that frames share.
+type budget struct {
+	free *semaphore.Weighted
+	// limit is the most that one frame can have. Above comfortable, it had better be cut into tiles.
+	limit, comfortable int64
+}
+
+// processMemory is shared by the models that have no limit of their own.
+var processMemory = sync.OnceValue(func() *semaphore.Weighted {
+	return semaphore.NewWeighted(sysmem.Room(sysmem.Limit(), 0))
+})
+
+// newBudget takes 0 for what the process has beside the weights of g.
+func newBudget(limit int64, g *ir.Graph) budget {
+	if limit > 0 {
+		limit = min(limit, sysmem.Limit())
+		return budget{semaphore.NewWeighted(limit), limit, limit}
+	}
+	limit = sysmem.Room(sysmem.Limit(), g.ConstantBytes())
+	return budget{processMemory(), limit, min(limit, comfortableBytes)}
+}
+
+var errTaken = errors.New("other frames hold the memory")
+
+// lend waits until the estimate is free, and calls work with a meter that allows up to the limit. If the
+// work needs more than its estimate and other frames hold that, it starts again once the whole limit is free.
+func (b budget) lend(ctx context.Context, estimate, limit int64, work func(*op.Meter) error) error {
+	err := b.hold(ctx, min(estimate, limit), limit, work)
+	if errors.Is(err, errTaken) {
+		return b.hold(ctx, limit, limit, work)
+	}
+	return err
+}
+
+func (b budget) hold(ctx context.Context, held, limit int64, work func(*op.Meter) error) error {
+	if err := b.free.Acquire(ctx, held); err != nil {
+		return err
+	}
+	defer func() { b.free.Release(held) }()
+	return work(&op.Meter{Limit: limit, Claim: func(total int64) error {
+		if total > held && !b.free.TryAcquire(total-held) {
+			return errTaken
+		}
+		held = max(held, total)
+		return nil
+	}})
+}

@@ -1,0 +1,50 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/golattice/go-lattice/internal/ir"
+	"github.com/golattice/go-lattice/internal/op"
+)
+
+// geometry is how a network's levels lie on the grid, and how far it sees. All is in cells.
+type geometry struct {
+	clips       bool
+	totalStride [3]int64
+	halo        [3]int64
+	notLocal    error // why there is no halo
+}
+
+func geometryOf(flat *ir.Graph) (g geometry) {
+	flat.EachOperator(func(n ir.Node) { g.clips = g.clips || op.Clips(n.Op) })
+	for axis, stride := range flat.TotalStride() {
+		g.totalStride[axis] = int64(stride)
+	}
+	var err error
+	if slices.ContainsFunc(flat.Outputs, func(v *op.Value) bool { return v.Type().Support == nil }) {
+		err = errors.New("one of its outputs is for the whole cloud")
+	}
+	for axis := 0; err == nil && axis < len(g.halo); axis++ {
+		g.halo[axis], err = flat.Halo(axis)
+	}
+	if err != nil {
+		g.notLocal = fmt.Errorf("%w: %w", ErrNotLocal, err)
+	}
+	return g
+}
+
+// margin returns a distance that no convolution reaches across, as a multiple of the total stride.
+func (g *geometry) margin(axis int) int64 {
+	const least, most = 1 << 12, 1 << 20
+	stride := g.totalStride[axis]
+	return (min(max(g.halo[axis], least), most)/stride + 2) * stride
+}
+
+func floorDiv(v, d int64) int64 {
+	if v < 0 {
+		v -= d - 1
+	}
+	return v / d
+}

@@ -1,0 +1,108 @@
+package model
+
+import (
+	"context"
+	"slices"
+
+	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/internal/channels"
+	"github.com/golattice/go-lattice/internal/fault"
+)
+
+// overview is what one pass tells of a cloud in chunks.
+type overview struct {
+	chunks cloud.Chunks
+	points int
+	whole  extent
+	// sample has points at even steps through the cloud, and its source.
+	sample cloud.Cloud
+	where  *placement
+}
+
+func (m *Model) survey(ctx context.Context, chunks cloud.Chunks) (*overview, error) {
+	const mostSampled = 1 << 14
+	if chunks == nil {
+		return nil, errNilChunks
+	}
+	o, step, usable := &overview{chunks: chunks}, 1, 0
+	err := chunks(func(c *cloud.Cloud) error {
+		input, err := m.newFeed(c, nil)
+		if err != nil {
+			return err
+		}
+		o.whole.include(c.Points, input.noise)
+		for i, p := range c.Points {
+			if !channels.Finite(p) || input.noise.Has(i) {
+				continue
+			}
+			if usable%step == 0 {
+				o.sample.Points = append(o.sample.Points, p)
+			}
+			if len(o.sample.Points) == mostSampled {
+				o.sample.Points, step = everyOther(o.sample.Points), 2*step
+			}
+			usable++
+		}
+		o.points += len(c.Points)
+		o.sample.Source = c.Source
+		return ctx.Err()
+	})
+	if err == nil {
+		o.whole.Units, err = o.sample.Units()
+	}
+	if err != nil {
+		return nil, err
+	}
+	o.where = m.place(o.whole.Bounds)
+	return o, nil
+}
+
+func everyOther[T any](list []T) []T {
+	for i := range len(list) / 2 {
+		list[i] = list[2*i]
+	}
+	return list[:len(list)/2]
+}
+
+// spread returns how many cells the middle half of the points covers. A stray one can be anywhere.
+func (o *overview) spread() (cells int64) {
+	for axis := range 2 {
+		var values []int64
+		for _, p := range o.sample.Points {
+			values = append(values, o.where.CellOf(axis, p[axis]))
+		}
+		slices.Sort(values)
+		if len(values) > 0 {
+			cells = max(cells, values[len(values)*3/4]-values[len(values)/4])
+		}
+	}
+	return cells
+}
+
+// eachRow goes through the cloud again, and visits the points that are input.
+func (m *Model) eachRow(ctx context.Context, o *overview, visit func(index int, cell channels.Cell, features []float32) error) (total census, _ error) {
+	first := 0
+	err := o.chunks(func(c *cloud.Cloud) error {
+		input, err := m.newFeed(c, o.where)
+		if err != nil {
+			return err
+		}
+		input.first = first
+		first += len(c.Points)
+		count, err := input.each(len(m.channels), visit)
+		if err != nil {
+			return err
+		}
+		total.add(count)
+		return ctx.Err()
+	})
+	if err == nil && first != o.points {
+		err = errChanged
+	}
+	return total, err
+}
+
+var (
+	errNilChunks = fault.New(fault.ErrArgument, "the chunks are nil")
+	errChanged   = fault.New(fault.ErrArgument, "the chunks gave another number of points than the first time")
+)

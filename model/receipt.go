@@ -1,0 +1,101 @@
+package model
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/atomicfile"
+	"github.com/golattice/go-lattice/internal/ir"
+	"github.com/golattice/go-lattice/tensor"
+)
+
+// receiptVersion is that of the file. One of another version matches nothing.
+const receiptVersion = 1
+
+// Receipt says what made an output file, so that a run can leave out the work that is done. It is kept
+// beside the output, in a hidden file. Files go by their contents, never by their names or times.
+type Receipt struct {
+	Version int `json:"version"`
+	// These are digests. An empty Input, as of a pipe, matches nothing.
+	Input string `json:"input"`
+	Model string `json:"model"`
+	// Settings is whatever else the caller's output depends on.
+	Settings string `json:"settings"`
+}
+
+// storedReceipt also has the digest of the output, in case something else has replaced that.
+type storedReceipt struct {
+	Receipt
+	Output string `json:"output"`
+}
+
+// Receipt returns the one for what m makes of an input, whose digest is from cloud.Digest.
+func (m *Model) Receipt(input, settings string) Receipt {
+	return Receipt{receiptVersion, input, m.digest, settings}
+}
+
+// Matches reports whether the file at path is, unchanged, the one that an equal receipt was attached to.
+func (r Receipt) Matches(path string) bool {
+	var stored storedReceipt
+	data, err := os.ReadFile(receiptPath(path))
+	if err != nil || json.Unmarshal(data, &stored) != nil || r.Input == "" || stored.Receipt != r {
+		return false
+	}
+	output, err := digestFile(path)
+	return err == nil && output == stored.Output
+}
+
+// Attach records that r made the file at path.
+func (r Receipt) Attach(path string) error {
+	if r.Input == "" {
+		return nil
+	}
+	output, err := digestFile(path)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(receiptPath(path), func(w io.Writer) error { return json.NewEncoder(w).Encode(storedReceipt{r, output}) })
+}
+
+func receiptPath(path string) string {
+	const longestName = 240 // most file systems allow 255 bytes
+	dir, name := filepath.Split(path)
+	if len(name) > longestName {
+		name = fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
+	}
+	return filepath.Join(dir, "."+name+".receipt")
+}
+
+func digestFile(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, f)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+// digestOf covers the operators, the weights and the settings. The device is left out, so that a run can
+// go on with another.
+func (m *Model) digestOf(g *graph.Graph) (string, error) {
+	hash, flat, settings := sha256.New(), (*ir.Handle)(g).Graph(), m.settings
+	if m.precision != tensor.Int8 {
+		settings.Int8, settings.Int8For, settings.Int8OnRequest = nil, "", false
+	}
+	if err := json.NewEncoder(hash).Encode([]any{settings, m.precision.String(), m.keep, m.clips}); err != nil {
+		return "", err
+	}
+	err := flat.WriteStructure(hash)
+	if err == nil {
+		err = flat.WriteConstants(hash, func(ir.Node, int) bool { return true })
+	}
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
