@@ -15,9 +15,9 @@ type Unit float64
 
 // The units that have names. A file may have any other.
 const (
-	Metre  Unit = 1
-	Foot   Unit = 0.3048
-	USFoot Unit = 1200.0 / 3937
+	Metre  Unit = crs.Metre
+	Foot   Unit = crs.Foot
+	USFoot Unit = crs.USFoot
 )
 
 var unitNames = map[Unit]string{Metre: "m", Foot: "ft", USFoot: "us-ft"}
@@ -105,8 +105,8 @@ func (c *Cloud) Units() (Units, error) {
 	if kind := crs.Guess(c.Points, s.system.Kind); kind != 0 {
 		return Units{}, notProjected("its points show that", kind)
 	}
-	if s.system.Doubt != "" {
-		return Units{}, fmt.Errorf("%w: %s; give the units with cloud.WithUnits", ErrAmbiguous, s.system.Doubt)
+	if doubt := s.system.Doubt(); doubt != "" {
+		return Units{}, fmt.Errorf("%w: %s; give the units with cloud.WithUnits", ErrAmbiguous, doubt)
 	}
 	return units, nil
 }

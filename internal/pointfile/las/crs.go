@@ -2,7 +2,6 @@ package las
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"unicode"
 
@@ -10,26 +9,11 @@ import (
 )
 
 var (
-	wktKind       = kind{"lasf_projection", 2112}
-	liblasWKTKind = kind{"liblas", 2112}
-	geoKeysKind   = kind{"lasf_projection", 34735}
-	geoTextKind   = kind{"lasf_projection", 34737}
-)
-
-// GeoTIFF's keys.
-const (
-	modelKey              = 1024
-	citationKey           = 1026
-	geographicKey         = 2048
-	geographicCitationKey = 2049
-	projectedKey          = 3072
-	projectedCitationKey  = 3073
-	projectionKey         = 3074
-	transformationKey     = 3075
-	verticalKey           = 4096
-
-	projectedModel = 1
-	userDefined    = 32767
+	wktKind        = kind{"lasf_projection", 2112}
+	liblasWKTKind  = kind{"liblas", 2112}
+	geoKeysKind    = kind{"lasf_projection", crs.DirectoryTag}
+	geoNumbersKind = kind{"lasf_projection", crs.NumbersTag}
+	geoTextKind    = kind{"lasf_projection", crs.TextsTag}
 )
 
 // CoordinateSystem describes that of a Header's or a Batch's Survey for people: by the
@@ -40,52 +24,77 @@ func CoordinateSystem(from any) string {
 	if s == nil {
 		return ""
 	}
-	name := cmp.Or(s.wktName(wktKind), s.geoKeysName(), s.wktName(liblasWKTKind))
+	name := text([]byte(cmp.Or(s.wktName(wktKind), s.geoKeysName(), s.wktName(liblasWKTKind))))
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }
 
-// wktName returns the first quoted text, which names the whole in every version of WKT.
+// System returns what the coordinate system of a Survey says of the coordinates.
+func System(from any) crs.System {
+	if s, _ := from.(*survey); s != nil {
+		return s.system
+	}
+	return crs.System{}
+}
+
+// wktName returns the first quoted text, which names the whole in every version of WKT,
+// or else the code that stands in its place.
 func (s *survey) wktName(k kind) string {
 	for _, payload := range s.find(k) {
-		if parts := strings.SplitN(text(payload), `"`, 3); len(parts) == 3 && parts[1] != "" {
+		wkt := text(payload)
+		if parts := strings.SplitN(wkt, `"`, 3); len(parts) == 3 && parts[1] != "" {
 			return parts[1]
+		}
+		if strings.HasPrefix(strings.ToUpper(wkt), "EPSG:") {
+			return wkt
 		}
 	}
 	return ""
 }
 
 func (s *survey) geoKeysName() string {
-	directories, texts := s.find(geoKeysKind), s.find(geoTextKind)
-	if len(directories) == 0 {
-		return ""
+	if directories := s.find(geoKeysKind); len(directories) > 0 {
+		return s.geoKeys(directories[0]).Name()
 	}
-	codes, citations := map[uint16]uint16{}, map[uint16]string{}
-	// After a heading of the same size, each entry is a key, a place, a count and a value.
-	for rest := directories[0][min(8, len(directories[0])):]; len(rest) >= 8; rest = rest[8:] {
-		key, place, count, value := le.Uint16(rest), le.Uint16(rest[2:]), int(le.Uint16(rest[4:])), le.Uint16(rest[6:])
-		if place == 0 {
-			codes[key] = value
-		} else if place == geoTextKind.id && len(texts) > 0 && int(value) < len(texts[0]) {
-			cited := texts[0][value:]
-			citations[key], _, _ = strings.Cut(text(cited[:min(count, len(cited))]), "|")
-		}
-	}
-	code, citation := codes[projectedKey], cmp.Or(citations[projectedCitationKey], citations[citationKey])
-	// Beside a projection, the geographic keys give only its datum.
-	if code == 0 && codes[modelKey] != projectedModel {
-		code, citation = codes[geographicKey], cmp.Or(citation, citations[geographicCitationKey])
-	}
-	registered := func(code uint16) bool { return code > 0 && code < userDefined }
-	switch {
-	case registered(code) && registered(codes[verticalKey]):
-		return fmt.Sprintf("EPSG:%d+%d", code, codes[verticalKey])
-	case registered(code):
-		return fmt.Sprint("EPSG:", code)
-	case code == userDefined || codes[projectionKey] != 0 || codes[transformationKey] != 0:
-		return cmp.Or(citation, "user-defined")
-	}
-	return citation
+	return ""
 }
 
-// System returns what the coordinate system of a Survey says of the coordinates.
-func System(any) crs.System { return crs.System{} }
+func (s *survey) geoKeys(directory []byte) crs.GeoKeys {
+	first := func(k kind) []byte { return append(s.find(k), nil)[0] }
+	return crs.ParseGeoKeys(directory, first(geoNumbersKind), first(geoTextKind))
+}
+
+// findSystem follows the specification: the header says whether well-known text or GeoTIFF
+// keys hold the system. The other records only fill in what those leave open.
+func (s *survey) findSystem() (system crs.System) {
+	order := []kind{geoKeysKind, wktKind, liblasWKTKind}
+	if s.Encoding&wktBit != 0 || !isLegacy(s.Format) {
+		order = []kind{wktKind, geoKeysKind, liblasWKTKind}
+	}
+	for _, k := range order {
+		next, agreed := s.systemIn(k)
+		switch {
+		case agreed:
+			system = system.Or(next)
+		case system.Kind == 0:
+			return crs.Doubtful("the file has two coordinate systems, which contradict each other")
+		}
+	}
+	return system
+}
+
+// systemIn returns false if the records of one kind contradict each other. A file should have only one.
+func (s *survey) systemIn(k kind) (system crs.System, agreed bool) {
+	for _, payload := range s.find(k) {
+		var next crs.System
+		if k == geoKeysKind {
+			next = s.geoKeys(payload).System()
+		} else {
+			next = crs.FromText(text(payload))
+		}
+		if system.Contradicts(next) {
+			return crs.System{}, false
+		}
+		system = system.Or(next)
+	}
+	return system, true
+}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/golattice/go-lattice/internal/crs"
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
@@ -28,6 +29,7 @@ type survey struct {
 	// the records and the points.
 	headerTail, gap []byte
 	vlrs, evlrs     []record
+	system          crs.System
 }
 
 // Recognizes reports whether head is the start of a LAS or LAZ file.
@@ -48,6 +50,7 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 			return nil, err
 		}
 	}
+	p.system = p.findSystem()
 	return p.decoder(max(o.Threads, 1))
 }
 
