@@ -42,6 +42,7 @@ type Source struct {
 	// Notes say what the file holds that was not read, and what was assumed.
 	Notes []string
 
+	path       string // "" for a stream
 	survey     any
 	system     crs.System // as the file declares it
 	unitsGiven bool       // by WithUnits

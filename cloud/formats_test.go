@@ -103,7 +103,7 @@ func TestAHeaderInAnyScriptIsText(t *testing.T) {
 func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	path := file(t, "a.las", []byte("old"))
 	c := &cloud.Cloud{Points: [][3]float64{{math.NaN(), 0, 0}, {1, 2, 3}}, Attributes: []cloud.Attribute{cloud.NewAttribute("intensity", []uint16{5, 6})}}
-	require.ErrorContains(t, kit.Err(cloud.WriteFile(path, c)), "--finite")
+	require.ErrorContains(t, kit.Err(cloud.WriteFile(path, c)), "Cloud.Finite")
 	require.ErrorContains(t, kit.Err(cloud.WriteFile(path, c.With(cloud.NewAttribute("x", []int8{1, 2})))), "a name of its own")
 	require.ErrorContains(t, kit.Err(cloud.WriteFile(path, c.With(cloud.NewAttribute("short", []int8{1})))), "1 values for 2 points")
 	require.ErrorContains(t, kit.Err(cloud.WriteFile(path+".laz", c)), "write .las")

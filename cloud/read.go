@@ -138,7 +138,7 @@ func (r *Reader) named(err error) error {
 // Source describes the file. It may gain Notes until the last chunk has been read.
 func (r *Reader) Source() Source {
 	h := r.decoder.Header()
-	s := Source{Format: Format(h.Format), Detail: h.Detail, Notes: slices.Clone(h.Notes), survey: h.Survey}
+	s := Source{Format: Format(h.Format), Detail: h.Detail, Notes: slices.Clone(h.Notes), path: r.name, survey: h.Survey}
 	s.CoordinateSystem = las.CoordinateSystem(h.Survey)
 	return s.withUnits(las.System(h.Survey), r.config.units)
 }

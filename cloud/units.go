@@ -58,6 +58,8 @@ func unitNamed(name string) (Unit, bool) {
 // Units are those of a cloud's coordinates. Surveys often have heights in another unit than x and y.
 type Units struct{ XY, Z Unit }
 
+func (u Units) completed() Units { return Units{u.XY, cmp.Or(u.Z, u.XY)} }
+
 // ParseUnits reads "XY" or "XY,Z", where each is m, ft or us-ft. Z defaults to XY.
 func ParseUnits(text string) (Units, error) {
 	horizontal, vertical, both := strings.Cut(text, ",")
@@ -92,7 +94,7 @@ func (c *Cloud) Units() (Units, error) {
 		return Units{}, c.check()
 	}
 	s := &c.Source
-	units := Units{s.Units.XY, cmp.Or(s.Units.Z, s.Units.XY)}
+	units := s.Units.completed()
 	if !units.XY.valid() || !units.Z.valid() {
 		return Units{}, fmt.Errorf("the units %v and %v are not both lengths in metres", units.XY, units.Z)
 	}

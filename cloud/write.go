@@ -1,20 +1,24 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/internal/pointfile"
+	"github.com/golattice/go-lattice/internal/pointfile/las"
 )
 
 // WriteFile writes c in the format of the name's extension: .las, .ply, .pcd, .csv or .npy.
 // The file appears whole or not at all. The warnings say what the format could not keep.
 //
 // A cloud from LAS or LAZ that is written as LAS keeps its version, point format, scale,
-// offset, coordinate system and every attribute exactly.
+// offset, coordinate system and every attribute exactly. If its waveforms are in a .wdp file,
+// that is copied beside the new file, under the new name.
 func WriteFile(path string, c *Cloud) (warnings []string, err error) {
 	return WriteChunks(context.Background(), path, c.inOne)
 }
@@ -26,19 +30,40 @@ func WriteChunks(ctx context.Context, path string, chunks Chunks) (warnings []st
 	if err != nil {
 		return nil, err
 	}
+	chunks = chunks.Map(func(c *Cloud) (*Cloud, error) { return c, ctx.Err() })
 	err = atomicfile.Write(path, func(w io.Writer) (err error) {
-		warnings, err = write(w, chunks.Map(func(c *Cloud) (*Cloud, error) { return c, ctx.Err() }), format)
+		warnings, err = writeAlone(w, chunks, format)
 		return err
 	})
+	// The first chunk tells, so nothing has been written yet.
+	if beside, ok := errors.AsType[*waveformsError](err); ok {
+		return writeWithWaveforms(ctx, path, chunks, beside.path)
+	}
 	return warnings, err
 }
 
-// Write is [WriteFile] to a stream.
+// Write is [WriteFile] to a stream. It refuses to write LAS whose waveforms need a second file.
 func Write(w io.Writer, c *Cloud, format Format) (warnings []string, err error) {
-	return write(w, c.inOne, format)
+	return writeAlone(w, c.inOne, format)
 }
 
 func (c *Cloud) inOne(visit func(*Cloud) error) error { return visit(c) }
+
+// writeAlone is write for a cloud that needs no second file. For one that does, it returns a waveformsError.
+func writeAlone(w io.Writer, chunks Chunks, format Format) (warnings []string, err error) {
+	if format != LAS {
+		return write(w, chunks, format)
+	}
+	var missing string
+	warnings, err = write(w, chunks.Map(func(c *Cloud) (_ *Cloud, err error) {
+		missing, err = c.checkWaveforms()
+		return c, err
+	}), format)
+	if missing != "" {
+		warnings = append(warnings, fmt.Sprintf("the points refer to waveforms in %s, which does not exist", missing))
+	}
+	return warnings, err
+}
 
 func write(w io.Writer, chunks Chunks, format Format) (warnings []string, err error) {
 	i := slices.IndexFunc(codecs, func(c codec) bool { return c.format == format && c.write != nil })
@@ -50,8 +75,22 @@ func write(w io.Writer, chunks Chunks, format Format) (warnings []string, err er
 	}
 	all := &batches{chunks: chunks}
 	warnings, err = codecs[i].write(w, all)
-	if system := all.source.CoordinateSystem; system != "" && format != LAS {
-		warnings = append(warnings, fmt.Sprintf("the coordinate system, %s, is kept only in LAS", system))
+	if format != LAS {
+		warnings = append(warnings, all.source.keptOnlyInLAS()...)
 	}
 	return warnings, err
+}
+
+func (s Source) keptOnlyInLAS() (warnings []string) {
+	if s.CoordinateSystem != "" {
+		warnings = append(warnings, fmt.Sprintf("the coordinate system, %s, is kept only in LAS", s.CoordinateSystem))
+	}
+	if u := s.Units.completed(); u.XY != 0 && u.XY != Metre || u.Z != 0 && u.Z != Metre {
+		warnings = append(warnings, fmt.Sprintf("the file cannot say that its units are %v,%v; read it with cloud.WithUnits",
+			cmp.Or(u.XY, Metre), u.Z))
+	}
+	if place := las.WaveformsOf(s.survey); place == las.WaveformsInside || place == las.WaveformsBeside {
+		warnings = append(warnings, "the waveforms are kept only with LAS")
+	}
+	return warnings
 }

@@ -29,6 +29,8 @@ func Guess(points [][3]float64, declared Kind) Kind {
 const (
 	glanceSize = 15
 	sampleSize = 256
+	// fewestForShape is the number of points that a judgement of shape takes.
+	fewestForShape = 64
 )
 
 // sample fills the capacity of dst. It leaves out what scanners write for a missing return: NaN, or all zeros.
@@ -65,7 +67,14 @@ func plainlyLengths(glance [][3]float64) bool {
 }
 
 // span is the middle of some values, and the range that is left without the outer tenths.
-type span struct{ low, middle, high float64 }
+type span struct {
+	low, middle, high float64
+	// outerWidth leaves out only the outer thirtieths.
+	outerWidth float64
+}
+
+// endsSharply is true of an even spread, and false of a trunk with its crown around it.
+func (s span) endsSharply() bool { return s.outerWidth < 1.5*s.width() }
 
 func (s span) width() float64 { return s.high - s.low }
 
@@ -78,11 +87,14 @@ func spanAlong(points [][3]float64, direction [3]float64) span {
 	}
 	slices.Sort(values)
 	n := len(values)
-	return span{values[n/10], values[n/2], values[n-1-n/10]}
+	return span{values[n/10], values[n/2], values[n-1-n/10], values[n-1-n/30] - values[n/30]}
 }
 
 func spans(points [][3]float64) (x, y, z span) {
-	return spanAlong(points, [3]float64{1, 0, 0}), spanAlong(points, [3]float64{0, 1, 0}), spanAlong(points, [3]float64{0, 0, 1})
+	x = spanAlong(points, [3]float64{1, 0, 0})
+	y = spanAlong(points, [3]float64{0, 1, 0})
+	z = spanAlong(points, [3]float64{0, 0, 1})
+	return x, y, z
 }
 
 // onEarth reports whether a geocentric point is between the deepest trench and the highest summit.
@@ -109,12 +121,15 @@ func looksGeocentric(points [][3]float64, declared Kind) bool {
 	}
 	// Map coordinates can have the same values as a place on the equator. But there z points north,
 	// so a survey is wide in z, and thin in the direction away from the Earth's centre.
+	if declared == Projected || len(points) < fewestForShape {
+		return false
+	}
 	const narrowestSurvey = 35 // metres
 	radius := math.Hypot(x.middle, y.middle)
 	up := spanAlong(points, [3]float64{x.middle / radius, y.middle / radius, 0}).width()
 	east := spanAlong(points, [3]float64{-y.middle / radius, x.middle / radius, 0}).width()
 	north := z.width()
-	return declared != Projected && min(east, north) > narrowestSurvey && north > east/4 && up < 0.7*north
+	return min(east, north) > narrowestSurvey && north > east/4 && up < 0.7*north
 }
 
 // Limits on the width of a survey in degrees.
@@ -151,8 +166,7 @@ func isLonLat(lon, lat float64) bool { return lon >= -180 && lon <= 360 && math.
 // looksLikeRegion tells a wide survey in degrees from a pole or a small object in metres, which
 // can have the same bounds. Each of its three signs fits some object, so it takes two.
 func looksLikeRegion(points [][3]float64, x, y, z span) bool {
-	const fewest = 64
-	if len(points) < fewest || !fillsFootprint(points, x, y) {
+	if len(points) < fewestForShape || !x.endsSharply() || !y.endsSharply() || !fillsFootprint(points, x, y) {
 		return false
 	}
 	width := max(x.width(), y.width())

@@ -21,6 +21,7 @@ type decoder struct {
 	layout  pointfile.Layout // only for its Size and Block
 	grids   [3]grid
 	fields  []field
+	exact   []exactCoordinate
 	threads int
 
 	// Plain records are read from file, with a buffer for each worker.
@@ -43,7 +44,8 @@ func (p *parser) decoder(threads int) (pointfile.Decoder, error) {
 			Format: "las", Detail: fmt.Sprintf("LAS 1.%d, point format %d", p.Minor, p.Format),
 			Count: p.count, Reserve: int(p.count), Attributes: c.declarations(), Notes: append(p.notes, c.notes...), Survey: p.survey,
 		},
-		layout: pointfile.Layout{Size: int(p.RecordSize)}, grids: [3]grid{p.grid(0), p.grid(1), p.grid(2)}, fields: c.fields, threads: threads,
+		layout: pointfile.Layout{Size: int(p.RecordSize)}, grids: [3]grid{p.grid(0), p.grid(1), p.grid(2)},
+		fields: c.fields, exact: c.coordinates, threads: threads,
 		file: p.file, at: int64(p.PointOffset), left: p.count, buffers: make([][]byte, threads),
 	}
 	if p.copc {
@@ -52,7 +54,9 @@ func (p *parser) decoder(threads int) (pointfile.Decoder, error) {
 	if p.compressed {
 		d.header.Format = "laz"
 	}
-	if !p.compressed || p.count == 0 {
+	// A LAZ file with no points still has the start of a chunk table, and a pointer to it.
+	const emptyTable = 16
+	if !p.compressed || p.count == 0 && p.pointsEnd-d.at < emptyTable+int64(p.RecordSize) {
 		return d, nil
 	}
 	if p.laszip == nil {
@@ -66,7 +70,8 @@ func (p *parser) decoder(threads int) (pointfile.Decoder, error) {
 	d.header.Reserve = int(min(p.count, (p.pointsEnd-d.at)*expansion/memory))
 	var err error
 	d.unzip, err = laz.NewReader(p.file, laz.Config{
-		VLR: p.laszip, VLROffset: p.laszipAt, PointOffset: d.at, PointFormat: int(p.Format), RecordSize: d.layout.Size, Count: p.count, Threads: threads,
+		VLR: p.laszip, VLROffset: p.laszipAt, PointOffset: d.at, After: p.file.Size() - p.pointsEnd,
+		PointFormat: int(p.Format), RecordSize: d.layout.Size, Count: p.count, Threads: threads,
 	})
 	if err != nil {
 		return nil, err
@@ -132,6 +137,9 @@ func (d *decoder) unpack(b *pointfile.Batch, first int, records []byte) {
 		p[0] = x.value(float64(int32(le.Uint32(r[0:]))))
 		p[1] = y.value(float64(int32(le.Uint32(r[4:]))))
 		p[2] = z.value(float64(int32(le.Uint32(r[8:]))))
+	}
+	for _, e := range d.exact {
+		e.refine(points, d.grids[e.axis], records, size)
 	}
 	for i, f := range d.fields {
 		f.gather(b.Attributes[i].Values, first, len(points), records, size)

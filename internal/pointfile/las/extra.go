@@ -1,6 +1,7 @@
 package las
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -12,11 +13,12 @@ const (
 	descriptorSize = 192
 	nameSize       = 32
 
+	noDataOption = 1 << 0
 	scaleOption  = 1 << 3
 	offsetOption = 1 << 4
 
 	// A field named <name>_exact with this description has the values that the standard
-	// field <name> could not hold.
+	// field or the coordinate <name> could not hold.
 	exactSuffix      = "_exact"
 	exactDescription = "go-lattice: the exact values"
 )
@@ -58,7 +60,7 @@ func (d descriptor) size() int {
 
 // grid returns that of value i.
 func (d descriptor) grid(i int) grid {
-	g := grid{scale: 1}
+	g := unscaled
 	if d[3]&scaleOption != 0 && d[2] != 0 {
 		g.scale = math.Float64frombits(le.Uint64(d[112+8*i:]))
 	}
@@ -68,24 +70,27 @@ func (d descriptor) grid(i int) grid {
 	return g
 }
 
-// fields returns one for each value, from an offset on. A scaled value that may not lead
-// back to the stored number is followed by that number, as <name>_raw.
+// fields returns one for each value, from an offset on. A float64 that may not lead back to
+// the stored number is followed by that number, as <name>_raw.
 func (d descriptor) fields(offset int) (fields []field) {
 	t, count, _ := d.shape()
 	for i := range count {
-		f := whole(d.name(), t)
-		if f.Offset = offset + i*t.Size(); count > 1 {
-			f.Name = fmt.Sprint(f.Name, "_", i)
+		raw := whole(d.name(), t)
+		raw.Offset = offset + i*t.Size()
+		if count > 1 {
+			raw.Name = fmt.Sprint(raw.Name, "_", i)
 		}
-		if g := d.grid(i); g.usable() && g != (grid{scale: 1}) {
-			scaled := f
-			scaled.grid = g
-			if fields = append(fields, scaled); !t.IsFloat() && g.separates(math.Ldexp(1, 8*t.Size())) {
-				continue
-			}
-			f.Name += "_raw"
+		f := raw
+		f.noData = d.noData(i)
+		if g := d.grid(i); g.usable() && g != unscaled {
+			f.grid = g
 		}
 		fields = append(fields, f)
+		reversible := !t.IsFloat() && cmp.Or(f.grid, unscaled).separates(math.Ldexp(1, 8*t.Size()))
+		if f.widened() && !reversible {
+			raw.Name += "_raw"
+			fields = append(fields, raw)
+		}
 	}
 	return fields
 }

@@ -13,14 +13,19 @@ type field struct {
 	shift, bits uint8
 	// grid is zero unless the stored number is scaled.
 	grid grid
+	// noData is the stored bytes that stand for a missing value, or "".
+	noData string
 }
 
 func (f field) scaled() bool { return f.grid != grid{} }
 
+// widened reports whether the field is read as float64, to hold scaled values or NaN.
+func (f field) widened() bool { return f.scaled() || f.noData != "" && !f.Type.IsFloat() }
+
 func (f field) mask() uint8 { return 1<<f.bits - 1 }
 
 func (f field) declaration() pointfile.Declaration {
-	if f.scaled() {
+	if f.widened() {
 		return pointfile.Declaration{Name: f.Name, Type: pointfile.Float64}
 	}
 	return f.Declaration
@@ -99,15 +104,18 @@ func (f field) gather(c pointfile.Column, first, n int, records []byte, stride i
 			values[i] = records[at] >> shift & mask
 			at += stride
 		}
-	case f.scaled():
+	case f.widened():
 		stored := zeros(f.Type, n)
 		f.Gather(stored, 0, n, records, stride)
 		values, _ := pointfile.Values[float64](c)
 		for i := range n {
-			values[first+i] = f.grid.value(stored.At(i))
+			values[first+i] = f.load(stored, i)
 		}
 	default:
 		f.Gather(c, first, n, records, stride)
+		if f.noData != "" {
+			replace(c.Slice(first, first+n), f.noData, missingNaN[f.Type])
+		}
 	}
 }
 

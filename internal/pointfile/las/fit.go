@@ -1,18 +1,27 @@
 package las
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
 // store returns c as the field keeps it, or false if that would change a value.
 func (f field) store(c pointfile.Column) (pointfile.Column, bool) {
-	if c.Type() != f.Type || f.scaled() {
+	if c.Type() == f.Type && f.noData != "" && !f.widened() {
+		return f.storeFloats(c)
+	}
+	if c.Type() != f.Type || f.widened() {
 		stored, wide := zeros(f.Type, c.Len()), !c.Type().IsFloat() && c.Type().Size() == 8
 		for i := range c.Len() {
 			v := c.At(i)
+			if f.noData != "" && math.IsNaN(v) {
+				copy(bytesAt(stored, i), f.noData)
+				continue
+			}
 			number := v
 			if f.scaled() && f.Type.IsFloat() {
 				number = (v - f.grid.offset) / f.grid.scale
@@ -34,6 +43,9 @@ func (f field) store(c pointfile.Column) (pointfile.Column, bool) {
 
 // load returns what a reader makes of stored value i.
 func (f field) load(stored pointfile.Column, i int) float64 {
+	if f.noData != "" && string(bytesAt(stored, i)) == f.noData {
+		return math.NaN()
+	}
 	if f.scaled() {
 		return f.grid.value(stored.At(i))
 	}
@@ -75,15 +87,54 @@ func (f field) approximate(c pointfile.Column, factor float64) pointfile.Column 
 	return stored
 }
 
-// fractions reports whether the columns lie in 0..1, with some value in between. NaN and
-// absent columns do not count.
-func (p *plan) fractions(name string, columns ...pointfile.Column) bool {
-	some := func(key string, holds func(v float64) bool) bool {
-		return p.whole.Any([2]any{key, name}, func() bool {
-			return slices.ContainsFunc(columns, func(c pointfile.Column) bool { return contains(c, holds) })
-		})
+// anyValue reports whether something holds for a value of the named attributes, in the whole cloud.
+// what names the question.
+func (p *plan) anyValue(what string, names []string, holds func(v float64) bool) bool {
+	return p.whole.Any([2]string{what, strings.Join(names, ",")}, func() bool {
+		return slices.ContainsFunc(names, func(name string) bool { return contains(p.batch.Find(name), holds) })
+	})
+}
+
+// fractions reports whether the attributes lie in 0..1, with some value in between. NaN and
+// absent attributes do not count.
+func (p *plan) fractions(names []string) bool {
+	outside := p.anyValue("outside 0..1", names, func(v float64) bool { return v < 0 || v > 1 })
+	return !outside && p.anyValue("inside 0..1", names, func(v float64) bool { return v > 0 && v < 1 })
+}
+
+// eightBit reports whether c, which is one of the named attributes, is a colour from 0 to 255.
+// A type of 8 or 16 bits says so itself. Text and arrays have wider ones, so there the values tell.
+func (p *plan) eightBit(c pointfile.Column, names []string) bool {
+	if c.Type() == pointfile.Uint8 {
+		return true
 	}
-	return !some("outside", func(v float64) bool { return v < 0 || v > 1 }) && some("between", func(v float64) bool { return v > 0 && v < 1 })
+	for _, name := range names {
+		if shade := p.batch.Find(name); shade != nil && shade.Type() == pointfile.Uint16 {
+			return false
+		}
+	}
+	return !p.anyValue("outside 0..255", names, func(v float64) bool { return v < 0 || v > math.MaxUint8 })
+}
+
+// checkClasses refuses what no LAS format can hold. Rounded or clamped, it would be another class.
+func (p *plan) checkClasses() error {
+	classes := p.batch.Find("classification")
+	if classes == nil || classes.Type() == pointfile.Uint8 {
+		return nil
+	}
+	first := pointfile.Fold(p.whole, "unfit class", func() string {
+		for i := range classes.Len() {
+			if v := classes.At(i); v < 0 || v > math.MaxUint8 || v != math.Floor(v) {
+				return string(classes.AppendText(nil, i))
+			}
+		}
+		return ""
+	}, func(a, b string) string { return cmp.Or(a, b) })
+	if first == "" {
+		return nil
+	}
+	return pointfile.Unwritable("LAS classes are whole numbers from 0 to 255, and the classification has %s; "+
+		"write PLY, PCD, CSV or .npy, which keep it", first)
 }
 
 // contains is false if c is nil.

@@ -2,12 +2,15 @@ package las
 
 import (
 	"math"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
 // grid maps stored numbers to values.
 type grid struct{ scale, offset float64 }
+
+var unscaled = grid{scale: 1}
 
 // value rounds twice, as other readers do. The conversion forbids a fused multiply-add.
 func (g grid) value(stored float64) float64 { return float64(stored*g.scale) + g.offset }
@@ -36,17 +39,14 @@ func (g grid) holds(v float64) bool {
 // noise is how far float64 arithmetic alone may move a value in s.
 func (g grid) noise(s span) float64 { return max(-s.lo, s.hi, math.Abs(g.offset)) * 0x1p-50 }
 
-// rounding returns the furthest that a coordinate moves, or the first move beyond enough.
-func (g grid) rounding(points [][3]float64, axis int, enough float64) (worst float64) {
-	for i := range points {
-		v := points[i][axis]
-		if moved := math.Abs(g.value(g.nearest(v)) - v); moved > worst {
-			if worst = moved; worst > enough {
-				break
-			}
-		}
-	}
-	return worst
+// rounds reports whether g moves a coordinate of the cloud, which lies in s.
+func (p *plan) rounds(g grid, axis int, s span) bool {
+	return p.whole.Any([4]any{"rounds", axis, g, s}, func() bool {
+		noise := g.noise(s)
+		return slices.ContainsFunc(p.batch.Points, func(point [3]float64) bool {
+			return math.Abs(g.value(g.nearest(point[axis]))-point[axis]) > noise
+		})
+	})
 }
 
 // measure returns the span of each coordinate, or an error if any is not finite.
@@ -56,7 +56,7 @@ func (p *plan) measure() ([3]span, error) {
 	switch {
 	case e.notFinite > 0:
 		first := p.whole.First("not finite", func(i int) bool { return !finite(&points[i]) })
-		return e.spans, pointfile.Unwritable("LAS cannot store points that are not finite, and the cloud has %d, the first at index %d; leave them out with --finite", e.notFinite, first)
+		return e.spans, pointfile.Unwritable("LAS cannot store points that are not finite, and the cloud has %d, the first at index %d; leave them out with Cloud.Finite", e.notFinite, first)
 	case p.whole.Count() == 0:
 		return [3]span{}, nil
 	}
@@ -107,7 +107,8 @@ func (p *plan) chooseGrid(axis int, s span) (best grid) {
 		if !ok {
 			break
 		}
-		if best = g; !p.whole.Any([4]any{"inexact", axis, g, s}, func() bool { return g.rounding(p.batch.Points, axis, g.noise(s)) > g.noise(s) }) {
+		best = g
+		if !p.rounds(g, axis, s) {
 			break
 		}
 	}

@@ -45,6 +45,10 @@ const (
 const (
 	oldestHeaderSize = 227
 	newestHeaderSize = 375
+	// standardTimeBit of Encoding says that gps_time is adjusted standard GPS time, and not seconds of the week.
+	standardTimeBit = 1 << 0
+	// externalWaveformsBit of Encoding says that the waveforms are in a file beside this one.
+	externalWaveformsBit = 1 << 2
 	// wktBit of Encoding says that the coordinate system is well-known text.
 	wktBit = 1 << 4
 	// compressedBits of Format mark LAZ.
@@ -119,37 +123,5 @@ func (p *parser) checkGrids() error {
 			return pointfile.AtByte(int64(scaleAt+8*axis), pointfile.ErrCorrupt, "a scale of %g and an offset of %g give no %c coordinates; export the file again", g.scale, g.offset, name)
 		}
 	}
-	return nil
-}
-
-// countPoints settles how many points there are, and checks that there is room for them.
-func (p *parser) countPoints() error {
-	room, size := uint64(p.pointsEnd)-uint64(p.PointOffset), uint64(p.RecordSize)
-	count, legacy := p.Count, uint64(p.LegacyCount)
-	if count == 0 || !p.compressed && legacy > 0 && legacy*size == room {
-		count = legacy
-	}
-	if p.Count != 0 && legacy != 0 && p.Count != legacy {
-		p.note("the header counts both %d and %d points; %d are read", p.Count, legacy, count)
-	}
-	// No coding gets a point into a thousandth of a byte.
-	const densest = 1 << 12
-	// An empty LAZ file still has a chunk table, and a pointer to it.
-	const emptyTable = 32
-	switch {
-	case p.compressed && count/densest > room:
-		return pointfile.AtByte(p.pointsEnd, pointfile.ErrCorrupt, "the header declares %d points, but only %d compressed bytes follow; the file is truncated", count, room)
-	case p.compressed && count == 0 && room > emptyTable+size:
-		p.note("the header counts no points, so the %d compressed bytes after it are not read", room)
-	case p.compressed:
-	case count > room/size:
-		return pointfile.AtByte(p.pointsEnd, pointfile.ErrCorrupt, "the header declares %d points of %d bytes, but there are only %d bytes for them; the file is truncated", count, size, room)
-	case count == 0 && room > 0 && room%size == 0:
-		count = room / size
-		p.note("the header counts no points, as if its writer had not finished; the %d that follow it are read", count)
-	case count < room/size:
-		p.note("the %d bytes after the last point are not read; if they are points, the header's count of %d is too low", room-count*size, count)
-	}
-	p.count = int64(count)
 	return nil
 }

@@ -45,7 +45,7 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 		return nil, err
 	}
 	p := parser{file: file, pointsEnd: file.Size(), survey: &survey{}}
-	for _, step := range []func() error{p.readHeader, p.readVLRs, p.readEVLRs, p.readWaveform, p.countPoints, p.checkGrids} {
+	for _, step := range []func() error{p.readHeader, p.readVLRs, p.readEVLRs, p.readWaveform, p.findLostRecords, p.countPoints, p.checkGrids} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -63,8 +63,11 @@ type parser struct {
 	laszipAt         int64
 	// pointsEnd is where the room for points ends.
 	pointsEnd int64
-	count     int64
-	notes     []string
+	// recordsEnd is where the last extended record that was read ends, or 0, and recordsRead counts them.
+	recordsEnd  int64
+	recordsRead uint32
+	count       int64
+	notes       []string
 }
 
 func (p *parser) note(format string, args ...any) {

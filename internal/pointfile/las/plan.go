@@ -22,6 +22,8 @@ type plan struct {
 	// standard fields only approximate.
 	unplaced map[string]pointfile.Column
 	inexact  []approximation
+	// rounded has the coordinates that their grids only approximate.
+	rounded []pointfile.Attribute
 	// taken has the fields' names, in lower case.
 	taken        map[string]bool
 	placed       []placement
@@ -74,6 +76,7 @@ func (p *plan) placeAttributes(from schema) error {
 		name := p.placeExtra(a.Name+exactSuffix, a.Values, exactDescription)
 		p.warn("%s does not fit its LAS field, where it is %s; the exact values are in the extra bytes %q", a.Name, a.how, name)
 	}
+	p.placeRounded()
 	if p.RecordSize = uint16(p.size); p.size > math.MaxUint16 {
 		return pointfile.Unwritable("a LAS point has at most %d bytes, and these need %d; write PLY or .npy instead", math.MaxUint16, p.size)
 	}
@@ -113,21 +116,37 @@ func (p *plan) absent(f field) pointfile.Column {
 
 // fit returns the values of a standard field: exact if it can, and else fit to be viewed.
 func (p *plan) fit(f field, c pointfile.Column) pointfile.Column {
-	var shades []pointfile.Column
+	// Colours are scaled alike, or the hue would change.
+	colours := []string{"red", "green", "blue"}
+	var shades []string
 	switch f.Name {
 	case "intensity", "nir":
-		shades = append(shades, c)
-	case "red", "green", "blue": // are scaled alike, or the hue would change
-		shades = append(shades, p.batch.Find("red"), p.batch.Find("green"), p.batch.Find("blue"))
+		shades = []string{f.Name}
+	case "red", "green", "blue":
+		shades = colours
 	}
-	factor, how := 1.0, "rounded and clamped"
-	if c.Type().IsFloat() && p.fractions(f.Name, shades...) {
-		factor, how = math.MaxUint16, "scaled from 0..1 to 0..65535"
-	} else if stored, ok := f.store(c); !p.whole.Any([3]any{"unfit", f.Name, p.Format}, func() bool { return !ok }) {
+	isColour := shades != nil && f.Name != "intensity"
+	switch {
+	case shades != nil && c.Type().IsFloat() && p.fractions(shades):
+		p.keepExact(f.Name, c, "scaled from 0..1 to 0..65535")
+		return f.approximate(c, math.MaxUint16)
+	case isColour && p.eightBit(c, append(colours, f.Name)):
+		if c.Type().IsFloat() && p.anyValue("not whole", []string{f.Name}, func(v float64) bool { return v != math.Floor(v) }) {
+			p.keepExact(f.Name, c, "scaled from 0..255 to 0..65535")
+		}
+		return f.approximate(c, math.MaxUint16/math.MaxUint8)
+	}
+	stored, ok := f.store(c)
+	if !p.whole.Any([3]any{"unfit", f.Name, p.Format}, func() bool { return !ok }) {
 		return stored
 	}
-	p.inexact = append(p.inexact, approximation{pointfile.Attribute{Name: f.Name, Values: c}, how})
-	return f.approximate(c, factor)
+	p.keepExact(f.Name, c, "rounded and clamped")
+	return f.approximate(c, 1)
+}
+
+// keepExact has an attribute written as extra bytes too. how says how its standard field departs from it.
+func (p *plan) keepExact(name string, c pointfile.Column, how string) {
+	p.inexact = append(p.inexact, approximation{pointfile.Attribute{Name: name, Values: c}, how})
 }
 
 // placeAsBefore keeps a descriptor, if its attributes are all still there and still fit.
@@ -164,7 +183,7 @@ func (p *plan) placeAsBefore(d descriptor, names []string) {
 // placeUndescribed leaves bytes without a description, unless something must follow them.
 func (p *plan) placeUndescribed(names []string) {
 	changed := func(name string) bool { return p.unplaced[name] == nil || p.unplaced[name].Type() != pointfile.Uint8 }
-	if len(p.inexact) > 0 || len(p.unplaced) != len(names) || slices.ContainsFunc(names, changed) {
+	if len(p.inexact)+len(p.rounded) > 0 || len(p.unplaced) != len(names) || slices.ContainsFunc(names, changed) {
 		return
 	}
 	for _, name := range names {

@@ -37,6 +37,7 @@ type kind struct {
 var (
 	extraBytesKind = kind{"lasf_spec", 4}
 	laszipKind     = kind{"laszip encoded", 22204}
+	laxKind        = kind{"lastools", 30} // an index, which LAStools appends to LAZ
 )
 
 // kind is in lower case, since writers differ.
@@ -66,6 +67,7 @@ func (p *parser) keep(list *[]record, r record, payloadAt int64) {
 		p.laszip, p.laszipAt = r.payload, payloadAt
 	case k.user == "copc" || k.user == "entwine" && (k.id == 1 || k.id == 1000): // drafts of COPC
 		p.copc = p.compressed
+	case k == laxKind && p.compressed:
 	default:
 		*list = append(*list, r)
 	}
@@ -119,24 +121,39 @@ func (p *parser) headAt(at uint64) ([]byte, error) {
 }
 
 func (p *parser) readEVLRs() error {
-	at := p.EVLRAt
-	for i := range p.EVLRCount {
+	for at := p.EVLRAt; p.recordsRead < p.EVLRCount; at = uint64(p.recordsEnd) {
 		head, err := p.headAt(at)
-		if err != nil {
+		if err != nil || head == nil {
 			return err
 		}
-		if head == nil {
-			p.note("the header counts %d extended records, but the file has %d", p.EVLRCount, i)
-			break
-		}
-		payload, err := p.read(int64(at)+evlrHeadSize, le.Uint64(head[lengthAt:]), "an extended record")
-		if err != nil {
+		if err := p.readEVLR(head, int64(at)); err != nil {
 			return err
 		}
-		p.keep(&p.evlrs, record{head, payload}, int64(at)+evlrHeadSize)
-		p.pointsEnd = min(p.pointsEnd, int64(at))
-		at += evlrHeadSize + uint64(len(payload))
 	}
+	return nil
+}
+
+func (p *parser) readEVLR(head []byte, at int64) error {
+	r := record{head: head}
+	start, length := at+evlrHeadSize, le.Uint64(head[lengthAt:])
+	if rest := uint64(p.file.Size() - start); r.isWaveform() && length < rest {
+		// Points address the waveforms from the record's start, so its length is often left wrong.
+		next, err := p.lostHeadAt(start + int64(length))
+		if err != nil {
+			return err
+		}
+		if next == nil {
+			length = rest
+		}
+	}
+	payload, err := p.read(start, length, "an extended record")
+	if err != nil {
+		return err
+	}
+	p.keep(&p.evlrs, r.with(payload), start)
+	p.pointsEnd = min(p.pointsEnd, at)
+	p.recordsEnd = start + int64(length)
+	p.recordsRead++
 	return nil
 }
 
@@ -154,16 +171,17 @@ func (p *parser) readWaveform() error {
 		}
 	}
 	if r.head == nil || !r.isWaveform() {
-		p.note("the header points to waveforms that are not in the file")
 		return nil
 	}
-	// Points address the waveforms from the record's start, so its length is often left wrong.
 	length := uint64(p.pointsEnd) - at - evlrHeadSize
 	if declared := le.Uint64(r.head[lengthAt:]); declared > length+evlrHeadSize {
 		p.note("the file has %d of the %d bytes of waveforms that it declares", length, declared)
 	}
 	payload, err := p.read(int64(at)+evlrHeadSize, length, "the waveforms")
-	p.evlrs, p.pointsEnd = slices.Insert(p.evlrs, 0, r.with(payload)), int64(at)
+	p.evlrs = slices.Insert(p.evlrs, 0, r.with(payload))
+	p.recordsEnd = max(p.recordsEnd, p.pointsEnd)
+	p.pointsEnd = int64(at)
+	p.recordsRead++
 	return err
 }
 

@@ -174,8 +174,9 @@ func TestChangedAttributes(t *testing.T) {
 func TestMovedPoints(t *testing.T) {
 	b, _ := read(t, fixture("format0.las"))
 	b.Points[7][2] += 0.1
-	_, warnings := write(t, b)
-	assert.Contains(t, warnings, "moves them by up to 0.1")
+	data, warnings := write(t, b)
+	assert.Contains(t, warnings, "z_exact")
+	assert.Equal(t, b.Points, requireKept(t, b, data).Points)
 	b.Points[7][1] = 0
 	_, err := las.Write(io.Discard, b)
 	require.ErrorIs(t, err, pointfile.ErrUnsupported)

@@ -12,8 +12,9 @@ import (
 // the survey, to learn where each attribute came from.
 type schema struct {
 	// fields has one for each attribute: the standard ones, the described, and the rest.
-	fields []field
-	extras []extra
+	fields      []field
+	extras      []extra
+	coordinates []exactCoordinate
 	// undescribed counts the fields at the end that are bytes without a description.
 	undescribed int
 	notes       []string
@@ -23,7 +24,7 @@ type schema struct {
 type extra struct {
 	descriptor
 	first, end int
-	// exact says that it stands in for a standard field, and so has no range.
+	// exact says that it stands in for a standard field or a coordinate, and so has no range.
 	exact bool
 }
 
@@ -53,8 +54,14 @@ func (s *survey) schema() (c schema) {
 func (c *schema) add(d descriptor, offset int, standard []field) {
 	fields := d.fields(offset)
 	name, _, suffixed := strings.Cut(d.name(), exactSuffix)
+	exact := suffixed && d.isExact() && len(fields) == 1
+	if axis := slices.Index(axisNames, name); exact && axis >= 0 && fields[0].Type.IsFloat() {
+		c.coordinates = append(c.coordinates, exactCoordinate{fields[0].Field, axis})
+		c.extras = append(c.extras, extra{descriptor: d, exact: true})
+		return
+	}
 	i := slices.IndexFunc(standard, func(f field) bool { return f.Name == name })
-	if suffixed && d.isExact() && len(fields) == 1 && i >= 0 && c.fields[i] == standard[i] {
+	if exact && i >= 0 && c.fields[i] == standard[i] {
 		c.fields[i] = fields[0]
 		c.fields[i].Name = name
 		c.extras = append(c.extras, extra{descriptor: d, exact: true})

@@ -21,6 +21,9 @@ func layOut(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, _
 	if err != nil {
 		return e, err
 	}
+	if err := p.checkClasses(); err != nil {
+		return e, err
+	}
 	var from schema
 	if s, _ := b.Survey.(*survey); s != nil {
 		p.survey, from = *s, s.schema()
@@ -54,6 +57,10 @@ func (p *plan) newHeader(spans [3]span) header {
 	} else if slices.ContainsFunc(colour, func(f field) bool { return b.Find(f.Name) != nil }) {
 		h.Format = 7
 	}
+	const week = 7 * 24 * 60 * 60
+	if p.anyValue("outside a week", []string{"gps_time"}, func(t float64) bool { return t < 0 || t > week }) {
+		h.Encoding |= standardTimeBit
+	}
 	for axis, s := range spans {
 		g := p.chooseGrid(axis, s)
 		h.Scale[axis], h.Offset[axis] = g.scale, g.offset
@@ -61,9 +68,9 @@ func (p *plan) newHeader(spans [3]span) header {
 	return h
 }
 
-// placePoints checks that the grids hold the points, and sets the bounds.
+// placePoints checks that the grids reach the points, keeps what they round, and sets the bounds.
 func (p *plan) placePoints(spans [3]span) error {
-	points, worst := p.batch.Points, 0.0
+	points := p.batch.Points
 	clear(p.Bounds[:])
 	for axis := 0; axis < 3 && p.whole.Count() > 0; axis++ {
 		g, s, name := p.grid(axis), spans[axis], "xyz"[axis]
@@ -76,17 +83,13 @@ func (p *plan) placePoints(spans [3]span) error {
 			return pointfile.Unwritable("point %d has %c = %g, which a LAS scale of %g and offset of %g cannot reach; write PLY or .npy, or clear the cloud's Source to get a new scale and offset",
 				i, name, far, g.scale, g.offset)
 		}
-		moved := pointfile.Fold(p.whole, [3]any{"moved", axis, g}, func() float64 { return g.rounding(points, axis, math.Inf(1)) }, math.Max)
-		if moved > g.noise(s) {
-			worst = max(worst, moved)
+		if p.rounds(g, axis, s) {
+			p.keepCoordinate(axis)
 		}
 		if !g.separates(1 << 31) {
 			p.warn("the %c scale of %g is finer than float64 resolves at an offset of %g, so the stored integers may differ from the original's", name, g.scale, g.offset)
 		}
 		p.Bounds[axis].Min, p.Bounds[axis].Max = g.value(g.nearest(s.lo)), g.value(g.nearest(s.hi))
-	}
-	if worst > 0 {
-		p.warn("LAS stores coordinates in steps of %g, %g and %g, which moves them by up to %.2g", p.Scale[0], p.Scale[1], p.Scale[2], worst)
 	}
 	return nil
 }

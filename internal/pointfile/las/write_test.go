@@ -36,7 +36,7 @@ func TestNewFile(t *testing.T) {
 	set[uint16](b, "nir", 9)
 	data = writeQuietly(t, b)
 	assert.Equal(t, uint8(8), data[104])
-	assert.Equal(t, []byte{0, 0, 255, 0, 0, 0, 9, 0}, pointRecords(data)[30:38])
+	assert.Equal(t, []byte{0, 0, 255, 255, 0, 0, 9, 0}, pointRecords(data)[30:38])
 
 	b.Resize(0)
 	assert.Empty(t, requireKept(t, &pointfile.Batch{}, writeQuietly(t, b)).Points)
@@ -67,10 +67,10 @@ func TestChosenScale(t *testing.T) {
 	} {
 		data, warnings := write(t, &pointfile.Batch{Points: [][3]float64{{c.a}, {c.b}}})
 		assert.Equal(t, patch(make([]byte, 48), 0, []float64{c.scale, 1, 1, c.offset, 0, 0}), data[131:179], "%v", c)
-		assert.Equal(t, c.rounded, strings.Contains(warnings, "moves them"), "%v", c)
+		assert.Equal(t, c.rounded, strings.Contains(warnings, "x_exact"), "%v", c)
 		got, _ := read(t, data)
-		assert.InDelta(t, c.a, got.Points[0][0], c.scale/2)
-		assert.InDelta(t, c.b, got.Points[1][0], c.scale/2)
+		assert.InDelta(t, c.a, got.Points[0][0], math.Abs(c.a)*1e-15)
+		assert.InDelta(t, c.b, got.Points[1][0], math.Abs(c.b)*1e-15)
 	}
 }
 
@@ -83,9 +83,9 @@ func TestValuesThatDoNotFit(t *testing.T) {
 		{"intensity", pointfile.ColumnOf([]float32{0, 0.25, 1}), []float64{0, 16384, 65535}},
 		{"intensity", pointfile.ColumnOf([]int32{-2047, 5, 70000}), []float64{0, 5, 65535}},
 		{"intensity", pointfile.ColumnOf([]float64{math.NaN(), 2.6, math.Inf(1)}), []float64{0, 3, 65535}},
-		{"classification", pointfile.ColumnOf([]uint16{0, 40, 300}), []float64{0, 40, 255}},
 		{"return_number", pointfile.ColumnOf([]uint8{1, 15, 16}), []float64{1, 15, 15}},
 		{"scan_angle", pointfile.ColumnOf([]float32{-1e6, -1.25, 1e6}), []float64{-32768, -1, 32767}},
+		{"gps_time", pointfile.ColumnOf([]int64{0, -1, 1700000000123456789}), []float64{0, -1, 1700000000123456768}},
 		{"gps_time", pointfile.ColumnOf([]uint64{0, 1, 1<<60 + 1}), []float64{0, 1, 1 << 60}},
 	} {
 		b := threePoints()
@@ -140,7 +140,7 @@ func TestUnwritable(t *testing.T) {
 		set[uint8](wide, fmt.Sprint("a", i), 1)
 	}
 	for want, b := range map[string]*pointfile.Batch{
-		"has 2, the first at index 1; leave them out with --finite": {Points: [][3]float64{{}, {0, math.NaN()}, {math.Inf(-1)}}},
+		"has 2, the first at index 1; leave them out with Cloud.Finite": {Points: [][3]float64{{}, {0, math.NaN()}, {math.Inf(-1)}}},
 		"cannot reach":     {Points: [][3]float64{{-math.MaxFloat64}, {math.MaxFloat64}}},
 		"can describe 341": wide,
 	} {

@@ -23,6 +23,8 @@ type Config struct {
 	VLROffset int64
 	// PointOffset is the header's offset to point data.
 	PointOffset int64
+	// After is the bytes at the end of the file that are known to hold no points.
+	After int64
 	// PointFormat is from 0 to 10, without the compression bits.
 	PointFormat int
 	// RecordSize is the bytes in one record, with its extra bytes.
@@ -38,6 +40,7 @@ type Reader struct {
 	file   *io.SectionReader
 	scheme *scheme
 	left   int64 // points to return
+	config Config
 	// chunks are those not yet opened. Without a table there is one, for the rest of the file.
 	chunks []chunk
 	// unpackers has one for each goroutine. Between calls, the first may be inside a chunk.
@@ -61,7 +64,7 @@ func NewReader(file *io.SectionReader, c Config) (*Reader, error) {
 		return nil, err
 	}
 	threads := max(min(c.Threads, len(chunks)), 1)
-	return &Reader{file: file, scheme: s, left: c.Count, chunks: chunks, unpackers: make([]*unpacker, threads)}, nil
+	return &Reader{file: file, scheme: s, left: c.Count, config: c, chunks: chunks, unpackers: make([]*unpacker, threads)}, nil
 }
 
 func findChunks(file *io.SectionReader, s *scheme, c Config) ([]chunk, error) {
@@ -83,7 +86,7 @@ func findChunks(file *io.SectionReader, s *scheme, c Config) ([]chunk, error) {
 // After Count records it returns io.EOF. No goroutine outlives the call.
 func (r *Reader) Next() ([]byte, error) {
 	if r.left == 0 || r.err != nil {
-		return nil, cmp.Or(r.err, io.EOF)
+		return nil, cmp.Or(r.err, r.checkRest(), io.EOF)
 	}
 	if n := r.planRound(); n > 0 {
 		r.err = r.readRound(n)
@@ -95,6 +98,24 @@ func (r *Reader) Next() ([]byte, error) {
 	}
 	r.left -= int64(len(r.records) / r.scheme.recordSize)
 	return r.records, nil
+}
+
+// checkRest refuses a file with no chunk table that goes on after the points that its header counts.
+func (r *Reader) checkRest() error {
+	if len(r.chunks) == 0 || !r.chunks[0].unlisted {
+		return nil
+	}
+	// What is left of a damaged table is a heading, a few bytes for each chunk, and perhaps a pointer.
+	mostTable := int64(24)
+	if r.config.Count > 0 && r.scheme.chunked {
+		mostTable += 8 * (1 + r.config.Count/cmp.Or(r.scheme.chunkSize, 1))
+	}
+	end := r.chunks[0].start
+	if rest := r.file.Size() - r.config.After - end; rest > mostTable {
+		return corrupt(end, "%d compressed bytes follow the %d points that the header declares; "+
+			"its writer may not have finished, so export the file again", rest, r.config.Count)
+	}
+	return nil
 }
 
 // readPiece decodes some of a chunk that cannot be in a round.

@@ -50,6 +50,9 @@ func (u *unpacker) open(c chunk) error {
 		if held < max(c.count, 1) {
 			return corrupt(c.start+int64(u.scheme.recordSize), "a chunk has %d points, fewer than the header calls for; the file is damaged", held)
 		}
+		if held > c.count {
+			return corrupt(c.start, "a chunk has %d points, more than the header calls for; the file is damaged", held)
+		}
 	}
 	u.chunk, u.left = c, c.count
 	return u.coding.open(u.file, u.head, c)
