@@ -15,9 +15,9 @@ type Unit float64
 
 // The units that have names. A file may have any other.
 const (
-	Metre  Unit = 1
-	Foot   Unit = 0.3048
-	USFoot Unit = 1200.0 / 3937
+	Metre  Unit = crs.Metre
+	Foot   Unit = crs.Foot
+	USFoot Unit = crs.USFoot
 )
 
 var unitNames = map[Unit]string{Metre: "m", Foot: "ft", USFoot: "us-ft"}
@@ -58,6 +58,8 @@ func unitNamed(name string) (Unit, bool) {
 // Units are those of a cloud's coordinates. Surveys often have heights in another unit than x and y.
 type Units struct{ XY, Z Unit }
 
+func (u Units) completed() Units { return Units{u.XY, cmp.Or(u.Z, u.XY)} }
+
 // ParseUnits reads "XY" or "XY,Z", where each is m, ft or us-ft. Z defaults to XY.
 func ParseUnits(text string) (Units, error) {
 	horizontal, vertical, both := strings.Cut(text, ",")
@@ -92,7 +94,7 @@ func (c *Cloud) Units() (Units, error) {
 		return Units{}, c.check()
 	}
 	s := &c.Source
-	units := Units{s.Units.XY, cmp.Or(s.Units.Z, s.Units.XY)}
+	units := s.Units.completed()
 	if !units.XY.valid() || !units.Z.valid() {
 		return Units{}, fmt.Errorf("the units %v and %v are not both lengths in metres", units.XY, units.Z)
 	}
@@ -105,8 +107,8 @@ func (c *Cloud) Units() (Units, error) {
 	if kind := crs.Guess(c.Points, s.system.Kind); kind != 0 {
 		return Units{}, notProjected("its points show that", kind)
 	}
-	if s.system.Doubt != "" {
-		return Units{}, fmt.Errorf("%w: %s; give the units with cloud.WithUnits", ErrAmbiguous, s.system.Doubt)
+	if doubt := s.system.Doubt(); doubt != "" {
+		return Units{}, fmt.Errorf("%w: %s; give the units with cloud.WithUnits", ErrAmbiguous, doubt)
 	}
 	return units, nil
 }

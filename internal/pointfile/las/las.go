@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/golattice/go-lattice/internal/crs"
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
@@ -28,6 +29,7 @@ type survey struct {
 	// the records and the points.
 	headerTail, gap []byte
 	vlrs, evlrs     []record
+	system          crs.System
 }
 
 // Recognizes reports whether head is the start of a LAS or LAZ file.
@@ -43,11 +45,12 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 		return nil, err
 	}
 	p := parser{file: file, pointsEnd: file.Size(), survey: &survey{}}
-	for _, step := range []func() error{p.readHeader, p.readVLRs, p.readEVLRs, p.readWaveform, p.countPoints, p.checkGrids} {
+	for _, step := range []func() error{p.readHeader, p.readVLRs, p.readEVLRs, p.readWaveform, p.findLostRecords, p.countPoints, p.checkGrids} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
+	p.system = p.findSystem()
 	return p.decoder(max(o.Threads, 1))
 }
 
@@ -60,8 +63,11 @@ type parser struct {
 	laszipAt         int64
 	// pointsEnd is where the room for points ends.
 	pointsEnd int64
-	count     int64
-	notes     []string
+	// recordsEnd is where the last extended record that was read ends, or 0, and recordsRead counts them.
+	recordsEnd  int64
+	recordsRead uint32
+	count       int64
+	notes       []string
 }
 
 func (p *parser) note(format string, args ...any) {
