@@ -18,6 +18,8 @@ type frame struct {
 	// owned and cells are what the frame made and has not handed to the caller.
 	owned map[int]*op.Value
 	cells []*op.Support
+	// holds has the inputs and the constants, which another goroutine may free.
+	holds op.Holds
 }
 
 // each visits the operators in order, with their operands.
@@ -33,8 +35,22 @@ func (f *frame) each(ctx context.Context, visit func(id int, o op.Op, in []*op.V
 	return ctx.Err()
 }
 
+func (f *frame) hold(inputs []Value) {
+	for _, v := range inputs {
+		f.holds = f.holds.And(ir.Unwrap(v))
+	}
+	for _, n := range f.graph.Nodes {
+		for _, v := range n.In {
+			if v.Data().Present() { // a constant, but not a packed weight, which is the plan's alone
+				f.holds = f.holds.And(v)
+			}
+		}
+	}
+}
+
 // infer gives each node a value with cells but no memory, except that it runs the early ones.
 func (f *frame) infer(ctx context.Context, inputs []Value) (err error) {
+	f.hold(inputs)
 	if f.values, err = ir.Bind(f.graph, inputs); err != nil {
 		return err
 	}
@@ -130,6 +146,7 @@ func (f *frame) takeOutputs() []Value {
 }
 
 func (f *frame) release() {
+	defer f.holds.Release()
 	if f.arena != nil {
 		f.arena.Free()
 	}

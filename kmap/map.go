@@ -12,6 +12,7 @@ import (
 // Outputs returns every cell that some input cell feeds through g, sorted by
 // batch, x, y and z. Negative cells are kept; cells beyond int32 do not exist.
 func Outputs(in *tensor.Tensor, g Geometry) (*tensor.Tensor, error) {
+	defer op.Hold((*op.Value)(in)).Release()
 	geometry := backend.Geometry(g).WithDefaults()
 	if err := geometry.Check(); err != nil {
 		return nil, err
@@ -38,6 +39,7 @@ func Outputs(in *tensor.Tensor, g Geometry) (*tensor.Tensor, error) {
 //
 // Cells are compared exactly, whichever [tensor.Route] the device takes.
 func Build(in, out *tensor.Tensor, g Geometry) (*tensor.Tensor, error) {
+	defer op.Hold((*op.Value)(in), (*op.Value)(out)).Release()
 	geometry := backend.Geometry(g).WithDefaults()
 	if err := cmp.Or(geometry.Check(), op.SameDevice((*op.Value)(in), (*op.Value)(out))); err != nil {
 		return nil, err
@@ -68,6 +70,7 @@ func Build(in, out *tensor.Tensor, g Geometry) (*tensor.Tensor, error) {
 // An entry of size or more is an error. If two rows claim one place, which no
 // convolution's map does, the later one wins.
 func Invert(m *tensor.Tensor, size int) (*tensor.Tensor, error) {
+	defer op.Hold((*op.Value)(m)).Release()
 	table := (*op.Value)(m)
 	if err := cmp.Or(
 		op.Expect(table, "map", backend.Int32, op.Any, op.Any),

@@ -20,6 +20,7 @@ func HashOffsets(coords *tensor.Tensor, offsets [][3]int32) (*tensor.Tensor, err
 }
 
 func hash(coords *op.Value, offsets [][3]int32, leading ...int) (*tensor.Tensor, error) {
+	defer op.Hold(coords).Release()
 	if err := op.Expect(coords, "coordinates", backend.Int32, op.Any, 4); err != nil {
 		return nil, err
 	}
@@ -34,6 +35,7 @@ func hash(coords *op.Value, offsets [][3]int32, leading ...int) (*tensor.Tensor,
 // references that holds each one, or -1. Of equal references the last wins.
 func Query(queries, references *tensor.Tensor) (*tensor.Tensor, error) {
 	q, r := (*op.Value)(queries), (*op.Value)(references)
+	defer op.Hold(q, r).Release()
 	if err := cmp.Or(
 		op.Expect(q, "queries", backend.Int64),
 		op.Expect(r, "references", backend.Int64, op.Any),

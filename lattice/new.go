@@ -66,6 +66,7 @@ func SumOfDuplicates() Option {
 // mean or sum, which then takes the place of the first.
 func New(coords, features *tensor.Tensor, opts ...Option) (*Tensor, error) {
 	c, cells, rows := configure(opts), (*op.Value)(coords), (*op.Value)(features)
+	defer op.Hold(cells, rows).Release()
 	if err := cmp.Or(
 		op.Expect(cells, "coordinates", backend.Int32, op.Any, 4),
 		op.ExpectFeatures(rows, cells.Data().Rows),

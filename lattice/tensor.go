@@ -78,8 +78,8 @@ func (x *Tensor) To(d *tensor.Device) (*Tensor, error) {
 func (x *Tensor) Free() { x.value().Free() }
 
 // FreeCells frees the cells at once, with their kernel maps and the coarser
-// cells made from them. No call may be using a tensor on any of those cells, and
-// afterwards using one is an error.
+// cells made from them. Afterwards using a tensor on any of those cells is an error.
+// As with [tensor.Tensor.Free], calls that are running come to no harm.
 func (x *Tensor) FreeCells() { x.value().Type().Support.Free() }
 
 // String gives the dtype, shape and stride.

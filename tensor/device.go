@@ -81,8 +81,9 @@ func Backends() []Backend {
 	return list
 }
 
-// Close gives back the device's memory at once. No call may be running on it, and
-// afterwards using it or its tensors is an error. Closing twice does nothing.
+// Close gives back the device's memory at once, and afterwards using it or its tensors
+// is an error. Calls that are running on it give their right result or an error, and
+// the memory goes back when the last of them ends. Closing twice does nothing.
 func (d *Device) Close() error { return (*op.Device)(d).Close() }
 
 // Fallback returns why "auto" passed over CUDA, or nil if it did not.

@@ -77,7 +77,8 @@ func (t *Tensor) To(d *Device) (*Tensor, error) {
 }
 
 // Free gives the tensor's memory back to its device at once, rather than when
-// the garbage collector gets to it, which on a card can be much too late. No
-// call may be using the tensor, and afterwards using it is an error. Freeing nil,
-// or freeing twice, does nothing.
+// the garbage collector gets to it, which on a card can be much too late.
+// Afterwards using it is an error. A call that is using it on another goroutine
+// gives its right result or an error, and the memory goes back when that call ends.
+// Freeing nil, or freeing twice, does nothing.
 func (t *Tensor) Free() { t.value().Free() }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/golattice/go-lattice/internal/fault"
@@ -15,12 +16,32 @@ type HostMemory struct {
 
 type hostBuffer struct {
 	bytes []byte
+	size  int           // of bytes, which only a holder may read
 	pool  *hostmem.Pool // nil when the bytes are borrowed
+	freed atomic.Bool
+	guard Guard
 }
 
-func (b *hostBuffer) Len() int { return len(b.bytes) }
+func (h *HostMemory) newBuffer(size int) *hostBuffer {
+	return &hostBuffer{bytes: hostmem.Get[byte](&h.Blocks, size), size: size, pool: &h.Blocks}
+}
+
+func (b *hostBuffer) Guard() *Guard { return &b.guard }
+
+func (b *hostBuffer) Len() int {
+	if b.freed.Load() {
+		return 0
+	}
+	return b.size
+}
 
 func (b *hostBuffer) Free() {
+	if !b.freed.Swap(true) {
+		b.guard.WhenIdle(b.recycle)
+	}
+}
+
+func (b *hostBuffer) recycle() {
 	if b.pool != nil {
 		hostmem.Put(b.pool, b.bytes)
 	}
@@ -32,13 +53,12 @@ func (h *HostMemory) Alloc(bytes int) (Buffer, error) {
 	if limit := sysmem.Limit(); int64(bytes) > limit {
 		return nil, fault.NoMemory("a tensor", int64(bytes), limit)
 	}
-	return &hostBuffer{hostmem.Get[byte](&h.Blocks, bytes), &h.Blocks}, nil
+	return h.newBuffer(bytes), nil
 }
 
 // Matrix is NewMatrix for the host, where allocating returns no error.
 func (h *HostMemory) Matrix(dtype DType, rows, cols int) Matrix {
-	bytes := hostmem.Get[byte](&h.Blocks, rows*cols*dtype.Size())
-	return View(&hostBuffer{bytes, &h.Blocks}, dtype, rows, cols)
+	return View(h.newBuffer(rows*cols*dtype.Size()), dtype, rows, cols)
 }
 
 // Upload implements Memory.
@@ -55,7 +75,7 @@ func (*HostMemory) Download(dst []byte, src Matrix) error {
 
 // Deliver implements Memory.
 func (*HostMemory) Deliver(dst []byte, write func(Buffer) error) error {
-	return write(&hostBuffer{bytes: dst})
+	return write(&hostBuffer{bytes: dst, size: len(dst)})
 }
 
 // Sync implements Memory. Work on the host is never queued.

@@ -66,8 +66,9 @@ func (d DType) String() string {
 type Buffer interface {
 	// Len returns the size in bytes, or 0 after Free.
 	Len() int
-	// Free gives the memory back for reuse at once. Later calls do nothing.
+	// Free gives the memory back for reuse, as soon as its guard is idle. Later calls do nothing.
 	Free()
+	Guard() *Guard
 }
 
 // Matrix is a row-major view of a buffer. The zero value stands for "absent".

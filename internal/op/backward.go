@@ -36,6 +36,10 @@ func Pull(ctx context.Context, o Differentiable, in []*Value, wanted []bool, out
 	p := &Pullback{ctx: ctx, in: in, out: out, dy: NewValue(out.typ, dy.data), wanted: wanted, gradients: make([]*Value, len(in))}
 	p.values = append(p.values, p.dy)
 	defer p.free()
+	defer Hold(in...).And(out, dy).Release()
+	if err := cmp.Or(SameDevice(in...), SameDevice(out, dy)); err != nil {
+		return nil, err
+	}
 	if o.Backward(p); p.err != nil {
 		return nil, p.err
 	}

@@ -39,6 +39,7 @@ func (s *Support) batchCount() (int, error) {
 
 // BatchCount is batchCount for a caller, who must not ask a traced value.
 func BatchCount(x *Value) (int, error) {
+	defer Hold(x).Release()
 	if err := cmp.Or(requireData(x, "sparse tensor"), expectSparse(x, "tensor")); err != nil {
 		return 0, err
 	}
@@ -53,6 +54,7 @@ func (s *Support) byBatch(count int) (backend.Groups, error) {
 
 // Collate stacks values that each have one batch, as batches 0, 1, 2 and so on.
 func Collate(parts []*Value) (*Value, error) {
+	defer Hold(parts...).Release()
 	if len(parts) == 0 {
 		return nil, fault.New(fault.ErrArgument, "there are no tensors to batch")
 	}
@@ -94,6 +96,7 @@ func Collate(parts []*Value) (*Value, error) {
 
 // Split undoes Collate.
 func Split(x *Value) ([]*Value, error) {
+	defer Hold(x).Release()
 	count, errCount := BatchCount(x)
 	cells, errCells := HostCells(x)
 	if err := cmp.Or(errCount, errCells); err != nil {

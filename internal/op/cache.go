@@ -8,6 +8,12 @@ import (
 
 type freer interface{ Free() }
 
+// derivedCells is a *Support, or what embeds one.
+type derivedCells interface {
+	isFreed() bool
+	joinFamily(of *Support)
+}
+
 // cache holds what has been derived from a value or a support, which never change.
 type cache struct {
 	mu      sync.Mutex
@@ -35,7 +41,7 @@ func cached[T freer](c *cache, key any, build func() (T, error)) (T, error) {
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if cells, ok := e.value.(interface{ isFreed() bool }); e.value == nil || ok && cells.isFreed() {
+	if cells, ok := e.value.(derivedCells); e.value == nil || ok && cells.isFreed() {
 		value, err := build()
 		if err != nil {
 			return value, err
@@ -45,13 +51,17 @@ func cached[T freer](c *cache, key any, build func() (T, error)) (T, error) {
 	return e.value.(T), nil
 }
 
+// free is for when the cache's owner is freed, and has no holder left.
 func (c *cache) free() {
-	for _, e := range c.entries {
+	c.mu.Lock()
+	entries := c.entries
+	c.entries = nil
+	c.mu.Unlock()
+	for _, e := range entries {
 		if e.value != nil {
 			e.value.Free()
 		}
 	}
-	c.entries = nil
 }
 
 // derive is cached for what depends on two supports, which may be the same one.
@@ -67,7 +77,13 @@ func derive[T freer, What comparable](from, to *Support, what What, build func()
 	if to.serial > from.serial {
 		keeper = to
 	}
-	return cached(&keeper.derived, key{from, to, what}, build)
+	return cached(&keeper.derived, key{from, to, what}, func() (T, error) {
+		result, err := build()
+		if cells, ok := any(result).(derivedCells); ok {
+			cells.joinFamily(keeper)
+		}
+		return result, err
+	})
 }
 
 // temporaries collects the scratch values of an operator, and its first error.

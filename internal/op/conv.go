@@ -151,6 +151,10 @@ func (c Conv) Prepare(in []*Value) ([]*Value, error) {
 	if w.recorder != nil {
 		return in, nil
 	}
+	defer Hold(w).Release()
+	if err := Require(w, "weight"); err != nil {
+		return nil, err
+	}
 	prepared := &Value{typ: w.typ, data: w.data, quantized: w.quantized}
 	_, err := c.weights(prepared, dtype)
 	prepared.typ.DType, prepared.data, prepared.quantized = dtype, backend.Matrix{}, nil

@@ -82,6 +82,7 @@ func (o ToDense) Forward(_ context.Context, out *Value, in []*Value) error {
 // FromDense keeps the cells of a (B,X,Y,Z,C) value that are not all zero. It finds
 // them on the host.
 func FromDense(v *Value, stride [3]int) (*Value, error) {
+	defer Hold(v).Release()
 	if err := cmp.Or(expectFloats(v, "dense tensor", Any, Any, Any, Any, Any), CheckRows(v.Data().Rows)); err != nil {
 		return nil, err
 	}

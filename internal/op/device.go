@@ -12,6 +12,7 @@ type Device struct {
 	backend  backend.Backend
 	fallback error
 	closed   atomic.Bool
+	guard    backend.Guard
 }
 
 // NewDevice wraps a back end. fallback is why a faster one was passed over, if one was.
@@ -46,10 +47,18 @@ func (d *Device) Check() error {
 	return nil
 }
 
-// Close closes the back end, once.
+// Close closes the back end, once. If it is held, that is left to the last holder, and an error from
+// it has nobody to go to.
 func (d *Device) Close() error {
 	if d.Backend() == nil || d.closed.Swap(true) {
 		return nil
 	}
-	return d.backend.Close()
+	result := make(chan error, 1)
+	d.guard.WhenIdle(func() { result <- d.backend.Close() })
+	select {
+	case err := <-result:
+		return err
+	default:
+		return nil
+	}
 }

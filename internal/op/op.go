@@ -7,6 +7,7 @@
 package op
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -83,7 +84,9 @@ func Apply(o Op, in ...*Value) (*Value, error) {
 // Run computes a result in memory of its own. t is from Infer.
 func Run(ctx context.Context, o Op, in []*Value, t Type) (_ *Value, err error) {
 	out := NewValue(t, backend.Matrix{})
-	if !SizesItself(o) {
+	defer Hold(in...).Release()
+	err = cmp.Or(SameDevice(in...), Require(out, "result")) // they may have been freed since Infer
+	if err == nil && !SizesItself(o) {
 		err = out.alloc()
 	}
 	if err == nil {
@@ -115,6 +118,7 @@ func recorderOf(values []*Value) Recorder {
 
 // Infer is o.Infer, after the checks that all operators share.
 func Infer(o Op, in []*Value) (t Type, err error) {
+	defer Hold(in...).Release()
 	if err = Require(in[0], "input"); err == nil {
 		err = SameDevice(in...)
 	}

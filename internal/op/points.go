@@ -1,6 +1,7 @@
 package op
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/golattice/go-lattice/internal/backend"
@@ -40,6 +41,10 @@ func (p *Points) GatherType(x *Value) (Type, error) {
 
 // Gather writes each point's features to dst, or NaN if it has none.
 func (p *Points) Gather(dst backend.Matrix, x *Value) error {
+	defer Hold(x, p.rows).Release()
+	if err := cmp.Or(Require(x, "sparse tensor"), Require(p.rows, "row of each point")); err != nil {
+		return err
+	}
 	return x.backend().Gather(dst, x.data, p.rows.data, math.NaN())
 }
 

@@ -152,6 +152,8 @@ func (s *Support) source(g backend.Geometry) (*Support, error) {
 	switch {
 	case s.origin == nil:
 		return nil, fault.New(fault.ErrArgument, "the input's cells did not come from an undilated strided convolution: %s", remedy)
+	case s.origin.isFreed():
+		return nil, fault.New(fault.ErrArgument, "the cells that the input's came from have been freed")
 	case s.via != g:
 		return nil, fault.New(fault.ErrArgument, "the input's cells came from a convolution with %v: use that geometry, %s", s.via, remedy)
 	}

@@ -91,6 +91,7 @@ func (Crop) Forward(ctx context.Context, out *Value, in []*Value) error {
 
 // Prune keeps the listed rows, in the listed order.
 func Prune(x *Value, rows []int) (*Value, error) {
+	defer Hold(x).Release()
 	cells, err := HostCells(x)
 	if err != nil {
 		return nil, err

@@ -23,6 +23,11 @@ type Support struct {
 	freed  atomic.Bool
 	sorted bool // if it is false, the cells may still happen to be
 
+	// A derived support has the guard of the one that it came from in place of its own. So to hold an
+	// operand is to hold all the cells and maps that an operator can come to from it.
+	own       backend.Guard
+	inherited *backend.Guard
+
 	// The strided convolution that made these cells, if a transposed one may undo it.
 	origin *Support
 	via    backend.Geometry
@@ -75,6 +80,7 @@ func newSorted(d *Device, cells backend.Cells, l Layout) *Support {
 
 // IndexCells checks coords, and indexes a copy of them.
 func IndexCells(coords *Value) (backend.Cells, error) {
+	defer Hold(coords).Release()
 	if err := cmp.Or(Expect(coords, "coordinates", backend.Int32, Any, 4), CheckRows(coords.Data().Rows)); err != nil {
 		return nil, err
 	}
@@ -130,16 +136,27 @@ func (s *Support) Layout() Layout {
 func (s *Support) traced() bool  { return s.cells == nil }
 func (s *Support) isFreed() bool { return s != nil && s.freed.Load() }
 
+func (s *Support) family() *backend.Guard { return cmp.Or(s.inherited, &s.own) }
+
+// joinFamily is for a support that nothing else has seen yet, or nil.
+func (s *Support) joinFamily(of *Support) {
+	if s != nil {
+		s.inherited = of.family()
+	}
+}
+
 func (s *Support) onHost() ([]backend.Cell, error) {
 	return download[backend.Cell](s.device.backend, s.cells.Coords())
 }
 
-// Free gives back the cells and all that was derived from them. Nothing may be
-// running on them. Traced cells, and nil, have nothing to free.
+// Free gives back the cells and all that was derived from them, once their family has no
+// holder. Traced cells, and nil, have nothing to free.
 func (s *Support) Free() {
 	if s == nil || s.traced() || s.freed.Swap(true) {
 		return
 	}
-	s.derived.free()
-	s.cells.Free()
+	s.family().WhenIdle(func() {
+		s.derived.free()
+		s.cells.Free()
+	})
 }

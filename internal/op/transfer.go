@@ -16,6 +16,10 @@ func Upload[T any](t Type, data []T) (*Value, error) {
 
 // Compute makes a value whose contents come from write.
 func Compute(t Type, write func(dst backend.Matrix) error) (*Value, error) {
+	defer t.Device.Hold().Release()
+	if err := t.Device.Check(); err != nil {
+		return nil, err
+	}
 	v, err := Alloc(t)
 	if err != nil {
 		return nil, err
@@ -29,6 +33,7 @@ func Compute(t Type, write func(dst backend.Matrix) error) (*Value, error) {
 
 // Download returns a copy of the value's bytes, as elements of type T.
 func Download[T any](v *Value) ([]T, error) {
+	defer Hold(v).Release()
 	if err := requireData(v, "tensor"); err != nil {
 		return nil, err
 	}
@@ -113,7 +118,7 @@ func To(v *Value, d *Device) (*Value, error) {
 	}
 	t := v.typ
 	if t.Device = d; t.Support != nil {
-		cells, err := t.Support.onHost()
+		cells, err := HostCells(v)
 		if err != nil {
 			return nil, err
 		}
@@ -126,6 +131,7 @@ func To(v *Value, d *Device) (*Value, error) {
 
 // HostCells returns the cells of a sparse value.
 func HostCells(v *Value) ([]backend.Cell, error) {
+	defer Hold(v).Release()
 	if err := cmp.Or(requireData(v, "sparse tensor"), expectSparse(v, "tensor")); err != nil {
 		return nil, err
 	}

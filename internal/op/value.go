@@ -171,8 +171,10 @@ func (v *Value) Free() {
 	if v == nil {
 		return
 	}
-	v.data.Free()
-	v.derived.free()
+	if v.data.Present() {
+		v.data.Free()
+		v.data.Buffer.Guard().WhenIdle(v.derived.free)
+	}
 	if q := v.quantized; q != nil {
 		q.Scales.Free()
 		q.Offsets.Free()

@@ -83,6 +83,7 @@ func (v Voxelize) Forward(_ context.Context, out *Value, in []*Value) error {
 
 // ApplyVoxelize applies v, and also returns the way back to the points. batch may be nil.
 func ApplyVoxelize(v Voxelize, xyz, features, batch *Value) (*Value, *Points, error) {
+	defer Hold(xyz, features, batch).Release()
 	in := []*Value{xyz, features, batch, nil}
 	if recorderOf(in) != nil {
 		out, err := Apply(v, in...)

@@ -46,8 +46,11 @@ type buffer struct {
 	owner   *memory
 	bytes   int
 	freed   atomic.Bool
+	guard   backend.Guard
 	cleanup runtime.Cleanup
 }
+
+func (b *buffer) Guard() *backend.Guard { return &b.guard }
 
 func (b *buffer) Len() int {
 	if b.freed.Load() {
@@ -58,10 +61,14 @@ func (b *buffer) Len() int {
 
 func (b *buffer) Free() {
 	if b.bytes > 0 && !b.freed.Swap(true) {
-		b.cleanup.Stop()
-		b.owner.recycle(b.block)
-		runtime.KeepAlive(b) // or the cleanup could start before it is stopped
+		b.guard.WhenIdle(b.recycle)
 	}
+}
+
+func (b *buffer) recycle() {
+	b.cleanup.Stop()
+	b.owner.recycle(b.block)
+	runtime.KeepAlive(b) // or the cleanup could start before it is stopped
 }
 
 // Alloc implements backend.Memory.
