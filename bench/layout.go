@@ -29,7 +29,7 @@ var layouts = []Layout{Isolated, Line, Plane, Blocks, Street, Survey}
 func (o Options) input() (c *cloud.Cloud, name string, err error) {
 	switch layout := cmp.Or(o.Layout, Street); {
 	case o.Cloud != nil:
-		c, name = o.Cloud, o.CloudName
+		c, name = nearOrigin(o.Cloud, o.VoxelSize), o.CloudName
 	case layout == Street:
 		c, err = simulate.Street(simulate.StreetOptions{})
 		name = "simulated 64-beam scan"
@@ -46,6 +46,29 @@ func (o Options) input() (c *cloud.Cloud, name string, err error) {
 		return c, name, err
 	}
 	return resized(c, o.Voxels, o.VoxelSize), name, nil
+}
+
+// nearOrigin returns c without what would make the cases see different points: its labels, by which a model
+// leaves out noise, and its units. A survey is moved to where float32 tells its voxels apart.
+func nearOrigin(c *cloud.Cloud, voxelSize float64) *cloud.Cloud {
+	moved := &cloud.Cloud{Points: c.Points}
+	moved.Source.Units = cloud.Units{XY: cloud.Metre, Z: cloud.Metre}
+	if intensity, err := c.Attribute("intensity"); err == nil {
+		moved = moved.With(intensity)
+	}
+	first := slices.IndexFunc(c.Points, channels.Finite)
+	if first < 0 {
+		return moved
+	}
+	from := c.Points[first]
+	if max(slices.Max(from[:]), -slices.Min(from[:])) < channels.FloatReach/2*voxelSize {
+		return moved
+	}
+	moved.Points = make([][3]float64, len(c.Points))
+	for i, p := range c.Points {
+		moved.Points[i] = [3]float64{p[0] - from[0], p[1] - from[1], p[2] - from[2]}
+	}
+	return moved
 }
 
 func scaled(p [3]float64, by float64) [3]float64 { return [3]float64{p[0] * by, p[1] * by, p[2] * by} }
@@ -84,12 +107,19 @@ func resized(c *cloud.Cloud, voxels int, voxelSize float64) *cloud.Cloud {
 	}
 	slices.SortFunc(cells, func(a, b [3]float64) int { return slices.Compare(a[:], b[:]) })
 	cells, result := slices.Compact(cells), &cloud.Cloud{}
+	var step [2]float64
+	for axis := 0; len(cells) > 0 && axis < len(step); axis++ {
+		along := func(a, b [3]float64) int { return cmp.Compare(a[axis], b[axis]) }
+		span := slices.MaxFunc(cells, along)[axis] - slices.MinFunc(cells, along)[axis]
+		step[axis] = math.Ceil(span/64+1) * 64 * voxelSize
+	}
 	for copies := 0; len(cells) > 0 && voxels > 0; copies, voxels = copies+1, voxels-len(cells) {
-		step := math.Ceil((cells[len(cells)-1][0]-cells[0][0])/64+1) * 64 * voxelSize
+		inRow := max(int(channels.FloatReach/4*voxelSize/step[0]), 1) // so that they stay within float32's reach
+		dx, dy := float64(copies%inRow)*step[0], float64(copies/inRow)*step[1]
 		last := cells[min(voxels, len(cells))-1][0]
 		for _, p := range points {
 			if math.Floor(p[0]/voxelSize) <= last {
-				result.Points = append(result.Points, [3]float64{p[0] + float64(copies)*step, p[1], p[2]})
+				result.Points = append(result.Points, [3]float64{p[0] + dx, p[1] + dy, p[2]})
 			}
 		}
 	}

@@ -3,7 +3,9 @@ package bench
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/nn"
@@ -14,7 +16,9 @@ func resUNet(width float64) preparer {
 	return func(ctx context.Context, f *fixture) (job, error) {
 		a, err := model.DefineResUNet42(f.device, width, model.WithVoxelSize(f.VoxelSize), model.WithFeatures(f.featureNames))
 		if err == nil && f.Precision == tensor.Int8 {
-			a, err = model.Quantize(ctx, a, f.cloud)
+			// The weights are random, and the cloud that is timed is the one to calibrate on, however small.
+			const enoughVoxels = 1000
+			a, err = model.Quantize(ctx, a, slices.Repeat([]*cloud.Cloud{f.cloud}, 1+enoughVoxels/max(f.voxels.Len(), 1))...)
 		}
 		if err != nil {
 			return job{}, err

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 )
 
@@ -16,16 +15,16 @@ type Chunks func(visit func(*Cloud) error) error
 // A chunk has this many points, or fewer if they would take more than this many bytes.
 const chunkPoints, chunkBytes = 1 << 16, 8 << 20
 
-// ReadChunks is [ReadFile] in bounded memory. Each call of the result reads the file afresh, so it
-// cannot be a pipe. It is an error if the file changes meanwhile.
+// ReadChunks is [ReadFile] in bounded memory. Each call of the result reads the file afresh, and it
+// is an error if the file changes meanwhile. A pipe is first copied to a temporary file.
 func ReadChunks(path string, opts ...ReadOption) Chunks {
 	original, errStat := os.Stat(path)
+	if errStat == nil && isPipe(original) {
+		return pipeChunks(path, opts)
+	}
 	return func(visit func(*Cloud) error) error {
 		if errStat != nil {
 			return errStat
-		}
-		if original.Mode()&(fs.ModeNamedPipe|fs.ModeDevice|fs.ModeSocket) != 0 {
-			return fmt.Errorf("%s: %w: it cannot be read twice; save it as a file first", path, ErrUnsupported)
 		}
 		r, err := Open(path, opts...)
 		if err != nil {

@@ -31,6 +31,8 @@ type Cloud struct {
 
 // Source describes a file.
 type Source struct {
+	// Path is empty for a stream.
+	Path   string
 	Format Format
 	// Detail is for people, as in "LAS 1.4, point format 6".
 	Detail string
@@ -41,8 +43,10 @@ type Source struct {
 	Units Units
 	// Notes say what the file holds that was not read, and what was assumed.
 	Notes []string
+	// Channels is set if the classification holds the numbers of a network's channels. They would mean
+	// other things in LAS, so such a cloud cannot be written as that.
+	Channels bool
 
-	path       string // "" for a stream
 	survey     any
 	system     crs.System // as the file declares it
 	unitsGiven bool       // by WithUnits
@@ -62,6 +66,17 @@ func (c *Cloud) Attribute(name string) (Attribute, error) {
 		names = append(names, a.name)
 	}
 	return Attribute{}, fmt.Errorf("%w %q: the cloud has %q", ErrNoAttribute, name, names)
+}
+
+// Bytes returns the memory that the points and their attributes take.
+func (c *Cloud) Bytes() int64 {
+	bytes := int64(len(c.Points)) * 3 * 8
+	for _, a := range c.Attributes {
+		if a.values != nil {
+			bytes += int64(len(a.values.Bytes()))
+		}
+	}
+	return bytes
 }
 
 func (c *Cloud) check() (err error) {

@@ -77,11 +77,7 @@ func Open(path string, opts ...ReadOption) (_ *Reader, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r, c := &Reader{name: path, files: []*os.File{f}}, configure(opts)
-	c.Extension = extension(path)
-	if c.Columns == 0 && c.Names == nil && strings.HasSuffix(strings.ToLower(path), ".pcd.bin") {
-		c.Columns = 5
-	}
+	r, c := &Reader{name: path, files: []*os.File{f}}, configureFor(path, opts)
 	if info, _ := f.Stat(); info != nil && info.IsDir() {
 		err = fmt.Errorf("%w: it is a folder; name a file in it", ErrUnsupported)
 	} else if err = r.start(f, c); err == nil && r.Source().Format == Headerless {
@@ -102,6 +98,16 @@ func NewReader(stream io.Reader, opts ...ReadOption) (*Reader, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// configureFor adds what a file's name tells.
+func configureFor(path string, opts []ReadOption) readConfig {
+	c := configure(opts)
+	c.Extension = extension(path)
+	if c.Columns == 0 && c.Names == nil && strings.HasSuffix(strings.ToLower(path), ".pcd.bin") {
+		c.Columns = 5
+	}
+	return c
 }
 
 func configure(opts []ReadOption) (c readConfig) {
@@ -138,7 +144,7 @@ func (r *Reader) named(err error) error {
 // Source describes the file. It may gain Notes until the last chunk has been read.
 func (r *Reader) Source() Source {
 	h := r.decoder.Header()
-	s := Source{Format: Format(h.Format), Detail: h.Detail, Notes: slices.Clone(h.Notes), path: r.name, survey: h.Survey}
+	s := Source{Format: Format(h.Format), Detail: h.Detail, Notes: slices.Clone(h.Notes), Path: r.name, survey: h.Survey}
 	s.CoordinateSystem = las.CoordinateSystem(h.Survey)
 	return s.withUnits(las.System(h.Survey), r.config.units)
 }

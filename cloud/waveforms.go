@@ -46,7 +46,7 @@ func (c *Cloud) checkWaveforms() (missing string, err error) {
 	if c == nil {
 		return "", c.check()
 	}
-	place, source := las.WaveformsOf(c.Source.survey), c.Source.path
+	place, source := las.WaveformsOf(c.Source.survey), c.Source.Path
 	if place != las.WaveformsBeside && place != las.WaveformsUnstated {
 		return "", nil
 	}

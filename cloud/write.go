@@ -56,6 +56,10 @@ func writeAlone(w io.Writer, chunks Chunks, format Format) (warnings []string, e
 	}
 	var missing string
 	warnings, err = write(w, chunks.Map(func(c *Cloud) (_ *Cloud, err error) {
+		if c != nil && c.Source.Channels {
+			return nil, pointfile.Unwritable("the classes are the numbers of a network's channels, which mean other things in LAS; " +
+				"name them with model.WithClasses")
+		}
 		missing, err = c.checkWaveforms()
 		return c, err
 	}), format)

@@ -49,11 +49,11 @@ type Model struct {
 	digest    string // of all that decides a result
 	geometry
 
-	device  *op.Device
-	plan    *graph.Plan
-	budget  budget
+	device      *op.Device
+	plan        *graph.Plan
+	budget      budget
 	likelyBytes int64 // of a frame, for each point
-	staging hostmem.Pool
+	staging     hostmem.Pool
 	// spare, unless it is nil, returns the same model on the CPU.
 	spare func() (*Model, error)
 }
@@ -70,6 +70,9 @@ func New(d *tensor.Device, module nn.Module, opts ...Option) (*Model, error) {
 // Load is [artifact.Load], compiled.
 func Load(d *tensor.Device, dir string, opts ...Option) (*Model, error) {
 	a, err := artifact.Load(d, dir)
+	if spare := (*op.Device)(d).Spare(); spare != nil && errors.Is(err, fault.ErrNoMemory) {
+		a, err = artifact.Load((*tensor.Device)(spare), dir)
+	}
 	if err != nil {
 		return nil, err
 	}

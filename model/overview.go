@@ -14,7 +14,8 @@ type overview struct {
 	chunks cloud.Chunks
 	points int
 	whole  extent
-	// sample has points at even steps through the cloud, and its source.
+	// sample has runs of points at even steps through the cloud, and its source. The steps within a run are
+	// one sign of degrees.
 	sample cloud.Cloud
 	where  *placement
 }
@@ -35,11 +36,11 @@ func (m *Model) survey(ctx context.Context, chunks cloud.Chunks) (*overview, err
 			if !channels.Finite(p) || input.noise.Has(i) {
 				continue
 			}
-			if usable%step == 0 {
+			if usable/runPoints%step == 0 {
 				o.sample.Points = append(o.sample.Points, p)
 			}
 			if len(o.sample.Points) == mostSampled {
-				o.sample.Points, step = everyOther(o.sample.Points), 2*step
+				o.sample.Points, step = everyOtherRun(o.sample.Points), 2*step
 			}
 			usable++
 		}
@@ -57,11 +58,14 @@ func (m *Model) survey(ctx context.Context, chunks cloud.Chunks) (*overview, err
 	return o, nil
 }
 
-func everyOther[T any](list []T) []T {
-	for i := range len(list) / 2 {
-		list[i] = list[2*i]
+const runPoints = 32
+
+func everyOtherRun(points [][3]float64) [][3]float64 {
+	half := len(points) / 2
+	for at := 0; at < half; at += runPoints {
+		copy(points[at:], points[2*at:][:runPoints])
 	}
-	return list[:len(list)/2]
+	return points[:half]
 }
 
 // spread returns how many cells the middle half of the points covers. A stray one can be anywhere.

@@ -9,6 +9,7 @@ import (
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/spool"
 	"github.com/golattice/go-lattice/internal/sysmem"
+	"github.com/golattice/go-lattice/tensor"
 )
 
 // PredictTiled runs the model on a cloud of any size. With the full halo the result has the bits that
@@ -92,7 +93,7 @@ func (m *Model) inOneFrame(ctx context.Context, c *cloud.Cloud, o TileOptions) (
 		Points: len(c.Points), Tiles: 1, Source: c.Source, Whole: c,
 		Channels: r.Channels, Voxels: r.Voxels, Notes: r.Notes, FLOP: flop, Stages: r.Stages,
 		Skipped: r.Skipped, Noise: r.Noise, Outside: r.Outside, Overflowed: r.Overflowed(),
-		model: m, rows: r,
+		Device: (*tensor.Device)(m.device), model: m, rows: r,
 	}, nil
 }
 

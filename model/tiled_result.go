@@ -9,6 +9,7 @@ import (
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/spool"
+	"github.com/golattice/go-lattice/tensor"
 )
 
 // TiledResult is a model's output for a cloud of any size. It is not safe for concurrent use.
@@ -24,6 +25,8 @@ type TiledResult struct {
 	// FLOP and Stages are summed over the tiles, halos included.
 	FLOP   int64
 	Stages Stages
+	// Device is the one that did the work.
+	Device *tensor.Device
 
 	model  *Model
 	rows   *Result // of the whole cloud; without them they are in the pages
@@ -41,7 +44,8 @@ func newTiledResult(b *blocks, dir string) *TiledResult {
 	return &TiledResult{
 		Points: b.points, Source: b.sample.Source, Channels: b.outputs[0].channels,
 		Skipped: b.census.skipped(), Noise: b.census.noise, Outside: b.census.outside,
-		model: b.Model, chunks: b.chunks, spool: spool.Spool{Dir: dir}, pages: make([]spool.Bin, b.points/rows+1), pageRows: rows,
+		Device: (*tensor.Device)(b.device),
+		model:  b.Model, chunks: b.chunks, spool: spool.Spool{Dir: dir}, pages: make([]spool.Bin, b.points/rows+1), pageRows: rows,
 	}
 }
 

@@ -41,7 +41,9 @@ func Open(name string, opts ...Option) (*Device, error) {
 		if err != nil {
 			return newDevice(cpu.New(c), err), nil
 		}
-		return newDevice(b, nil), nil
+		card := op.NewDevice(b, nil)
+		card.SetSpare(op.NewDevice(cpu.New(c), nil))
+		return (*Device)(card), nil
 	case cuda.Name, cuda.SimName:
 		b, err := cuda.Open(name, c)
 		if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -120,9 +121,10 @@ func (f *benchFlags) run(cmd *cobra.Command) error {
 func (f *benchFlags) measure(cmd *cobra.Command, runs []sweepRun) (report *bench.Report, err error) {
 	var own *cloud.Cloud
 	if f.cloud != "" {
-		if own, err = f.read(cmd, f.cloud, runs[0].threads); err != nil {
+		if own, err = f.read(cmd, f.cloud, runs[0].threads, sysmem.Limit()); err != nil {
 			return nil, failed(err)
 		}
+		warn(cmd, f.cloud, own.Source.Notes)
 	}
 	err = withProgress(cmd, "settings", len(runs), func(show func(int, string)) error {
 		for i, r := range runs {

@@ -16,6 +16,7 @@ import (
 type readFlags struct {
 	columns, skipLines        int
 	names, delimiter, decimal string
+	units                     unitsFlag
 }
 
 var (
@@ -30,6 +31,22 @@ func (f *readFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.delimiter, "delimiter", "", "what separates the values of a text file: comma, semicolon, tab, space or bar")
 	flags.StringVar(&f.decimal, "decimal", "", "the decimal mark of a text file, or an ASCII PLY or PCD: point or comma")
 	flags.IntVar(&f.skipLines, "skip-lines", 0, "ignore the first `N` lines of a text file")
+}
+
+// unitsFlag is --units, for the commands that convert a cloud's coordinates.
+type unitsFlag cloud.Units
+
+func (u *unitsFlag) register(cmd *cobra.Command) {
+	cmd.Flags().Var(u, "units", "the clouds' units `XY[,Z]`, each m, ft or us-ft, where the file does not say or says wrongly")
+}
+
+func (u *unitsFlag) Type() string   { return "units" }
+func (u *unitsFlag) String() string { return "" }
+
+func (u *unitsFlag) Set(text string) error {
+	units, err := cloud.ParseUnits(text)
+	*u = unitsFlag(units)
+	return err
 }
 
 func (f *readFlags) check(cmd *cobra.Command) error {
@@ -51,7 +68,7 @@ func (f *readFlags) check(cmd *cobra.Command) error {
 func (f *readFlags) options(threads int) []cloud.ReadOption {
 	opts := []cloud.ReadOption{
 		cloud.WithColumns(f.columns), cloud.WithDelimiter(delimiters[f.delimiter]), cloud.WithDecimal(decimals[f.decimal]),
-		cloud.WithSkipLines(f.skipLines), cloud.WithThreads(threads),
+		cloud.WithSkipLines(f.skipLines), cloud.WithThreads(threads), cloud.WithUnits(cloud.Units(f.units)),
 	}
 	if f.names != "" {
 		opts = append(opts, cloud.WithNames(strings.Split(strings.ReplaceAll(f.names, ", ", ","), ",")...))
@@ -71,13 +88,7 @@ func (f *writeFlags) write(cmd *cobra.Command, path string, chunks cloud.Chunks)
 	if f.finite {
 		chunks = chunks.Map((*cloud.Cloud).Finite)
 	}
-	warnings, err := cloud.WriteChunks(cmd.Context(), path, func(visit func(*cloud.Cloud) error) error {
-		points = 0
-		return chunks(func(c *cloud.Cloud) error {
-			points += len(c.Points)
-			return visit(c)
-		})
-	})
+	warnings, err := cloud.WriteChunks(cmd.Context(), path, counting(chunks, &points))
 	if err == nil {
 		warn(cmd, path, warnings)
 	}

@@ -53,20 +53,26 @@ func (f *convertFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	const mostHeld = 512 << 20 // a larger cloud is read twice instead
-	in, err := f.load(cmd, args[0], f.threads, min(mostHeld, sysmem.Limit()/4))
+	chunks, err := f.held(cmd, args[0], f.threads, min(mostHeld, sysmem.Limit()/4))
 	if err != nil {
 		return failed(err)
 	}
-	written, err := f.write(cmd, outs[0], in.chunks)
+	var points int
+	var last *cloud.Cloud
+	written, err := f.write(cmd, outs[0], counting(chunks, &points).Map(func(c *cloud.Cloud) (*cloud.Cloud, error) {
+		last = c
+		return c, nil
+	}))
 	if err != nil {
 		return failed(err)
 	}
-	report := convertReport{args[0], outs[0], format, written, in.points - written}
+	warn(cmd, args[0], last.Source.Notes)
+	report := convertReport{args[0], outs[0], format, written, points - written}
 	if f.json {
 		return printJSON(cmd, report)
 	}
 	return printTable(cmd, func(w io.Writer) {
-		fmt.Fprintf(w, "%s: %d points with %d attributes\n", report.Out, report.Points, in.attributes)
+		fmt.Fprintf(w, "%s: %d points with %d attributes\n", report.Out, report.Points, len(last.Attributes))
 		if report.Dropped > 0 {
 			fmt.Fprintf(w, "left out %d points that are not finite\n", report.Dropped)
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/golattice/go-lattice/internal/sysmem"
+	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train/segment"
 )
@@ -16,6 +16,7 @@ type evalFlags struct {
 	deviceFlags
 	readFlags
 	modelFlags
+	maxMemory memoryFlag
 }
 
 // evalReport is what eval prints. Its keys are kept for good.
@@ -41,20 +42,24 @@ func evalCommand() *cobra.Command {
 	f.deviceFlags.register(cmd)
 	f.readFlags.register(cmd)
 	f.modelFlags.register(cmd)
+	f.units.register(cmd)
+	f.maxMemory.register(cmd)
 	return cmd
 }
 
 func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
-	if err := cmp.Or(f.deviceFlags.check(), f.readFlags.check(cmd)); err != nil {
+	if err := cmp.Or(f.deviceFlags.check(), f.readFlags.check(cmd), f.modelFlags.check(cmd)); err != nil {
 		return err
 	}
 	paths, err := expand(args)
 	if err != nil {
 		return failed(err)
 	}
+	defer f.maxMemory.enforce()()
+	clouds := f.allChunks(cmd, paths, f.threads)
 	var s *segment.Score
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
-		s, err = f.score(cmd, d, paths)
+		s, err = f.score(cmd, d, paths, clouds)
 		return err
 	}); err != nil {
 		return err
@@ -70,28 +75,18 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 // score stops at a bad file, since a score of the others would pass for one of all.
-func (f *evalFlags) score(cmd *cobra.Command, d *tensor.Device, paths []string) (*segment.Score, error) {
-	m, err := f.compile(cmd, d, f.precision, new(memoryFlag))
+func (f *evalFlags) score(cmd *cobra.Command, d *tensor.Device, paths []string, clouds []cloud.Chunks) (*segment.Score, error) {
+	m, err := f.compile(cmd, d, f.precision, &f.maxMemory, clouds)
 	if err != nil {
 		return nil, err
-	}
-	if len(m.Metadata().Classes) == 0 {
-		return nil, failed(fmt.Errorf("%s does not say which labels its output channels stand for: list them in order with --classes", f.model))
 	}
 	s := &segment.Score{}
 	return s, failed(withProgress(cmd, "clouds", len(paths), func(show func(int, string)) error {
 		for i, path := range paths {
-			in, err := f.load(cmd, path, f.threads, sysmem.Limit())
-			if err != nil {
-				return err
+			if err := s.AddChunks(cmd.Context(), m, clouds[i]); err != nil {
+				return blame(path, err)
 			}
-			f.checkUnits(cmd, in, m.Model)
-			if err := m.calibrate(cmd, in); err != nil {
-				return err
-			}
-			if err := s.Add(cmd.Context(), m.Model, in.whole); err != nil {
-				return fmt.Errorf("%s: %w", path, err)
-			}
+			warn(cmd, path, s.Notes)
 			show(i+1, "")
 		}
 		return nil
@@ -101,7 +96,7 @@ func (f *evalFlags) score(cmd *cobra.Command, d *tensor.Device, paths []string) 
 func (r evalReport) write(w io.Writer) {
 	fmt.Fprintf(w, "points\t%d", r.Points)
 	if r.Ignored > 0 {
-		fmt.Fprintf(w, ", and %d with another label or no class", r.Ignored)
+		fmt.Fprintf(w, ", and %d with another label, noise or no class", r.Ignored)
 	}
 	fmt.Fprintf(w, "\naccuracy\t%.4f\nmean IoU\t%.4f\n\nlabel\tIoU", r.Accuracy, r.MeanIoU)
 	for _, name := range r.Classes {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,13 +11,15 @@ import (
 
 	"github.com/golattice/go-lattice/artifact/checkpoint"
 	"github.com/golattice/go-lattice/internal/mlir"
+	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 )
 
 type exportFlags struct {
 	modelFlags
-	out, checkpoint, from, prefix string
-	zyx, json                     bool
+	folderFlags
+	checkpoint, from, prefix string
+	zyx, json                bool
 }
 
 // exportReport is what export prints. Its keys are kept for good.
@@ -36,9 +39,9 @@ func exportCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    f.run,
 	}
-	f.register(cmd)
+	f.modelFlags.register(cmd)
+	f.folderFlags.register(cmd, "the `FOLDER` to write")
 	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", "", "the `FOLDER` to write")
 	flags.StringVar(&f.checkpoint, "checkpoint", "", "take the weights from `FILE`: .pt, .pth or safetensors")
 	flags.StringVar(&f.from, "from", "", "the `LIBRARY` that wrote the checkpoint: minkowski, spconv, torchsparse, spconv-native or spconv1")
 	flags.StringVar(&f.prefix, "prefix", "", "take only the checkpoint's keys under `PREFIX` (default: state_dict, module and the like are removed)")
@@ -48,7 +51,7 @@ func exportCommand() *cobra.Command {
 }
 
 func (f *exportFlags) check(cmd *cobra.Command) error {
-	switch err := f.checkOut(f.out); {
+	switch err := cmp.Or(f.modelFlags.check(cmd), f.folderFlags.check(f.model)); {
 	case err != nil:
 		return err
 	case sameFile(filepath.Join(f.out, mlir.WeightFile), f.checkpoint):
@@ -69,15 +72,19 @@ func (f *exportFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	report := exportReport{Out: f.out, Warnings: []string{}}
 	if err := onHost(func(d *tensor.Device) error {
-		a, err := f.define(cmd, d)
+		a, err := f.load(d)
 		if err != nil {
 			return err
 		}
-		if report.Model, report.Weights = f.model, f.weights(); f.checkpoint != "" {
-			report.Weights, a.Metadata.Int8 = f.checkpoint, nil // a calibration is for the old weights
+		report.Model, report.Weights = f.model, cmp.Or(f.checkpoint, f.weights())
+		if f.checkpoint != "" {
+			a.Metadata.Int8 = nil // a calibration is for the old weights
 			if a.Graph, err = checkpoint.LoadGraph(a.Graph, f.checkpoint, checkpoint.Library(f.from), f.options(cmd)...); err != nil {
 				return failed(err)
 			}
+		}
+		if a, err = model.Configure(a, f.overrides...); err != nil {
+			return failed(err)
 		}
 		warnings, err := a.Save(f.out)
 		report.Warnings = append(report.Warnings, warnings...)

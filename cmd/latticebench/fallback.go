@@ -18,17 +18,13 @@ func onDevice(cmd *cobra.Command, name string, open func(string) (*tensor.Device
 	}
 	err = cmp.Or(work(d), failed(d.Close()))
 	switch {
-	case movesToCPU(name, d, err):
+	case name == "auto" && d.Name() != "cpu" && errors.Is(err, tensor.ErrNoMemory):
 		note(cmd, "using cpu, because the card is full: %v", err)
 		return onDevice(cmd, "cpu", open, work)
 	case err == nil && d.Fallback() != nil: // after the work, so that an error is the only line
 		note(cmd, "using cpu, because cuda is not available ('latticebench devices' says why)")
 	}
 	return err
-}
-
-func movesToCPU(name string, d *tensor.Device, err error) bool {
-	return name == "auto" && d.Name() != "cpu" && errors.Is(err, tensor.ErrNoMemory)
 }
 
 // onHost is onDevice for work that only moves weights about.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -15,6 +16,7 @@ type cloudInfo struct {
 	Format           cloud.Format             `json:"format"`
 	Detail           string                   `json:"detail"`
 	CoordinateSystem string                   `json:"coordinate_system,omitempty"`
+	Units            cloud.Units              `json:"units,omitzero"`
 	Points           int64                    `json:"points"`
 	Finite           int64                    `json:"finite"`
 	Min              []float64                `json:"min"`
@@ -42,15 +44,19 @@ func (f *infoFlags) describeCloud(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return failed(err)
 	}
-	if f.json {
-		return printJSON(cmd, newCloudInfo(r.Source(), s))
+	source := r.Source()
+	for i, text := range source.Notes {
+		source.Notes[i] = translate(text)
 	}
-	return printTable(cmd, func(w io.Writer) { writeSummary(w, r.Source(), s) })
+	if f.json {
+		return printJSON(cmd, newCloudInfo(source, s))
+	}
+	return printTable(cmd, func(w io.Writer) { writeSummary(w, source, s) })
 }
 
 func newCloudInfo(source cloud.Source, s *cloud.Summary) cloudInfo {
 	info := cloudInfo{
-		Format: source.Format, Detail: source.Detail, CoordinateSystem: source.CoordinateSystem, Notes: source.Notes,
+		Format: source.Format, Detail: source.Detail, CoordinateSystem: source.CoordinateSystem, Units: source.Units, Notes: source.Notes,
 		Points: s.Points, Finite: s.Coordinates[0].Count, Attributes: map[string]attributeInfo{},
 	}
 	for _, c := range s.Coordinates {
@@ -73,6 +79,9 @@ func writeSummary(w io.Writer, source cloud.Source, s *cloud.Summary) {
 	}
 	if source.CoordinateSystem != "" {
 		fmt.Fprintf(w, "\nsystem\t%s", printable(source.CoordinateSystem))
+	}
+	if u := source.Units; u.XY != 0 {
+		fmt.Fprintf(w, "\nunits\t%v, with heights in %v", u.XY, cmp.Or(u.Z, u.XY))
 	}
 	for _, text := range source.Notes {
 		fmt.Fprintf(w, "\nnote\t%s", printable(text))

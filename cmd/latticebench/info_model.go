@@ -104,17 +104,26 @@ func (m modelInfo) write(w io.Writer) {
 	for _, t := range m.Outputs {
 		fmt.Fprintf(w, "output\t%v\n", t)
 	}
-	bounds, voxel, origin := "nothing is clipped", unset, "each cloud's minimum corner"
+	bounds, voxel, origin := "nothing is clipped", unset, "[0 0 0]"
 	if m.Clips {
 		bounds = "clipped, as in torch-lattice"
 	}
 	if m.VoxelSize != 0 {
-		voxel = fmt.Sprint(m.VoxelSize)
+		voxel = fmt.Sprint(m.VoxelSize, " ", cmp.Or(m.Unit, "m"))
+		if m.Unit == artifact.CloudUnit {
+			voxel = fmt.Sprint(m.VoxelSize, ", in each cloud's own unit")
+		}
+	}
+	if m.FromMinimum {
+		origin = "each cloud's minimum corner"
 	}
 	if m.Origin != nil {
 		origin = fmt.Sprint(m.Origin)
 	}
 	fmt.Fprintf(w, "bounds\t%s\nvoxel\t%s\norigin\t%s\nfeatures\t%s\n", bounds, voxel, origin, printable(cmp.Or(strings.Join(m.Features, ","), unset)))
+	if m.Range != nil {
+		fmt.Fprintf(w, "range\t%v to %v\n", m.Range[:3], m.Range[3:])
+	}
 	if m.Int8Layers > 0 {
 		fmt.Fprintf(w, "int8\t%d layers are calibrated\n", m.Int8Layers)
 	}

@@ -48,6 +48,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.AddCommand(runCommand(), benchCommand(), verifyCommand(), infoCommand(), convertCommand(), exportCommand(), quantizeCommand(), trainCommand(), evalCommand(), devicesCommand())
 	completeFlags(root)
+	refuseRepeats(root)
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -81,5 +82,5 @@ func failed(err error) error {
 }
 
 func printError(w io.Writer, err error) {
-	fmt.Fprintln(w, "latticebench:", printable(strings.NewReplacer("\n", " ", "\t", "").Replace(strings.TrimSpace(err.Error()))))
+	fmt.Fprintln(w, "latticebench:", printable(strings.NewReplacer("\n", " ", "\t", "").Replace(strings.TrimSpace(translate(err.Error())))))
 }

@@ -16,11 +16,11 @@ import (
 	"github.com/golattice/go-lattice/model"
 )
 
-// memoryFlag is --max-memory, in bytes. With 0 it is what the system allows.
+// memoryFlag is --max-memory, in bytes, for the whole process. With 0 it is what is available.
 type memoryFlag int64
 
 func (m *memoryFlag) register(cmd *cobra.Command) {
-	cmd.Flags().Var(m, "max-memory", "use at most `SIZE` of memory, as in 2GB or 512MiB (default: what the machine or its cgroup allows)")
+	cmd.Flags().Var(m, "max-memory", "use at most `SIZE` of memory, as in 2GB or 512MiB (default: what is available, within any cgroup)")
 }
 
 func (m *memoryFlag) Type() string   { return "size" }
@@ -28,7 +28,8 @@ func (m *memoryFlag) String() string { return fmt.Sprint(int64(*m)) }
 
 func (m *memoryFlag) Set(text string) error {
 	bytes, err := humanize.ParseBytes(text)
-	if *m = memoryFlag(bytes); err != nil || *m < 1 {
+	*m = memoryFlag(bytes)
+	if err != nil || *m < 1 {
 		return errors.New("give a positive size, as in 2GB or 512MiB")
 	}
 	return nil
@@ -41,31 +42,26 @@ func (m *memoryFlag) limit() int64 {
 	return min(int64(*m), sysmem.Limit())
 }
 
-// What the program takes by itself, and for the buffers of a cloud that is streamed.
-const programBytes, streamBytes = 16 << 20, 32 << 20
-
-// room returns what is left for a frame, beside weights of that size. A tenth is kept for what no
-// estimate covers.
-func (m *memoryFlag) room(weights int64) (int64, error) {
-	if need := programBytes + 2*weights + 1<<20; need > m.limit() { // they are copied once, as they are laid out
-		return 0, fmt.Errorf("%w; %s", fault.NoMemory("the program, with the model's weights,", need, m.limit()), m.raise())
+// options gives the model's frames what is left beside weights of that size, if those fit.
+func (m *memoryFlag) options(weights int64) ([]model.Option, error) {
+	if need := sysmem.ProgramBytes + 2*weights + 1<<20; need > m.limit() { // they are copied once, as they are laid out
+		remedy := "give the process more memory"
+		if m.limit() < sysmem.Limit() {
+			remedy = "raise --max-memory"
+		}
+		return nil, fmt.Errorf("%w; %s", fault.NoMemory("the program, with the model's weights,", need, m.limit()), remedy)
 	}
-	free := (m.limit() - programBytes - weights) / 10 * 9
-	return free - min(streamBytes, free/3), nil
+	if *m == 0 {
+		return nil, nil
+	}
+	return []model.Option{model.WithMaxMemory(sysmem.Room(m.limit(), weights))}, nil
 }
 
 // enforce makes the collector keep to the limit, and returns a function that undoes that.
 func (m *memoryFlag) enforce() (undo func()) {
 	before := debug.SetMemoryLimit(-1)
-	debug.SetMemoryLimit(min(before, max(m.limit()/10*9-programBytes/2, programBytes)))
+	debug.SetMemoryLimit(min(before, max(m.limit()/10*9-sysmem.ProgramBytes/2, sysmem.ProgramBytes)))
 	return func() { debug.SetMemoryLimit(before) }
-}
-
-func (m *memoryFlag) raise() string {
-	if m.limit() < sysmem.Limit() {
-		return "raise --max-memory"
-	}
-	return "give the process more memory"
 }
 
 // weightBytes estimates the size of the model's weights, before they are loaded.
@@ -82,12 +78,3 @@ func (f *modelFlags) weightBytes() int64 {
 	}
 	return aerialBytes
 }
-
-// pointsThatFit returns about how many points a frame can have, with their cloud beside it.
-func pointsThatFit(m *model.Model, room int64) int {
-	const sample = 1 << 20
-	return int(room / (m.EstimateMemory(sample)/sample + usualPointBytes))
-}
-
-// usualPointBytes is about what a point takes in a cloud from LAS.
-const usualPointBytes = 56

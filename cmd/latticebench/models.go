@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
-	"slices"
+	"runtime/debug"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/artifact"
+	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/model/aerial"
@@ -30,79 +31,96 @@ const classesHelp = "`LIST` of classes, each with the labels that count as it an
 // modelFlags choose a model, and override its settings.
 type modelFlags struct {
 	model, features, classes string
+	origin, bounds, unit     string
 	width, voxel             float64
+
+	overrides []model.Option // what check makes of them
 }
 
 func (f *modelFlags) register(cmd *cobra.Command) {
+	const own = " (default: the model's own"
 	flags := cmd.Flags()
 	flags.StringVar(&f.model, "model", aerialModel,
 		"a model's `FOLDER`; aerial, which classifies airborne surveys; or resunet42, the benchmark network, with seeded random weights")
 	flags.Float64Var(&f.width, "width", 1, "run resunet42, with its channels scaled by `W`")
-	flags.Float64Var(&f.voxel, "voxel", 0, "voxel `SIZE`, in the cloud's units (default: the model's own, else 0.05)")
-	flags.StringVar(&f.classes, "classes", "", classesHelp+" (default: the model's own)")
-	flags.StringVar(&f.features, "features", "", "`LIST` of input channels: attribute names or 'one', each with an optional /divisor (default: the model's own, else x,y,z,intensity)")
+	flags.Float64Var(&f.voxel, "voxel", 0, "voxel `SIZE`, in the model's unit"+own+")")
+	flags.StringVar(&f.classes, "classes", "", classesHelp+own+")")
+	flags.StringVar(&f.features, "features", "", "`LIST` of input channels: attribute names or 'one', each with an optional /divisor"+own+")")
+	flags.StringVar(&f.origin, "origin", "", "`WHERE` cell (0,0,0) has its corner: X,Y,Z, or minimum for each cloud's minimum corner"+own+", else 0,0,0)")
+	flags.StringVar(&f.bounds, "range", "", "leave out the points outside this `BOX`: the least X,Y,Z from the origin, and then the greatest"+own+")")
+	flags.StringVar(&f.unit, "model-unit", "", "the `UNIT` that the model was trained in, and that clouds are converted to: m, ft or us-ft"+own+", else m)")
 }
 
 func (f *modelFlags) random() bool { return f.model == benchmarkModel }
 
-// overrides returns the settings that the flags give.
-func (f *modelFlags) overrides(cmd *cobra.Command) (m artifact.Metadata, err error) {
+// check turns the flags into options.
+func (f *modelFlags) check(cmd *cobra.Command) (err error) {
 	changed := cmd.Flags().Changed
 	if changed("width") && !changed("model") {
 		f.model = benchmarkModel
 	}
+	if changed("width") && !f.random() {
+		return errors.New("--width is only for resunet42")
+	}
+	given := artifact.Metadata{Unit: f.unit}
+	add := func(option model.Option) { f.overrides = append(f.overrides, option) }
+	add(model.WithNotes(func(text string) { note(cmd, "%s", text) }))
+	if changed("voxel") {
+		if err := op.CheckVoxelSize(f.voxel); err != nil {
+			return err
+		}
+		add(model.WithVoxelSize(f.voxel))
+	}
 	if changed("features") {
-		m.Features = strings.Split(f.features, ",")
+		given.Features = strings.Split(f.features, ",")
+		add(model.WithFeatures(f.features))
 	}
 	if changed("classes") {
-		if m.Classes, err = segment.ParseClasses(f.classes); err != nil {
-			return m, err
+		if given.Classes, err = segment.ParseClasses(f.classes); err != nil {
+			return err
 		}
+		add(model.WithClasses(given.Classes...))
 	}
-	switch m.VoxelSize = f.voxel; {
-	case changed("width") && !f.random():
-		return m, errors.New("--width is only for resunet42")
-	case changed("voxel") && f.voxel == 0:
-		return m, op.CheckVoxelSize(f.voxel)
+	if changed("model-unit") {
+		add(model.WithUnit(f.unit))
 	}
-	return m, m.Check()
+	if f.origin == "minimum" {
+		add(model.WithMinimumOrigin())
+	} else if changed("origin") {
+		if given.Origin = numbers(f.origin); len(given.Origin) != 3 {
+			return fmt.Errorf("--origin %s: give X,Y,Z or minimum", f.origin)
+		}
+		add(model.WithOrigin(given.Origin[0], given.Origin[1], given.Origin[2]))
+	}
+	if changed("range") {
+		if given.Range = numbers(f.bounds); len(given.Range) != 6 {
+			return fmt.Errorf("--range %s: give six numbers, as in 0,-40,-3,70.4,40,1", f.bounds)
+		}
+		add(model.WithRange([3]float64(given.Range[:3]), [3]float64(given.Range[3:])))
+	}
+	return given.Check()
 }
 
-// define returns the model, with the flags laid over its own settings.
-func (f *modelFlags) define(cmd *cobra.Command, d *tensor.Device) (a *artifact.Artifact, err error) {
-	overrides, err := f.overrides(cmd)
-	if err != nil {
-		return nil, err
-	}
-	if f.random() {
-		var opts []model.Option
-		if overrides.Features != nil {
-			opts = append(opts, model.WithFeatures(f.features))
+// numbers returns nil unless every entry of a list is one.
+func numbers(list string) (values []float64) {
+	for entry := range strings.SplitSeq(list, ",") {
+		v, err := strconv.ParseFloat(strings.TrimSpace(entry), 64)
+		if err != nil {
+			return nil
 		}
-		a, err = model.DefineResUNet42(d, f.width, opts...)
-		err = usageOrFailed(err)
-	} else {
-		a, err = loadModel(d, f.model)
-		err = failed(err)
+		values = append(values, v)
 	}
-	if err != nil {
-		return nil, err
+	return values
+}
+
+// load returns the model with its own settings.
+func (f *modelFlags) load(d *tensor.Device) (*artifact.Artifact, error) {
+	if f.random() {
+		a, err := model.DefineResUNet42(d, f.width, f.overrides...)
+		return a, usageOrFailed(err)
 	}
-	stored := a.Metadata
-	if overrides.VoxelSize != 0 {
-		a.Metadata.VoxelSize = overrides.VoxelSize
-	}
-	if overrides.Features != nil {
-		a.Metadata.Features = overrides.Features
-	}
-	if stored.Int8 != nil && (a.Metadata.VoxelSize != stored.VoxelSize || !slices.Equal(a.Metadata.Features, stored.Features)) {
-		a.Metadata.Int8 = nil
-		note(cmd, "warning: %s was calibrated for int8 with other voxels or features, so that calibration is not used", f.model)
-	}
-	if overrides.Classes != nil {
-		a.Metadata.Classes = overrides.Classes
-	}
-	return a, nil
+	a, err := loadModel(d, f.model)
+	return a, failed(err)
 }
 
 func loadModel(d *tensor.Device, name string) (*artifact.Artifact, error) {
@@ -115,14 +133,28 @@ func loadModel(d *tensor.Device, name string) (*artifact.Artifact, error) {
 	return artifact.Load(d, name)
 }
 
-var inFeet = regexp.MustCompile(`(?i)\b(ft|ftUS|feet|foot)\b`)
-
-// checkUnits warns of a cloud that is not in the built-in model's metres.
-func (f *modelFlags) checkUnits(cmd *cobra.Command, in *input, m *model.Model) {
-	const foot = 0.3048
-	if system := in.source.CoordinateSystem; f.model == aerialModel && f.voxel == 0 && inFeet.MatchString(system) {
-		note(cmd, "warning: %s: %s is in feet, but aerial expects metres: add --voxel %.3g", in.path, system, m.Metadata().VoxelSize/foot)
+// loadWithin is load, and all of the model's options, if its weights fit in memory.
+func (f *modelFlags) loadWithin(d *tensor.Device, memory *memoryFlag) (*artifact.Artifact, []model.Option, error) {
+	limits, err := memory.options(f.weightBytes())
+	if err != nil {
+		return nil, nil, failed(err)
 	}
+	a, err := f.load(d)
+	return a, append(limits, f.overrides...), err
+}
+
+// compile returns the model for a run on the clouds. With no precision it has its own.
+func (f *modelFlags) compile(cmd *cobra.Command, d *tensor.Device, precision string, memory *memoryFlag, clouds []cloud.Chunks) (*model.Model, error) {
+	a, opts, err := f.loadWithin(d, memory)
+	if err != nil {
+		return nil, err
+	}
+	m, err := model.CompileFor(cmd.Context(), a, clouds, append(opts, model.WithPrecision(precisions[precision]))...)
+	if err != nil {
+		return nil, failed(blame(f.model, err))
+	}
+	debug.FreeOSMemory() // the weights as they were before packing
+	return m, nil
 }
 
 // weights says where the model's weights come from.
@@ -133,13 +165,26 @@ func (f *modelFlags) weights() string {
 	return "stored"
 }
 
-// checkOut checks the folder that the model is to be written to.
-func (f *modelFlags) checkOut(out string) error {
+// folderFlags name the folder that a model is written to.
+type folderFlags struct {
+	out   string
+	force bool
+}
+
+func (f *folderFlags) register(cmd *cobra.Command, help string) {
+	cmd.Flags().StringVar(&f.out, "out", "", help)
+	cmd.Flags().BoolVar(&f.force, "force", false, "replace the model that is in --out")
+}
+
+// check takes the folder of the model that is read, if there is one.
+func (f *folderFlags) check(input string) error {
 	switch {
-	case out == "":
+	case f.out == "":
 		return errors.New("name the folder to write with --out")
-	case !f.random() && sameFile(out, f.model):
-		return fmt.Errorf("--out %s holds the input: choose another folder", out)
+	case input != aerialModel && input != benchmarkModel && sameFile(f.out, input):
+		return fmt.Errorf("--out %s holds the input: choose another folder", f.out)
+	case !f.force && artifact.Exists(f.out):
+		return failed(fmt.Errorf("--out %s holds a model already: choose another folder, or replace it with --force", f.out))
 	}
 	return nil
 }

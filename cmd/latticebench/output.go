@@ -39,7 +39,7 @@ func printable(text string) string {
 }
 
 func note(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), "latticebench:", printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(cmd.ErrOrStderr(), "latticebench:", printable(translate(fmt.Sprintf(format, args...))))
 }
 
 // rate gives GFLOP/s, or nothing where there is no arithmetic to speak of.

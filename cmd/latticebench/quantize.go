@@ -18,7 +18,8 @@ type quantizeFlags struct {
 	deviceFlags
 	readFlags
 	modelFlags
-	out string
+	folderFlags
+	maxMemory memoryFlag
 }
 
 // quantizeReport is what quantize prints. Its keys are kept for good.
@@ -45,12 +46,14 @@ func quantizeCommand() *cobra.Command {
 	f.readFlags.register(cmd)
 	f.modelFlags.register(cmd)
 	cmd.Flags().Lookup("precision").Hidden = true
-	cmd.Flags().StringVar(&f.out, "out", "", "the `FOLDER` to write")
+	f.units.register(cmd)
+	f.maxMemory.register(cmd)
+	f.folderFlags.register(cmd, "the `FOLDER` to write")
 	return cmd
 }
 
 func (f *quantizeFlags) run(cmd *cobra.Command, args []string) error {
-	if err := cmp.Or(f.checkOut(f.out), f.readFlags.check(cmd)); err != nil {
+	if err := cmp.Or(f.modelFlags.check(cmd), f.folderFlags.check(f.model), f.readFlags.check(cmd)); err != nil {
 		return err
 	}
 	if f.precision != "" && precisions[f.precision] != tensor.Int8 {
@@ -61,15 +64,16 @@ func (f *quantizeFlags) run(cmd *cobra.Command, args []string) error {
 		return failed(err)
 	}
 	report := quantizeReport{Out: f.out, Clouds: len(paths)}
-	clouds := make([]*cloud.Cloud, len(paths))
-	for i, path := range paths {
-		if clouds[i], err = f.read(cmd, path, f.threads); err != nil {
-			return failed(err)
-		}
-		report.Points += len(clouds[i].Points)
+	defer f.maxMemory.enforce()()
+	clouds, points := f.allChunks(cmd, paths, f.threads), make([]int, len(paths))
+	for i, chunks := range clouds {
+		clouds[i] = counting(chunks, &points[i])
 	}
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) error { return f.quantize(cmd, d, clouds, &report) }); err != nil {
 		return err
+	}
+	for _, n := range points {
+		report.Points += n
 	}
 	for _, warning := range report.Warnings {
 		note(cmd, "warning: %s", warning)
@@ -83,16 +87,16 @@ func (f *quantizeFlags) run(cmd *cobra.Command, args []string) error {
 	})
 }
 
-func (f *quantizeFlags) quantize(cmd *cobra.Command, d *tensor.Device, clouds []*cloud.Cloud, report *quantizeReport) error {
-	a, err := f.define(cmd, d)
+func (f *quantizeFlags) quantize(cmd *cobra.Command, d *tensor.Device, clouds []cloud.Chunks, report *quantizeReport) error {
+	a, opts, err := f.loadWithin(d, &f.maxMemory)
 	if err != nil {
 		return err
 	}
-	quantized, err := model.Quantize(cmd.Context(), a, clouds...)
+	a.Metadata.Int8 = nil // it is being replaced, whether or not it fits
+	quantized, err := model.QuantizeChunks(cmd.Context(), a, clouds, opts...)
 	if err != nil {
-		return f.blame(err)
+		return failed(blame(f.model, err))
 	}
-	f.warnOfDefaults(cmd, a.Metadata, quantized.Metadata)
 	warnings, err := quantized.Save(f.out)
 	report.Model, report.Warnings = f.model, append([]string{}, warnings...)
 	report.Int8Layers, report.Layers = countLayers(quantized.Metadata.Int8)

@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -16,7 +20,7 @@ type runFlags struct {
 	readFlags
 	modelFlags
 	writeFlags
-	out, picture         string
+	out, picture, keep   string
 	repeat               int
 	layers, skipExisting bool
 	tile, halo           float64
@@ -37,15 +41,18 @@ func runCommand() *cobra.Command {
 	f.writeFlags.register(cmd)
 	f.deviceFlags.register(cmd)
 	f.readFlags.register(cmd)
+	f.units.register(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&f.repeat, "repeat", 0, "after one frame to warm up, time `N` frames and report their median")
 	flags.StringVar(&f.out, "out", "", "write `FILE`: .npy for the float32 output of each point, or .las, .ply, .pcd or .csv for the cloud with its classes; "+
 		"for several clouds, a folder or a name with {} in it")
 	flags.StringVar(&f.picture, "picture", "", "draw the classes from the top and the side in `FILE`.png; for several clouds, as --out")
 	flags.BoolVar(&f.layers, "layers", false, "also time each layer, in one more frame")
-	flags.Float64Var(&f.tile, "tile", 0, "work tile by tile, in bounded memory, on squares of `METRES` (or the cloud's own unit)")
+	flags.Float64Var(&f.tile, "tile", 0, "work tile by tile, in bounded memory, on squares of `METRES`")
 	flags.Float64Var(&f.halo, "halo", 0, "let a tile look only `METRES` beyond its edge: faster, but results there may differ (default: as far as the model sees)")
-	flags.BoolVar(&f.skipExisting, "skip-existing", false, "leave out the clouds whose outputs exist and are not older than they are")
+	flags.BoolVar(&f.skipExisting, "skip-existing", false, "leave out the clouds whose outputs were made from the same cloud, model and settings")
+	flags.StringVar(&f.keep, "keep", "", "`LIST` of the input's class codes that stay as they are, or none "+
+		"(default: in LAS and LAZ, those that the model cannot speak for, or that agree with it)")
 	f.maxMemory.register(cmd)
 	return cmd
 }
@@ -61,7 +68,24 @@ func (f *runFlags) check(cmd *cobra.Command, args []string) error {
 	case f.skipExisting && f.out == "" && f.picture == "":
 		return errors.New("--skip-existing goes by the output files: name them with --out or --picture")
 	}
-	return cmp.Or(f.deviceFlags.check(), f.readFlags.check(cmd), checkRepeat(cmd, f.repeat))
+	return cmp.Or(f.deviceFlags.check(), f.readFlags.check(cmd), f.modelFlags.check(cmd), f.checkKeep(cmd), checkRepeat(cmd, f.repeat))
+}
+
+func (f *runFlags) checkKeep(cmd *cobra.Command) error {
+	if !cmd.Flags().Changed("keep") {
+		return nil
+	}
+	var codes []int
+	for entry := range strings.SplitSeq(f.keep, ",") {
+		code, err := strconv.ParseUint(strings.TrimSpace(entry), 10, 32)
+		if err == nil {
+			codes = append(codes, int(code))
+		} else if f.keep != "none" {
+			return fmt.Errorf("--keep %s: give class codes, as in 2,9,17, or none", f.keep)
+		}
+	}
+	f.overrides = append(f.overrides, model.WithKeep(codes...))
+	return nil
 }
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) error {
@@ -72,7 +96,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return failed(err)
 	}
-	jobs, err := f.jobs(paths)
+	jobs, err := f.jobs(cmd, paths)
 	if err != nil {
 		return err
 	}
@@ -96,24 +120,31 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 
 // runAll reports on the clouds that worked, and prints the errors of the others.
 func (f *runFlags) runAll(cmd *cobra.Command, d *tensor.Device, jobs []job, several bool) ([]runReport, error) {
-	m, err := f.compile(cmd, d, f.precision, &f.maxMemory)
+	var clouds []cloud.Chunks
+	for _, j := range jobs {
+		clouds = append(clouds, j.chunks)
+	}
+	m, err := f.compile(cmd, d, f.precision, &f.maxMemory, clouds)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := m.Halo(); err != nil && f.tile > 0 {
 		return nil, failed(fmt.Errorf("%s: %w; run it without --tile", f.model, err))
 	}
+	if err := fitToModel(jobs, m); err != nil {
+		return nil, failed(err)
+	}
+	if others := m.Outputs(); others != nil && f.out != "" && jobs[0].files.others == nil {
+		note(cmd, "the classes are those of the model's first output; with --out FILE.npy, %s would be written too", strings.Join(others, ", "))
+	}
 	reports := []runReport{}
 	err = withProgress(cmd, "clouds", len(jobs), func(show func(int, string)) error {
 		for i, j := range jobs {
-			report, err := runReport{Cloud: j.cloud, Out: j.out, Picture: j.picture, AlreadyDone: true}, error(nil)
-			if !f.skipExisting || !j.done() {
-				report, err = f.runCloud(cmd, d, m, j, func(status string) { show(i, status) })
-			}
-			switch {
+			r := cloudRun{runFlags: f, job: j, cmd: cmd, m: m, status: func(status string) { show(i, status) }}
+			switch err := r.run(); {
 			case err == nil:
-				reports = append(reports, report)
-			case !several, cmd.Context().Err() != nil, movesToCPU(f.backend, d, err):
+				reports = append(reports, r.report)
+			case !several, cmd.Context().Err() != nil:
 				return failed(err)
 			default:
 				printError(cmd.ErrOrStderr(), err)

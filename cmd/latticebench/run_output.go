@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/golattice/go-lattice/cloud"
@@ -15,77 +12,58 @@ import (
 	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/pointfile/npy"
+	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/model"
 )
 
-// job is a cloud, and the files to write for it. Those that are not wanted are empty.
-type job struct{ cloud, out, picture string }
-
-// jobs refuses a bad --out or --picture before any work is done.
-func (f *runFlags) jobs(paths []string) ([]job, error) {
-	outs, errOuts := targets("--out", f.out, paths, writableExtension)
-	pictures, errPictures := targets("--picture", f.picture, paths, func(string) string { return ".png" })
-	if err := cmp.Or(errOuts, errPictures); err != nil {
-		return nil, err
-	}
-	jobs := make([]job, len(paths))
-	for i, path := range paths {
-		jobs[i] = job{path, outs[i], pictures[i]}
-		if _, err := cloud.OutputFormat(outs[i]); f.out != "" && err != nil {
-			return nil, fmt.Errorf("--out %w", err)
+func (r *cloudRun) write() (err error) {
+	switch out := r.files.out; {
+	case cloud.FormatOf(out) == cloud.NPY:
+		for i, path := range append([]string{out}, r.files.others...) {
+			if err := atomicfile.Write(path, func(w io.Writer) error { return r.writeRows(w, i) }); err != nil {
+				return err
+			}
 		}
-		if f.picture != "" && !strings.EqualFold(filepath.Ext(pictures[i]), ".png") {
-			return nil, fmt.Errorf("--picture %s: the name must end in .png", f.picture)
-		}
+	case out != "":
+		_, err = r.writeFlags.write(r.cmd, out, r.result.Classified())
 	}
-	return jobs, nil
+	if err != nil || r.files.picture == "" {
+		return err
+	}
+	return r.draw()
 }
 
-// done relies on outputs appearing only when they are whole.
-func (j job) done() bool {
-	in, err := os.Stat(j.cloud)
-	return err == nil && !slices.ContainsFunc([]string{j.out, j.picture}, func(path string) bool {
-		out, err := os.Stat(path)
-		return path != "" && (err != nil || !out.Mode().IsRegular() || out.ModTime().Before(in.ModTime()))
+// writeRows writes one of the network's outputs, by its number.
+func (r *cloudRun) writeRows(w io.Writer, number int) error {
+	started := false
+	return r.result.Each(func(_ *cloud.Cloud, result *model.Result) error {
+		output := model.Output{Channels: result.Channels, Features: result.Features}
+		if number > 0 {
+			output = result.Others[number-1]
+		}
+		var head []byte
+		if rows := r.result.Points; !started {
+			if output.Global {
+				rows = len(output.Features) / output.Channels
+			}
+			head, started = npy.MatrixHead(rows, output.Channels), true
+		}
+		_, errHead := w.Write(head)
+		_, err := w.Write(hostmem.As[byte](output.Features))
+		return cmp.Or(errHead, err, r.cmd.Context().Err())
 	})
 }
 
-func (r *cloudRun) write(j job) (err error) {
-	switch {
-	case cloud.FormatOf(j.out) == cloud.NPY:
-		err = atomicfile.Write(j.out, r.writeScores)
-	case j.out != "":
-		_, err = r.writeFlags.write(r.cmd, j.out, r.classified)
-	}
-	if err != nil || j.picture == "" {
-		return err
-	}
-	return r.draw(j)
-}
-
-func (r *cloudRun) writeScores(w io.Writer) error {
-	if _, err := w.Write(npy.MatrixHead(r.in.points, r.report.Channels)); err != nil {
-		return err
-	}
-	return r.each(func(_ *cloud.Cloud, result *model.Result) error {
-		_, err := w.Write(hostmem.As[byte](result.Features))
-		return cmp.Or(err, r.cmd.Context().Err())
-	})
-}
-
-func (r *cloudRun) draw(j job) error {
-	const mostDrawn = 3_000_000 // more than the picture has pixels
-	points := r.in.points
-	step := 1 + points/int(min(mostDrawn, max(r.m.room/256, 1000)))
-	c, err := pick(r.classified.Map(func(c *cloud.Cloud) (*cloud.Cloud, error) {
-		classes, err := c.Attribute("classification")
-		return (&cloud.Cloud{Points: c.Points}).With(classes), cmp.Or(err, r.cmd.Context().Err())
-	}), math.MaxInt, step)
+func (r *cloudRun) draw() error {
+	const mostDrawn, drawnBytes = 3_000_000, 256 // more than the picture has pixels
+	points := r.result.Points
+	step := 1 + points/int(min(mostDrawn, max(sysmem.Room(r.maxMemory.limit(), 0)/drawnBytes, 1000)))
+	c, err := r.classesOfEvery(step)
 	if err != nil {
 		return err
 	}
 	o := picture.Options{
-		Title:    filepath.Base(j.cloud),
+		Title:    filepath.Base(r.cloud),
 		Subtitle: fmt.Sprintf("%d points, classified by %s", points, filepath.Base(r.model)),
 		Names:    map[int]string{},
 	}
@@ -98,5 +76,29 @@ func (r *cloudRun) draw(j job) error {
 	for _, class := range r.m.Metadata().Classes {
 		o.Names[class.WriteAs] = strings.TrimPrefix(o.Names[class.WriteAs]+", "+class.Name, ", ")
 	}
-	return picture.WriteFile(j.picture, c, o)
+	return picture.WriteFile(r.files.picture, c, o)
+}
+
+// classesOfEvery returns every step-th point, with the class that is written for it. Of a model with no classes
+// that is the number of its channel.
+func (r *cloudRun) classesOfEvery(step int) (*cloud.Cloud, error) {
+	named, index := len(r.m.Metadata().Classes) > 0, 0
+	var points [][3]float64
+	var codes []uint32
+	err := r.result.Each(func(part *cloud.Cloud, rows *model.Result) error {
+		if !named {
+			part = &cloud.Cloud{Points: part.Points}
+		}
+		classified, err := r.m.Classified(part, rows)
+		if err != nil {
+			return err
+		}
+		classes, err := classified.Attribute("classification")
+		for i := (step - index%step) % step; err == nil && i < len(part.Points); i += step {
+			points, codes = append(points, part.Points[i]), append(codes, uint32(classes.At(i)))
+		}
+		index += len(part.Points)
+		return cmp.Or(err, r.cmd.Context().Err())
+	})
+	return (&cloud.Cloud{Points: points}).With(cloud.NewAttribute("classification", codes)), err
 }

@@ -16,25 +16,28 @@ import (
 
 // runReport is what run prints for one cloud. Its keys are kept for good.
 type runReport struct {
-	Cloud     string  `json:"cloud"`
-	Out       string  `json:"out,omitempty"`
-	Picture   string  `json:"picture,omitempty"`
-	Model     string  `json:"model"`
-	Width     float64 `json:"width,omitzero"`
-	VoxelSize float64 `json:"voxel_size"`
-	Weights   string  `json:"weights"`
-	Points    int     `json:"points"`
-	Skipped   int     `json:"skipped"`
-	Voxels    int     `json:"voxels"`
-	Channels  int     `json:"channels"`
-	GFLOP     float64 `json:"gflop"`
-	Backend   string  `json:"backend"`
-	ISA       string  `json:"isa"`
-	Threads   int     `json:"threads"`
-	Precision string  `json:"precision"`
-	Tiles     int     `json:"tiles"`
-	Frames    int     `json:"frames"`
-	FrameMS   float64 `json:"frame_ms"`
+	Cloud     string   `json:"cloud"`
+	Out       string   `json:"out,omitempty"`
+	Others    []string `json:"others,omitempty"`
+	Picture   string   `json:"picture,omitempty"`
+	Model     string   `json:"model"`
+	Width     float64  `json:"width,omitzero"`
+	VoxelSize float64  `json:"voxel_size"`
+	Weights   string   `json:"weights"`
+	Points    int      `json:"points"`
+	Skipped   int      `json:"skipped"`
+	Noise     int      `json:"noise"`
+	Outside   int      `json:"outside"`
+	Voxels    int      `json:"voxels"`
+	Channels  int      `json:"channels"`
+	GFLOP     float64  `json:"gflop"`
+	Backend   string   `json:"backend"`
+	ISA       string   `json:"isa"`
+	Threads   int      `json:"threads"`
+	Precision string   `json:"precision"`
+	Tiles     int      `json:"tiles"`
+	Frames    int      `json:"frames"`
+	FrameMS   float64  `json:"frame_ms"`
 	StagesMS  struct {
 		Voxelize float64 `json:"voxelize"`
 		Maps     float64 `json:"maps"`
@@ -54,10 +57,6 @@ func (r runReport) MarshalJSON() ([]byte, error) {
 		return json.Marshal(plain(r))
 	}
 	return json.Marshal(map[string]any{"cloud": r.Cloud, "out": r.Out, "picture": r.Picture, "already_done": true})
-}
-
-func (r *runReport) count(skipped, voxels, channels, tiles int, flop int64) {
-	r.Skipped, r.Voxels, r.Channels, r.Tiles, r.GFLOP = skipped, voxels, channels, tiles, float64(flop)/1e9
 }
 
 type layerReport struct {
@@ -89,8 +88,8 @@ type frameTimes struct {
 	whole, voxelize, maps, network, output []time.Duration
 }
 
-func (t *frameTimes) add(whole time.Duration, s model.Stages) {
-	t.whole = append(t.whole, whole)
+func (t *frameTimes) add(s model.Stages) {
+	t.whole = append(t.whole, s.Total())
 	t.voxelize = append(t.voxelize, s.Voxelize)
 	t.maps = append(t.maps, s.Maps)
 	t.network = append(t.network, s.Network)
@@ -129,6 +128,9 @@ func (f *runFlags) print(cmd *cobra.Command, reports []runReport, several bool) 
 				frames = fmt.Sprintf("in %d tiles", r.Tiles)
 			}
 			fmt.Fprintf(w, "cloud\t%s: %d points, %d voxels\n", r.Cloud, r.Points, r.Voxels)
+			if r.Noise > 0 {
+				fmt.Fprintf(w, "noise\t%d points are withheld or marked as noise: they are no input, and keep their classes\n", r.Noise)
+			}
 			if f.random() {
 				r.Model += fmt.Sprintf(" at width %g, with %s weights", r.Width, r.Weights)
 			}
@@ -143,6 +145,9 @@ func (f *runFlags) print(cmd *cobra.Command, reports []runReport, several bool) 
 				fmt.Fprintf(w, "output\t%s: %d rows of %d\n", r.Out, r.Points, r.Channels)
 			} else if r.Out != "" {
 				fmt.Fprintf(w, "output\t%s: the points with their classes\n", r.Out)
+			}
+			for _, path := range r.Others {
+				fmt.Fprintf(w, "output\t%s\n", path)
 			}
 			if r.Picture != "" {
 				fmt.Fprintf(w, "picture\t%s\n", r.Picture)

@@ -32,7 +32,7 @@ func targets(flag, value string, inputs []string, usual func(input string) strin
 		if paths[i] = strings.ReplaceAll(value, nameMark, stem); folder {
 			paths[i] = filepath.Join(value, stem+usual(input))
 		}
-		key := strings.ToLower(filepath.Clean(paths[i])) // some file systems ignore case
+		key := fileKey(paths[i])
 		if other, taken := owners[key]; taken {
 			return nil, fmt.Errorf("%s: both %s and %s would be written to %s", flag, other, input, paths[i])
 		}
@@ -51,6 +51,9 @@ func targets(flag, value string, inputs []string, usual func(input string) strin
 	}
 	return paths, nil
 }
+
+// fileKey is the same for names that are one file on a system that ignores case.
+func fileKey(path string) string { return strings.ToLower(filepath.Clean(path)) }
 
 // writableExtension returns that of the input's own format, or of the nearest that can be written.
 func writableExtension(input string) string {

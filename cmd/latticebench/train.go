@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train/segment"
 )
@@ -27,8 +28,11 @@ type trainFlags struct {
 	deviceFlags
 	readFlags
 	segment.Options
-	out, classes, features string
-	validate               []string
+	folderFlags
+	classes, features string
+	validate          []string
+	maxMemory         memoryFlag
+	held              int64 // the bytes of the clouds that have been read
 }
 
 // trainReport is what train prints. Its keys are kept for good.
@@ -52,23 +56,25 @@ func trainCommand() *cobra.Command {
 	}
 	f.deviceFlags.register(cmd)
 	f.readFlags.register(cmd)
+	f.units.register(cmd)
+	f.maxMemory.register(cmd)
+	f.folderFlags.register(cmd, "the `FOLDER` for the model, its checkpoint and its curves")
 	flags, a := cmd.Flags(), &f.Augmentation
-	flags.StringVar(&f.out, "out", "", "the `FOLDER` for the model, its checkpoint and its curves")
 	flags.StringVar(&f.classes, "classes", "", classesHelp+" (default: one for each label)")
 	flags.StringVar(&f.features, "features", strings.Join(f.Metadata.Features, ","), "`LIST` of input channels")
-	flags.Float64Var(&f.Metadata.VoxelSize, "voxel", f.Metadata.VoxelSize, "voxel `SIZE`, in the clouds' units")
+	flags.Float64Var(&f.Metadata.VoxelSize, "voxel", f.Metadata.VoxelSize, "voxel `SIZE`, in metres")
 	flags.IntSliceVar(&f.Channels, "channels", f.Channels, "`LIST` of the channels at each level of the U-Net, finest first")
 	flags.IntVar(&f.Steps, "steps", f.Steps, "train for `N` steps")
 	flags.Uint64Var(&f.Seed, "seed", 0, "`N` chooses the first weights and the crops")
 	flags.BoolVar(&f.Resume, "resume", false, "go on from the checkpoint in the folder")
 	flags.IntVar(&f.CheckpointEvery, "checkpoint-every", f.CheckpointEvery, "write a checkpoint every `N` steps")
 	flags.IntVar(&f.Batch, "batch", f.Batch, "`N` crops in each step")
-	flags.Float64Var(&f.Crop, "crop", 0, "the `SIDE` of a crop, in the clouds' units (default: 120 voxels)")
+	flags.Float64Var(&f.Crop, "crop", 0, "the `SIDE` of a crop, in metres (default: 120 voxels)")
 	flags.Float64Var(&f.LearningRate, "learning-rate", f.LearningRate, "the peak `RATE`")
 	flags.Float64Var(&f.WeightDecay, "weight-decay", f.WeightDecay, "AdamW's weight `DECAY`")
 	flags.Float64Var(&f.Balance, "balance", f.Balance, "weight each class by its rarity to this `POWER`")
 	flags.StringArrayVar(&f.validate, "validate", nil, "score on this `CLOUD` or folder; it can be given several times")
-	flags.Float64Var(&f.Holdout, "holdout", f.Holdout, "without --validate, hold back this `SHARE` of each cloud to score on")
+	flags.Float64Var(&f.Holdout, "holdout", f.Holdout, "without --validate, hold back this `SHARE` of each cloud's labelled points to score on")
 	flags.BoolVar(&a.Turn, "turn", a.Turn, "rotate and mirror each crop")
 	flags.Float64Var(&a.Scale, "scale", a.Scale, "scale each crop by up to this `SHARE`")
 	flags.Float64Var(&a.Stretch, "stretch", a.Stretch, "make each crop taller by up to this `SHARE`")
@@ -85,43 +91,43 @@ func (f *trainFlags) check(cmd *cobra.Command) (err error) {
 		f.Holdout = 0
 	}
 	switch {
-	case f.out == "":
-		return errors.New("name the folder to write with --out")
 	case f.precision != "" && f.precision != "f32":
 		return fmt.Errorf("--precision %s: training is in f32", f.precision)
 	case f.classes != "":
 		f.Metadata.Classes, err = segment.ParseClasses(f.classes)
 	}
-	return cmp.Or(err, f.readFlags.check(cmd), f.Check())
+	f.force = f.force || f.Resume // the model there is the run's own, or one that it was started to replace
+	return cmp.Or(err, f.readFlags.check(cmd), f.Check(), f.folderFlags.check(""))
 }
 
-// readLabelled names the file that has no labels, which the library cannot.
-func (f *trainFlags) readLabelled(cmd *cobra.Command, args []string) (clouds []*cloud.Cloud, err error) {
+// readAll reads clouds for as long as they fit in memory together.
+func (f *trainFlags) readAll(cmd *cobra.Command, args []string) (clouds []*cloud.Cloud, _ error) {
 	paths, err := expand(args)
-	for i := 0; err == nil && i < len(paths); i++ {
-		var c *cloud.Cloud
-		if c, err = f.read(cmd, paths[i], f.threads); err != nil {
-			break
-		}
-		if clouds = append(clouds, c); f.Metadata.Classes == nil {
-			_, err = segment.ClassesOf(c)
-		} else {
-			_, err = segment.Labels(c, f.Metadata.Classes)
-		}
-		if err != nil {
-			err = fmt.Errorf("%s: %w", paths[i], err)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return clouds, err
+	for _, path := range paths {
+		c, err := f.read(cmd, path, f.threads, f.room())
+		if err != nil {
+			return nil, err
+		}
+		warn(cmd, path, c.Source.Notes)
+		clouds = append(clouds, c)
+		f.held += c.Bytes()
+	}
+	return clouds, nil
 }
+
+func (f *trainFlags) room() int64 { return sysmem.Room(f.maxMemory.limit(), f.held) }
 
 func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd); err != nil {
 		return err
 	}
-	clouds, err := f.readLabelled(cmd, args)
+	defer f.maxMemory.enforce()()
+	clouds, err := f.readAll(cmd, args)
 	if err == nil {
-		f.Validation, err = f.readLabelled(cmd, f.validate)
+		f.Validation, err = f.readAll(cmd, f.validate)
 	}
 	if err == nil {
 		err = os.MkdirAll(f.out, 0o777)
@@ -129,6 +135,8 @@ func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return failed(err)
 	}
+	f.MaxMemory = f.room()
+	f.Note = func(text string) { note(cmd, "warning: %s", text) }
 	start := time.Now()
 	var history *segment.History
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
@@ -155,8 +163,10 @@ func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, clouds []*cloud.Cloud) (history *segment.History, err error) {
+	stepped := false
 	err = withProgress(cmd, "training", f.Steps, func(show func(int, string)) error {
 		f.Progress = func(h *segment.History) {
+			stepped = true
 			status := fmt.Sprintf("loss %.3f", recentLoss(h))
 			if n := len(h.Validations); n > 0 {
 				status += fmt.Sprintf(", mean IoU %.3f", h.Validations[n-1].MeanIoU)
@@ -172,10 +182,10 @@ func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, clouds []*cloud
 	switch {
 	case err == nil:
 		return history, failed(writeCurves(filepath.Join(f.out, curvesFile), history))
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled) && stepped:
 		return nil, failure{errors.New("interrupted: the same command with --resume goes on from here")}
-	case errors.Is(err, segment.ErrCheckpoint) && !f.Resume:
-		return nil, failed(fmt.Errorf("%w (add --resume)", err))
+	case errors.Is(err, tensor.ErrNoMemory) && stepped:
+		f.Resume = true // in case the CPU takes over from a card
 	}
 	return nil, usageOrFailed(err)
 }

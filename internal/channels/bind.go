@@ -79,6 +79,15 @@ func (b Binding) WithoutReturns() Binding {
 	return b
 }
 
+// FillCoordinates overwrites the channels x, y and z with those of a point at p.
+func (b *Binding) FillCoordinates(features []float32, p *[3]float64, g *Grid) {
+	for c, s := range b.sources {
+		if s.kind >= coordinateX && s.kind <= coordinateZ {
+			features[c] = float32(float64(float32(g.fromOrigin(int(s.kind), p[s.kind]))) / s.divisor)
+		}
+	}
+}
+
 // Fill writes the channels of point i, which is at p, and finds its cell. It returns false if a
 // coordinate or a channel is not finite: one such value would spread to all of its receptive field.
 func (b *Binding) Fill(features []float32, cell *Cell, i int, p *[3]float64, g *Grid) bool {

@@ -11,6 +11,7 @@ import (
 type Device struct {
 	backend  backend.Backend
 	fallback error
+	spare    *Device
 	closed   atomic.Bool
 	guard    backend.Guard
 }
@@ -36,6 +37,17 @@ func (d *Device) Fallback() error {
 	return d.fallback
 }
 
+// SetSpare names the device that may take over work which this one has no room for. It is closed with this one.
+func (d *Device) SetSpare(spare *Device) { d.spare = spare }
+
+// Spare returns what SetSpare was given, or nil.
+func (d *Device) Spare() *Device {
+	if d == nil {
+		return nil
+	}
+	return d.spare
+}
+
 // Check reports a device that is not open.
 func (d *Device) Check() error {
 	if d.Backend() == nil {
@@ -53,6 +65,7 @@ func (d *Device) Close() error {
 	if d.Backend() == nil || d.closed.Swap(true) {
 		return nil
 	}
+	_ = d.spare.Close() // the CPU's back end cannot fail to close
 	result := make(chan error, 1)
 	d.guard.WhenIdle(func() { result <- d.backend.Close() })
 	select {

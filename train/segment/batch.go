@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
@@ -32,7 +33,7 @@ type Augmentation struct {
 
 // batch is crops side by side. Its memory is reused from step to step.
 type batch struct {
-	table          []float32 // coordinates and features
+	table          []float32 // cells and features
 	width          int
 	labels, member []int32 // each point's class, and which crop it is in
 }
@@ -41,16 +42,9 @@ type batch struct {
 func (b *batch) cut(d *dataset, o *Options, step int) {
 	r := rand.New(rand.NewPCG(o.Seed, uint64(step)+1))
 	b.table, b.labels, b.member = b.table[:0], b.labels[:0], b.member[:0]
-	total := 0
-	for _, s := range d.sources {
-		total += len(s.centres)
-	}
 	for crop := range o.Batch {
-		pick, s := r.IntN(total), 0
-		for ; pick >= len(d.sources[s].centres); s++ {
-			pick -= len(d.sources[s].centres)
-		}
-		b.addCrop(&d.sources[s], int(d.sources[s].centres[pick]), int32(crop), o, r)
+		s, centre := d.centre(r.IntN(d.centres()))
+		b.addCrop(s, centre, int32(crop), o, r)
 	}
 }
 
@@ -77,37 +71,46 @@ func (b *batch) addCrop(s *source, centre int, crop int32, o *Options, r *rand.R
 	if r.Float64() < a.HideReturns {
 		binding = binding.WithoutReturns()
 	}
-	// The crop lies at positive x and y, and as far above 0 as it does above the cloud's lowest
-	// point, as a cloud does when it is run. The shift moves it against the grids of every level.
-	middle := [3]float64{s.Points[centre][0], s.Points[centre][1], s.floor}
+	// The crop lies at positive x and y, and as far above 0 as it does above the cloud's lowest point, unless
+	// that is a stray one. The shift moves it against the grids of every level.
+	const deepest = 1 << 14 // in voxels
+	middle := s.point(centre)
+	middle[2] = max(s.floor, middle[2]-deepest*voxel)
 	reach := o.Crop * (1 + a.Scale)
-	origin := [3]float64{-reach - 64*voxel*r.Float64(), -reach - 64*voxel*r.Float64(), -o.heightShift() * voxel * r.Float64()}
-	b.width = binding.Width()
-	lo := columnOf(middle[0]-o.Crop/2, middle[1]-o.Crop/2, o.Crop)
-	for corner := range int64(4) {
-		for _, i := range s.columns[[2]int64{lo[0] + corner/2, lo[1] + corner%2}] {
-			p := s.Points[i]
-			x, y, z := p[0]-middle[0], p[1]-middle[1], p[2]-middle[2]
-			if max(x, -x, y, -y) > o.Crop/2 || keep < 1 && r.Float64() > keep && int(i) != centre {
-				continue
-			}
-			for axis, row := range t {
-				if p[axis] = row[0]*x + row[1]*y + row[2]*z; noise > 0 {
-					p[axis] += noise * r.NormFloat64()
-				}
-			}
-			b.table = append(b.table, make([]float32, b.width)...)
-			binding.Fill(b.table[len(b.table)-b.width:], int(i), &p, &origin)
-			b.labels, b.member = append(b.labels, s.labels[i]), append(b.member, crop)
+	grid := channels.Grid{Scale: [3]float64{1, 1, 1}, Voxel: voxel}
+	grid.Origin = [3]float64{-reach - 64*voxel*r.Float64(), -reach - 64*voxel*r.Float64(), -o.heightShift() * voxel * r.Float64()}
+	b.width = 3 + len(o.Metadata.Features)
+	for i, p := range s.around(middle, o.Crop) {
+		if keep < 1 && r.Float64() > keep && i != centre {
+			continue
 		}
+		x, y, z := p[0]-middle[0], p[1]-middle[1], p[2]-middle[2]
+		for axis, row := range t {
+			p[axis] = row[0]*x + row[1]*y + row[2]*z
+			if noise > 0 {
+				p[axis] += noise * r.NormFloat64()
+			}
+		}
+		b.table = append(b.table, make([]float32, b.width)...)
+		row := b.table[len(b.table)-b.width:]
+		var cell channels.Cell
+		usable := binding.Fill(row[3:], &cell, i, &p, &grid)
+		row[0], row[1], row[2] = float32(cell[0]), float32(cell[1]), float32(cell[2])
+		if !usable {
+			row[0] = float32(math.NaN())
+		}
+		if !o.Metadata.FromMinimum { // where a point really is, as it will be when the model is run
+			binding.FillCoordinates(row[3:], &s.Points[i], &s.world)
+		}
+		b.labels, b.member = append(b.labels, s.labels[i]), append(b.member, crop)
 	}
 }
 
 // voxelize returns the batch on a device, and each point's row. The caller frees x and its cells.
-func (b *batch) voxelize(d *tensor.Device, voxel float64) (x *lattice.Tensor, rows []int32, err error) {
+func (b *batch) voxelize(d *tensor.Device) (x *lattice.Tensor, rows []int32, err error) {
 	table, errTable := op.Upload(op.Type{Device: (*op.Device)(d), DType: backend.Float32, Shape: []int{len(b.labels), b.width}}, b.table)
 	defer table.Free()
-	grid := lattice.Cubes(voxel)
+	grid := lattice.Cubes(1)
 	grid.Batch, err = tensor.New(d, b.member)
 	defer grid.Batch.Free()
 	if err := cmp.Or(errTable, err); err != nil {

@@ -1,8 +1,6 @@
 package segment
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"math"
 	"slices"
@@ -10,132 +8,145 @@ import (
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
-	"github.com/golattice/go-lattice/internal/hostmem"
 )
-
-// labelled is a cloud, with the class of each point or -1.
-type labelled struct {
-	*cloud.Cloud
-	labels []int32
-}
-
-// source is a cloud to cut crops from.
-type source struct {
-	labelled
-	binding channels.Binding
-	floor   float64 // its least z
-	// columns lists the points to train on by the square that they are in, of the crop's side.
-	columns map[[2]int64][]int32
-	centres []int32 // those of them that have a class
-}
 
 // dataset is what a run learns from, and what it is scored on.
 type dataset struct {
 	sources    []source
-	validation []labelled
+	validation []*cloud.Cloud
 	counts     []int // of the points to train on, by class
-	digest     string
+	// lackReturns lists the clouds whose points all count as only returns.
+	lackReturns []*cloud.Cloud
 }
 
-func (o *Options) label(clouds []*cloud.Cloud, what string) ([]labelled, error) {
-	list := make([]labelled, len(clouds))
-	for i, c := range clouds {
-		labels, err := Labels(c, o.Metadata.Classes)
-		if err == nil && len(labels) > math.MaxInt32 {
-			err = fault.New(fault.ErrRange, "it has %d points: cut it into tiles", len(labels))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s cloud %d: %w", what, i+1, err)
-		}
-		list[i] = labelled{c, labels}
-	}
-	return list, nil
-}
-
-func (o *Options) load(training []*cloud.Cloud) (d *dataset, err error) {
-	d = &dataset{counts: make([]int, len(o.Metadata.Classes))}
-	clouds, err := o.label(training, "training")
+func (o *Options) load(training []*cloud.Cloud) (*dataset, error) {
+	sources, err := o.newSources(training, "training")
 	if err != nil {
 		return nil, err
 	}
-	if d.validation, err = o.label(o.Validation, "validation"); err != nil {
-		return nil, err
-	}
-	list, err := channels.Parse(o.Metadata.Features)
+	scored, err := o.newSources(o.Validation, "validation")
 	if err != nil {
 		return nil, err
 	}
-	hash := sha256.New()
-	for i, c := range slices.Concat(clouds, d.validation) {
-		s := source{labelled: c}
-		if s.binding, err = channels.Bind(list, c.Cloud, o.Metadata.VoxelSize); err != nil {
-			return nil, fmt.Errorf("cloud %d: %w", i+1, err)
+	d := &dataset{sources: sources, validation: slices.Clone(o.Validation), counts: make([]int, len(o.Metadata.Classes))}
+	o.chooseOrigin(&sources[0])
+	for _, s := range slices.Concat(sources, scored) {
+		if err := o.checkReach(&s); err != nil {
+			return nil, named(s.Cloud, err)
 		}
-		if i >= len(clouds) {
-			continue
+		if s.binding.LacksReturns {
+			d.lackReturns = append(d.lackReturns, s.Cloud)
 		}
-		row := make([]float32, s.binding.Width())
-		for j := range c.Points {
-			s.binding.Fill(row, j, &c.Points[j], &[3]float64{})
-			hash.Write(hostmem.As[byte](row[3:]))
-		}
-		hash.Write(hostmem.As[byte](c.Points))
-		hash.Write(hostmem.As[byte](c.labels))
-		if err := d.add(s, o); err != nil {
+	}
+	for i := range sources {
+		if err := d.add(&sources[i], o); err != nil {
 			return nil, err
 		}
 	}
-	d.digest = hex.EncodeToString(hash.Sum(nil)[:12])
 	if present := len(slices.DeleteFunc(slices.Clone(d.counts), func(n int) bool { return n == 0 })); present < 2 {
 		return nil, fmt.Errorf("%w: the points to train on have %d of the classes, and must have at least two", ErrNoLabels, present)
 	}
 	return d, nil
 }
 
-// add holds back the points with the greatest x.
-func (d *dataset) add(s source, o *Options) (err error) {
-	limit := math.Inf(1)
-	if o.Holdout > 0 {
-		var xs []float64
-		for _, p := range s.Points {
-			if channels.Finite(p) {
-				xs = append(xs, p[0])
-			}
-		}
-		if slices.Sort(xs); int(o.Holdout*float64(len(xs))) > 0 {
-			limit = xs[len(xs)-int(o.Holdout*float64(len(xs)))]
+func (o *Options) newSources(clouds []*cloud.Cloud, what string) (sources []source, _ error) {
+	for i, c := range clouds {
+		s, err := o.newSource(c)
+		switch {
+		case err == nil:
+			sources = append(sources, s)
+		case c != nil && c.Source.Path != "":
+			return nil, named(c, err)
+		default:
+			return nil, fmt.Errorf("%s cloud %d: %w", what, i+1, err)
 		}
 	}
-	var held []int
-	s.floor, s.columns = math.Inf(1), map[[2]int64][]int32{}
-	for i, p := range s.Points {
-		if !channels.Finite(p) {
-			continue
-		}
-		if s.floor = min(s.floor, p[2]); p[0] >= limit {
-			held = append(held, i)
-			continue
-		}
-		column := columnOf(p[0], p[1], o.Crop)
-		if s.columns[column] = append(s.columns[column], int32(i)); s.labels[i] >= 0 {
-			s.centres = append(s.centres, int32(i))
-			d.counts[s.labels[i]]++
-		}
+	return sources, nil
+}
+
+func (d *dataset) add(s *source, o *Options) error {
+	copy(s.world.Origin[:], o.Metadata.Origin)
+	held := s.split(o)
+	for _, i := range s.centres {
+		d.counts[s.labels[i]]++
 	}
-	if d.sources = append(d.sources, s); len(held) > 0 {
-		part := labelled{labels: make([]int32, len(held))}
-		for i, index := range held {
-			part.labels[i] = s.labels[index]
-		}
-		part.Cloud, err = s.Select(held)
-		d.validation = append(d.validation, part)
+	if len(held) == 0 {
+		return nil
 	}
+	part, err := s.Select(held)
+	d.validation = append(d.validation, part)
 	return err
 }
 
-func columnOf(x, y, side float64) [2]int64 {
-	clamped := func(v float64) int64 { return int64(min(max(math.Floor(v/side), -1<<62), 1<<62)) }
-	return [2]int64{clamped(x), clamped(y)}
+// centres counts the points that a crop can be cut around.
+func (d *dataset) centres() (n int) {
+	for _, count := range d.counts {
+		n += count
+	}
+	return n
+}
+
+// centre returns one of those, by its place among them all.
+func (d *dataset) centre(place int) (_ *source, point int) {
+	s := 0
+	for ; place >= len(d.sources[s].centres); s++ {
+		place -= len(d.sources[s].centres)
+	}
+	return &d.sources[s], int(d.sources[s].centres[place])
+}
+
+// tell gives the notes of a run that is about to start.
+func (d *dataset) tell(o *Options) {
+	for _, c := range d.lackReturns {
+		o.note(c, channels.NoReturns)
+	}
+	if o.Holdout > 0 && len(d.validation) == 0 {
+		o.note(nil, "too few points are labelled to hold any back, so there is no validation")
+	}
+}
+
+// chooseOrigin moves the origin to a survey, if the features are measured from it.
+func (o *Options) chooseOrigin(s *source) {
+	m := &o.Metadata
+	if m.Origin != nil || m.FromMinimum {
+		return
+	}
+	var origin [3]float64
+	for axis, read := range channels.Coordinates(m.Features) {
+		if !read {
+			continue
+		}
+		var values []float64
+		for _, p := range s.inputs {
+			values = append(values, p[axis])
+		}
+		slices.Sort(values)
+		if n := len(values); n > 0 && math.Abs(values[n/2]) > channels.FloatReach/2*m.VoxelSize {
+			origin[axis] = math.Round(values[n/2])
+		}
+	}
+	if origin != [3]float64{} {
+		m.Origin = origin[:]
+	}
+}
+
+// checkReach refuses a cloud that the trained model would.
+func (o *Options) checkReach(s *source) error {
+	m := &o.Metadata
+	var origin [3]float64
+	copy(origin[:], m.Origin)
+	for axis, read := range channels.Coordinates(m.Features) {
+		if !read || m.FromMinimum {
+			continue
+		}
+		for i, p := range s.inputs {
+			if math.Abs(p[axis]-origin[axis]) >= channels.FloatReach*m.VoxelSize {
+				return fault.New(fault.ErrRange, "point %d, at %.10g, is too far from the origin %.10g to have its coordinates "+
+					"as features; leave x, y and z out of them", i, p, origin)
+			}
+		}
+	}
+	return nil
 }
 
 // classWeights raises each class's rarity to a power.

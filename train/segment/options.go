@@ -3,12 +3,11 @@ package segment
 import (
 	"cmp"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/nn"
 	"github.com/golattice/go-lattice/tensor"
@@ -16,8 +15,9 @@ import (
 
 // Options describes a run. Start from [Defaults].
 type Options struct {
-	// Metadata gives the voxel size and the features. With no classes, they are [ClassesOf] the
-	// clouds. It cannot fix an origin.
+	// Metadata gives the unit, the voxel size and the features. With no classes, they are [ClassesOf] the
+	// clouds. With no origin that is 0, but on an axis that is a feature and lies too far out for float32, it is
+	// the middle of the first cloud. It cannot have a range.
 	Metadata artifact.Metadata `json:"metadata"`
 	// Channels has those of each level of an nn.Builder.SegmentationUNet.
 	Channels []int `json:"channels"`
@@ -27,7 +27,7 @@ type Options struct {
 
 	Steps int    `json:"steps"`
 	Seed  uint64 `json:"seed"`
-	// A batch has Batch crops, each a square of side Crop in x and y, in the clouds' units. A Crop
+	// A batch has Batch crops, each a square of side Crop in x and y, in the model's unit. A Crop
 	// of 0 is 120 voxels.
 	Batch        int          `json:"batch"`
 	Crop         float64      `json:"crop"`
@@ -39,8 +39,8 @@ type Options struct {
 	// Balance weights each class by its rarity to this power: 0 for equal points, 1 for equal classes.
 	Balance float64 `json:"balance"`
 
-	// The model is scored on Validation, and on the share Holdout of each training cloud that has
-	// the greatest x, which is then not trained on.
+	// The model is scored on Validation, and on the share Holdout of each training cloud's labelled
+	// points that have the greatest x, which are then not trained on.
 	Validation []*cloud.Cloud `json:"-"`
 	Holdout    float64        `json:"holdout"`
 
@@ -48,14 +48,19 @@ type Options struct {
 	// the end, and when the context is cancelled.
 	Checkpoint      string `json:"-"`
 	CheckpointEvery int    `json:"-"`
-	// Resume goes on from the checkpoint, which must be of the same options and clouds. Without
+	// Resume goes on from the checkpoint, which must exist, and be of the same options and clouds. Without
 	// it, a checkpoint of an unfinished run is an error.
 	Resume bool `json:"-"`
 	// Progress, if it is set, is called after each step.
 	Progress func(*History) `json:"-"`
+	// Note, if it is set, is told what had to be assumed about a cloud, and if there is nothing to validate on.
+	Note func(string) `json:"-"`
+	// MaxMemory limits the bytes that the run takes beside the clouds. By default that is what the process has
+	// available. A run that needs more is a tensor.ErrNoMemory at its start.
+	MaxMemory int64 `json:"-"`
 }
 
-// Defaults returns options that suit airborne surveys in metres.
+// Defaults returns options that suit airborne surveys.
 func Defaults() Options {
 	return Options{
 		Metadata: artifact.Metadata{VoxelSize: 0.2, Features: []string{"one", "offset_x", "offset_y", "offset_z", "last_return", "only_return"}},
@@ -83,36 +88,53 @@ func (o *Options) Check() error {
 			return fault.New(fault.ErrArgument, "%s %g: it must be from %.3g to %.3g", c.name, c.value, c.from, c.to)
 		}
 	}
-	if o.Metadata.Origin != nil {
-		return fault.New(fault.ErrArgument, "crops are moved and turned, so the model cannot have a fixed origin")
+	if o.Metadata.Range != nil {
+		return fault.New(fault.ErrArgument, "crops are moved and turned, so the model cannot have a range")
 	}
 	return o.Metadata.Check()
 }
 
 // heightShift returns how many voxels a crop may be raised by. That is only one if the network is
-// told its height.
+// told its height above the lowest point.
 func (o *Options) heightShift() float64 {
-	if slices.ContainsFunc(o.Metadata.Features, func(f string) bool {
-		name, _, _ := strings.Cut(f, "/")
-		return strings.EqualFold(strings.TrimSpace(name), "z")
-	}) {
+	if o.Metadata.FromMinimum && channels.Coordinates(o.Metadata.Features)[2] {
 		return 1
 	}
 	return 64
 }
 
+func (o *Options) note(c *cloud.Cloud, text string) {
+	if c != nil && c.Source.Path != "" {
+		text = c.Source.Path + ": " + text
+	}
+	if o.Note != nil {
+		o.Note(text)
+	}
+}
+
 // complete fills in what depends on the clouds or on other options.
-func (o *Options) complete(d *tensor.Device, clouds []*cloud.Cloud) (err error) {
-	if o.Metadata, o.Crop = o.Metadata.Clone(), cmp.Or(o.Crop, 120*o.Metadata.VoxelSize); len(clouds) == 0 {
+func (o *Options) complete(clouds []*cloud.Cloud) (err error) {
+	if len(clouds) == 0 {
 		return fault.New(fault.ErrArgument, "there are no clouds to train on")
 	}
-	if len(o.Metadata.Classes) == 0 {
-		if o.Metadata.Classes, err = ClassesOf(clouds...); err != nil {
-			return err
-		}
-	}
+	o.Metadata = o.Metadata.Clone()
+	m := &o.Metadata
+	m.Unit = cmp.Or(m.Unit, "m")
+	m.ExactCells = true
+	m.Int8, m.Int8For, m.Int8OnRequest = nil, "", false // it would be for other weights
+	o.Crop = cmp.Or(o.Crop, 120*m.VoxelSize)
 	if o.Network != nil {
 		o.Channels = nil
+	}
+	if len(m.Classes) == 0 {
+		m.Classes, err = ClassesOf(clouds...)
+	}
+	return err
+}
+
+// build makes the network, unless one is given.
+func (o *Options) build(d *tensor.Device) (err error) {
+	if o.Network != nil {
 		return nil
 	}
 	b := nn.NewBuilder(d, o.Seed)

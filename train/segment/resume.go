@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,7 +10,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train"
 )
@@ -21,37 +24,80 @@ var ErrCheckpoint = errors.New("wrong checkpoint")
 // saved is what a checkpoint holds beside the trainer.
 type saved[Settings any] struct {
 	Settings Settings `json:"settings"`
-	Data     string   `json:"data"`
-	History  History  `json:"history"`
+	identity
+	History History `json:"history"`
 }
+
+type oldRun = saved[map[string]json.RawMessage]
 
 func (r *run) save() error {
 	if r.Checkpoint == "" || r.trainer.Steps() == 0 {
 		return nil
 	}
-	return r.trainer.Save(r.Checkpoint, saved[Options]{r.Options, r.data.digest, r.history})
+	return r.trainer.Save(r.Checkpoint, saved[Options]{r.Options, r.identity, r.history})
 }
 
-func (r *run) restore() error {
-	if r.Checkpoint == "" {
-		return nil
+// readCheckpoint returns the run to go on from, or nil to start afresh.
+func (r *run) readCheckpoint() (*oldRun, error) {
+	var old oldRun
+	steps, err := 0, fs.ErrNotExist
+	if r.Checkpoint != "" {
+		steps, err = train.Inspect(r.Checkpoint, &old)
 	}
-	var old saved[map[string]json.RawMessage]
-	steps, err := train.Inspect(r.Checkpoint, &old)
-	switch {
-	case errors.Is(err, fs.ErrNotExist): // a run that was stopped before its first checkpoint starts again
-		return nil
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && r.Resume:
+		return nil, fmt.Errorf("%w: there is none to go on from at %q; to start afresh, leave out Options.Resume", ErrCheckpoint, r.Checkpoint)
+	case missing:
+		return nil, nil
 	case err != nil:
-		return err
-	case !r.Resume && string(old.Settings["steps"]) != fmt.Sprint(steps):
-		return fmt.Errorf("%w: %s is of a run that stopped after step %d; resume that, or delete it", ErrCheckpoint, r.Checkpoint, steps)
-	case !r.Resume:
-		return nil
-	case old.Data != r.data.digest && r.sameSettings(old.Settings) == nil:
-		return fmt.Errorf("%w: %s is of a run on other clouds, or on these in another order", ErrCheckpoint, r.Checkpoint)
+		return nil, err
+	case r.Resume:
+		return &old, r.adopt(&old)
+	case string(old.Settings["steps"]) != fmt.Sprint(steps):
+		return nil, fmt.Errorf("%w: %s is of a run that stopped after step %d; go on with Options.Resume, or delete it", ErrCheckpoint, r.Checkpoint, steps)
 	}
+	return nil, nil
+}
+
+// adopt takes from the old run what the options leave open, so that a default cannot change halfway.
+func (r *run) adopt(old *oldRun) (err error) {
+	var m artifact.Metadata
+	if err := json.Unmarshal(old.Settings["metadata"], &m); err != nil {
+		return fmt.Errorf("%w: %s is not of a run of package segment", ErrCheckpoint, r.Checkpoint)
+	}
+	if m.Unit == "" {
+		upgrade(&m)
+	}
+	own := &r.Metadata
+	own.Unit = cmp.Or(own.Unit, m.Unit)
+	if own.Origin == nil && !own.FromMinimum {
+		own.Origin, own.FromMinimum = m.Origin, m.FromMinimum
+	}
+	if len(own.Classes) == 0 {
+		own.Classes = m.Classes
+	}
+	old.Settings["metadata"], err = json.Marshal(m)
+	return err
+}
+
+// upgrade writes out what a checkpoint that records no unit was trained with.
+func upgrade(m *artifact.Metadata) {
+	m.Unit = artifact.CloudUnit
+	m.FromMinimum = channels.ReadsCoordinates(m.Features)
+	m.ExactCells = true
+	for i, c := range m.Classes {
+		if len(c.ReadFrom) == 1 && c.WriteAs == i && c.Name == classOf(c.ReadFrom[0]).Name {
+			m.Classes[i] = classOf(c.ReadFrom[0]) // it was renumbered for a label above 255
+		}
+	}
+}
+
+func (r *run) restore(old *oldRun) error {
 	if err := r.sameSettings(old.Settings); err != nil {
 		return err
+	}
+	if old.Data != r.identity.Data || old.Inputs != "" && old.Inputs != r.identity.Inputs {
+		return fmt.Errorf("%w: %s is of a run on other clouds, or on these in another order or other units", ErrCheckpoint, r.Checkpoint)
 	}
 	r.history = old.History
 	return r.trainer.Restore(r.Checkpoint)

@@ -2,6 +2,8 @@ package segment
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
@@ -14,44 +16,93 @@ type Score struct {
 	Classes []artifact.Class
 	// Confusion counts points by their label, and then by the class that they were given.
 	Confusion [][]int64
-	// Ignored counts the points whose label is none of the classes, or that are not finite.
+	// Ignored counts the points whose label is none of the classes, and those that were no input, such as noise.
 	Ignored int64
+	// Notes says what had to be assumed about the cloud that was added last.
+	Notes []string
 }
 
 // Add runs m on a labelled cloud, and counts its points by m's own classes.
 func (s *Score) Add(ctx context.Context, m *model.Model, c *cloud.Cloud) error {
-	classes := m.Metadata().Classes
-	if len(classes) == 0 {
-		return fault.New(fault.ErrArgument, "the model does not say what its classes are")
+	if classes := m.Metadata().Classes; len(classes) > 0 {
+		if _, err := Labels(c, classes); err != nil {
+			return err
+		}
 	}
-	labels, err := Labels(c, classes)
-	if err != nil {
-		return err
-	}
-	return s.add(ctx, m, c, labels)
+	return s.AddChunks(ctx, m, c.Chunks())
 }
 
-func (s *Score) add(ctx context.Context, m *model.Model, c *cloud.Cloud, labels []int32) error {
-	r, err := m.Predict(ctx, c)
+// AddChunks is [Score.Add] for a cloud of any size. After an error the score is as it was.
+func (s *Score) AddChunks(ctx context.Context, m *model.Model, chunks cloud.Chunks) error {
+	classes := m.Metadata().Classes
+	switch {
+	case len(classes) == 0:
+		return fault.New(fault.ErrArgument, "the model does not say which labels its output channels stand for: "+
+			"list them in order with model.WithClasses")
+	case s.Confusion != nil && len(s.Confusion) != len(classes):
+		return fault.New(fault.ErrShape, "the score is of %d classes, but the model has %d", len(s.Confusion), len(classes))
+	case chunks == nil:
+		return fault.New(fault.ErrArgument, "the chunks are nil")
+	}
+	// A cloud with no such attribute is refused before the work.
+	own, err := scoreOf(ctx, m, chunks.Map(func(c *cloud.Cloud) (*cloud.Cloud, error) {
+		_, err := labelsOf(c)
+		return c, err
+	}))
+	if err == nil {
+		err = own.reader.check()
+	}
+	if err == nil && own.Points() == 0 {
+		err = fmt.Errorf("%w: the model gave none of the labelled points a class", ErrNoLabels)
+	}
+	if err == nil {
+		s.join(&own.Score)
+	}
+	return err
+}
+
+// cloudScore is the score of one cloud.
+type cloudScore struct {
+	Score
+	reader *labelReader
+}
+
+func scoreOf(ctx context.Context, m *model.Model, chunks cloud.Chunks) (*cloudScore, error) {
+	result, err := m.PredictTiled(ctx, chunks, model.TileOptions{})
 	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	classes := m.Metadata().Classes
+	s := &cloudScore{Score{Classes: classes, Notes: slices.Concat(result.Source.Notes, result.Notes)}, newLabelReader(classes)}
+	for range classes {
+		s.Confusion = append(s.Confusion, make([]int64, len(classes)))
+	}
+	return s, result.Each(func(part *cloud.Cloud, r *model.Result) error {
+		labels, err := s.reader.read(part)
+		for i, label := range labels {
+			if class := r.Class(i); label >= 0 && class >= 0 {
+				s.Confusion[label][class]++
+			} else {
+				s.Ignored++
+			}
+		}
 		return err
-	}
+	})
+}
+
+func (s *Score) join(other *Score) {
 	if s.Confusion == nil {
-		for s.Classes = m.Metadata().Classes; len(s.Confusion) < r.Channels; {
-			s.Confusion = append(s.Confusion, make([]int64, r.Channels))
+		*s = *other
+		return
+	}
+	for label, row := range other.Confusion {
+		for class, n := range row {
+			s.Confusion[label][class] += n
 		}
 	}
-	if len(s.Confusion) != r.Channels {
-		return fault.New(fault.ErrShape, "the score is of %d classes, but the model has %d", len(s.Confusion), r.Channels)
-	}
-	for i, label := range labels {
-		if class := r.Class(i); label >= 0 && class >= 0 {
-			s.Confusion[label][class]++
-		} else {
-			s.Ignored++
-		}
-	}
-	return nil
+	s.Ignored += other.Ignored
+	s.Notes = other.Notes
 }
 
 // Points returns the number that were counted.

@@ -43,11 +43,13 @@ type Validation struct {
 // run is a call of Train.
 type run struct {
 	Options
-	device  *tensor.Device
-	data    *dataset
-	trainer *train.Trainer
-	history History
-	batch   batch
+	device   *tensor.Device
+	data     *dataset
+	identity identity
+	trainer  *train.Trainer
+	history  History
+	batch    batch
+	memory   memory
 }
 
 // Train trains a model on d. A step whose loss is not finite ends it with a train.ErrNotFinite, and
@@ -80,36 +82,51 @@ func Train(ctx context.Context, d *tensor.Device, clouds []*cloud.Cloud, o Optio
 	return a, &r.history, err
 }
 
-func (r *run) start(clouds []*cloud.Cloud) (err error) {
-	if err = r.Check(); err == nil {
-		err = r.complete(r.device, clouds)
+func (r *run) start(clouds []*cloud.Cloud) error {
+	if err := r.Check(); err != nil {
+		return err
 	}
-	if err == nil {
-		r.data, err = r.load(clouds)
-	}
-	if err == nil { // it checks that the network fits the features and the classes
-		_, err = model.Compile(&artifact.Artifact{Graph: r.Network, Metadata: r.Metadata})
-	}
+	old, err := r.readCheckpoint()
 	if err != nil {
+		return err
+	}
+	if err := r.complete(clouds); err != nil {
+		return err
+	}
+	if r.data, err = r.load(clouds); err != nil {
+		return err
+	}
+	r.identity = r.data.identify(&r.Options)
+	if err := r.buildWithin(clouds); err != nil {
+		return err
+	}
+	// This checks that the network fits the features and the classes.
+	if _, err := model.Compile(&artifact.Artifact{Graph: r.Network, Metadata: r.Metadata}); err != nil {
 		return err
 	}
 	r.trainer, err = train.New(r.Network, train.Config{
 		Optimizer: train.AdamW{WeightDecay: r.WeightDecay, Beta2: 0.99}, Schedule: train.OneCycle(r.LearningRate, r.Steps), ClipNorm: clipNorm,
 	})
-	if err != nil {
-		return err
+	if err == nil && old != nil {
+		err = r.restore(old)
 	}
-	return r.restore()
+	if err == nil {
+		r.data.tell(&r.Options)
+	}
+	return err
 }
 
 func (r *run) step(ctx context.Context, weights []float64) error {
 	done := r.trainer.Steps()
 	r.batch.cut(r.data, &r.Options, done)
-	x, rows, err := r.batch.voxelize(r.device, r.Metadata.VoxelSize)
+	x, rows, err := r.batch.voxelize(r.device)
 	defer x.FreeCells()
 	defer x.Free()
 	if err != nil {
 		return err
+	}
+	if err := r.memory.admit(len(rows), x.Len()); err != nil {
+		return cmp.Or(r.save(), err)
 	}
 	// A checkpoint waits until its weights have given a finite loss, so it is never a bad one.
 	loss := checked{train.CrossEntropy{Labels: r.batch.labels, Rows: rows, Weights: weights}, func() error {
@@ -148,13 +165,22 @@ func (r *run) validateIfDue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m, err := model.Compile(a)
-	var s Score
-	for i := 0; err == nil && i < len(r.data.validation); i++ {
-		err = s.add(ctx, m, r.data.validation[i].Cloud, r.data.validation[i].labels)
+	m, err := model.Compile(a, model.WithMaxMemory(r.memory.forSteps))
+	if err != nil {
+		return err
 	}
-	if err == nil {
+	r.trim()
+	defer r.trim()
+	var s Score
+	for _, c := range r.data.validation {
+		own, err := scoreOf(ctx, m, c.Chunks())
+		if err != nil {
+			return named(c, err)
+		}
+		s.join(&own.Score)
+	}
+	if s.Points() > 0 {
 		r.history.Validations = append(r.history.Validations, Validation{step, s.Accuracy(), s.MeanIoU(), s.IoUByName()})
 	}
-	return err
+	return nil
 }
