@@ -69,7 +69,7 @@ func ParseUnits(text string) (Units, error) {
 	xy, knownXY := unitNamed(horizontal)
 	z, knownZ := unitNamed(vertical)
 	if !knownXY || !knownZ {
-		return Units{}, fmt.Errorf("the units %q are not m, ft or us-ft, or two of them as in m,ft for x and y and then z", text)
+		return Units{}, fmt.Errorf("the units %q are not m, ft or us-ft, or a pair for XY and Z such as m,ft", text)
 	}
 	return Units{xy, z}, nil
 }

@@ -30,7 +30,7 @@ func (w want) check(t *testing.T, got crs.System, name any) {
 	assert.Equal(t, w.doubt == "", got.Doubt() == "", "%v: %s", name, got.Doubt())
 	assert.Contains(t, got.Doubt(), w.doubt, name)
 	if w.doubt == "" {
-		assert.Equal(t, w, want{got.Kind, got.XY, got.Z, ""}, name)
+		assert.Equal(t, []any{w.kind, w.xy, w.z}, []any{got.Kind, got.XY, got.Z}, name)
 	}
 }
 

@@ -20,7 +20,7 @@ func Guess(points [][3]float64, declared Kind) Kind {
 		return 0
 	case looksGeocentric(picked, declared):
 		return Geocentric
-	case looksGeographic(picked):
+	case looksGeographic(picked, points):
 		return Geographic
 	}
 	return 0
@@ -33,16 +33,20 @@ const (
 	fewestForShape = 64
 )
 
+// spread returns the i-th of a sequence of indices below n. Steps of the golden ratio cover a
+// cloud evenly, and never fall in with its scan lines.
+func spread(i, n int) int {
+	place := (float64(i) + 0.5) * (math.Phi - 1)
+	return int((place - math.Floor(place)) * float64(n))
+}
+
 // sample fills the capacity of dst. It leaves out what scanners write for a missing return: NaN, or all zeros.
 func sample(dst, points [][3]float64) [][3]float64 {
-	// Steps of the golden ratio cover the cloud evenly, and never fall in with its scan lines.
-	const step = math.Phi - 1
 	probes := min(len(points), 8*cap(dst))
 	for i := 0; i < probes && len(dst) < cap(dst); i++ {
 		index := i
 		if len(points) > cap(dst) {
-			place := (float64(i) + 0.5) * step
-			index = int((place - math.Floor(place)) * float64(len(points)))
+			index = spread(i, len(points))
 		}
 		p := points[index]
 		if size := math.Abs(p[0]) + math.Abs(p[1]) + math.Abs(p[2]); size > 0 && size <= math.MaxFloat64 {
@@ -140,7 +144,11 @@ const (
 	widestDegrees = 1.0
 )
 
-func looksGeographic(points [][3]float64) bool {
+// steepest is a ratio of height to width that no mast has. In degrees, it is a slope of 1 in 100.
+const steepest = 1000
+
+// looksGeographic judges by points, which are a sample of all.
+func looksGeographic(points, all [][3]float64) bool {
 	const fewest = 8
 	if len(points) < fewest {
 		return false
@@ -150,21 +158,35 @@ func looksGeographic(points [][3]float64) bool {
 	if width == 0 || width > widestDegrees || !isLonLat(x.middle, y.middle) && !isLonLat(y.middle, x.middle) {
 		return false
 	}
-	// No mast is so slender.
-	if z.width() > 1000*width {
+	if z.width() > steepest*width {
 		return true
 	}
 	// An object that is scanned by itself lies near the origin.
 	if distance := math.Hypot(x.middle, y.middle); distance < max(2, 10*width) {
 		return false
 	}
-	return width < narrowDegrees || looksLikeRegion(points, x, y, z)
+	return width < narrowDegrees || stepsAreSteep(all) || looksLikeRegion(points, x, y, z)
 }
 
 func isLonLat(lon, lat float64) bool { return lon >= -180 && lon <= 360 && math.Abs(lat) <= 90 }
 
+// stepsAreSteep reports whether z often changes far more than x and y from one point to the next.
+// That shows degrees in a survey of any shape, if its points are in the order of their scan.
+func stepsAreSteep(points [][3]float64) bool {
+	const roundingError = 1e-9
+	pairs, steep := min(len(points)-1, sampleSize), 0
+	for i := range pairs {
+		at := spread(i, len(points)-1)
+		p, q := points[at], points[at+1]
+		if run := math.Hypot(p[0]-q[0], p[1]-q[1]); run > roundingError && math.Abs(p[2]-q[2]) > steepest*run {
+			steep++
+		}
+	}
+	return pairs >= fewestForShape && 4*steep > pairs
+}
+
 // looksLikeRegion tells a wide survey in degrees from a pole or a small object in metres, which
-// can have the same bounds. Each of its three signs fits some object, so it takes two.
+// can have the same bounds. Each of its signs fits some object, so it takes two.
 func looksLikeRegion(points [][3]float64, x, y, z span) bool {
 	if len(points) < fewestForShape || !x.endsSharply() || !y.endsSharply() || !fillsFootprint(points, x, y) {
 		return false
@@ -173,7 +195,8 @@ func looksLikeRegion(points [][3]float64, x, y, z span) bool {
 	slender := z.width() > 15*width || z.width() == 0
 	aboveSeaLevel := z.low > 20
 	surface := stepToNeighbour(points) < 0.2*max(z.width(), width)
-	return slender && aboveSeaLevel || surface && (slender || aboveSeaLevel)
+	mostlyGround := z.middle-z.low < z.width()/4
+	return slender && (aboveSeaLevel || surface || mostlyGround) || surface && aboveSeaLevel
 }
 
 // fillsFootprint reports whether each ninth of the footprint has points, unlike that of a hollow trunk or a wall.

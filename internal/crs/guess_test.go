@@ -50,6 +50,16 @@ func TestDegreesAreRecognized(t *testing.T) {
 	}
 }
 
+func TestARoadInDegreesIsRecognized(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	points := make([]point, 20000)
+	for i := range points {
+		along := float64(i) * 4e-6
+		points[i] = point{4.9 + along, 52.4 + along/2, 1 + 0.03*random.NormFloat64()}
+	}
+	assert.Equal(t, crs.Geographic, crs.Guess(points, 0))
+}
+
 func TestGeocentricIsRecognized(t *testing.T) {
 	for _, latitude := range []float64{-90, -33, -0.1, 0, 0.05, 1, 49, 78} {
 		for _, longitude := range []float64{0, 85.5, -120} {
@@ -96,4 +106,8 @@ func TestLengthsAreLeftAlone(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestASolidPostIsNoRegion(t *testing.T) {
+	assert.Zero(t, crs.Guess(scatter(func(u, v, w float64) point { return point{12 + u/5, 45 + v/5, 8 * w} }), 0))
 }

@@ -9,7 +9,9 @@ import (
 	"unicode"
 )
 
-var bareCode = regexp.MustCompile(`(?i)^(?:(?:urn:ogc:def:crs:)?epsg:(?:[\d.]*:)?\s*)?(\d{1,9})(?:\s*\+\s*(?:epsg:)?(\d{1,9}))?$`)
+// bareCode matches a horizontal code, and a vertical one after a plus.
+var bareCode = regexp.MustCompile(`(?i)^(?:(?:urn:ogc:def:crs:)?epsg:(?:[\d.]*:)?\s*)?(\d{1,9})` +
+	`(?:\s*\+\s*(?:epsg:)?(\d{1,9}))?$`)
 
 // FromText reads WKT 1, ESRI's WKT, WKT 2, or codes as in "EPSG:2263" and "EPSG:26910+6360".
 func FromText(text string) System {

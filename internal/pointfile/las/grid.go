@@ -56,7 +56,8 @@ func (p *plan) measure() ([3]span, error) {
 	switch {
 	case e.notFinite > 0:
 		first := p.whole.First("not finite", func(i int) bool { return !finite(&points[i]) })
-		return e.spans, pointfile.Unwritable("LAS cannot store points that are not finite, and the cloud has %d, the first at index %d; leave them out with Cloud.Finite", e.notFinite, first)
+		return e.spans, pointfile.Unwritable("LAS cannot store points that are not finite, and the cloud has %d, the first at index %d; "+
+			"leave them out with Cloud.Finite", e.notFinite, first)
 	case p.whole.Count() == 0:
 		return [3]span{}, nil
 	}

@@ -45,7 +45,10 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 		return nil, err
 	}
 	p := parser{file: file, pointsEnd: file.Size(), survey: &survey{}}
-	for _, step := range []func() error{p.readHeader, p.readVLRs, p.readEVLRs, p.readWaveform, p.findLostRecords, p.countPoints, p.checkGrids} {
+	steps := []func() error{
+		p.readHeader, p.readVLRs, p.readEVLRs, p.readWaveform, p.findLostRecords, p.countPoints, p.checkGrids,
+	}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, err
 		}
