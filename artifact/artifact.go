@@ -115,9 +115,13 @@ func load(d *tensor.Device, from folder) (*Artifact, error) {
 	}
 	a := &Artifact{(*graph.Graph)(ir.Wrap(g)), stored.Metadata, module.Arguments()}
 	if stored.Version == 1 {
-		if err := a.upgrade(); err != nil {
-			return nil, err
-		}
+		err = a.upgrade()
+	}
+	if err == nil {
+		a.Metadata, err = a.stamped()
+	}
+	if err != nil {
+		return nil, err
 	}
 	return a, nil
 }
@@ -164,12 +168,11 @@ func (a *Artifact) Save(dir string) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := storedMetadata{metadataVersion, clipped, a.Metadata}
-	if stored.Int8 != nil && stored.Int8For == "" {
-		if stored.Int8For, err = a.Fingerprint(); err != nil {
-			return nil, err
-		}
+	metadata, err := a.stamped()
+	if err != nil {
+		return nil, err
 	}
+	stored := storedMetadata{metadataVersion, clipped, metadata}
 	if written.Unclipped {
 		stored.Bounds = unclipped
 		warnings = append(warnings, "this model keeps every cell that its strided layers reach; other runtimes ignore "+metadataFile+

@@ -38,6 +38,15 @@ func (a *Artifact) Fingerprint() (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)[:16]), err
 }
 
+// stamped returns the metadata, in which a calibration that does not say what it is for is for the model as it is.
+func (a *Artifact) stamped() (m Metadata, err error) {
+	m = a.Metadata
+	if m.Int8 != nil && m.Int8For == "" {
+		m.Int8For, err = a.Fingerprint()
+	}
+	return m, err
+}
+
 // flat returns the operators that the outputs need, with no calls.
 func (a *Artifact) flat() (*ir.Graph, error) {
 	g, err := ir.Inline((*ir.Handle)(a.Graph).Graph())

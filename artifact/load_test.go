@@ -65,7 +65,7 @@ func TestDamagedFolders(t *testing.T) {
 		{"weights.safetensors", "\xff\xff\xff\xff\xff\x00\x00\x00{}", "weights.safetensors", artifact.ErrCorrupt},
 		{"graph.mlir", "\nmodule {", `graph.mlir:2:8: expected "attributes"`, artifact.ErrCorrupt},
 		{"graph.mlir", "module attributes {lattice.ir_version = 3} new", "version 3, which is newer", artifact.ErrUnsupported},
-		{"model.json", `{"version": 2, "more": 1}`, "version 2, which is newer", artifact.ErrUnsupported},
+		{"model.json", `{"version": 3, "more": 1}`, "version 3, which is newer", artifact.ErrUnsupported},
 		{"model.json", `{"voxel_size": 1}`, "no format version", artifact.ErrCorrupt},
 		{"model.json", `{"version": 1, "voxelsize": 1}`, `"voxelsize"`, artifact.ErrCorrupt},
 		{"model.json", `{"version": 1, "voxel_size": -1}`, "voxel size -1", artifact.ErrCorrupt},
@@ -132,7 +132,7 @@ func TestALoadedModelIsFusedLikeAnyOther(t *testing.T) {
 func TestAModelOfVersion1Loads(t *testing.T) {
 	a := kit.Must(artifact.Load(kit.CPU(), kit.Testdata("model_v1")))
 	assert.Equal(t, artifact.Metadata{
-		VoxelSize: 0.5, Origin: []float64{1, 2, 3}, Features: []string{"one", "intensity/2"},
+		Unit: artifact.CloudUnit, VoxelSize: 0.5, Origin: []float64{1, 2, 3}, Features: []string{"one", "intensity/2"},
 		Classes: []artifact.Class{{Name: "other", WriteAs: 1}, {Name: "vegetation", ReadFrom: []int{3, 4, 5}, WriteAs: 5}},
 	}, a.Metadata)
 	// Down and up with weights of one, and a bias of 0 and 10. The cells are negative, so clipping would show.

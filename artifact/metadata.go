@@ -24,7 +24,8 @@ type Metadata struct {
 	// VoxelSize is the side of a voxel.
 	VoxelSize float64 `json:"voxel_size,omitzero"`
 	// Origin is x, y and z of the corner of cell (0,0,0), from which the features x, y and z are
-	// measured. With nil it is 0, 0, 0.
+	// measured. With nil it is taken to be 0, 0, 0, and unless the model has ExactCells, a cloud that
+	// lies far from there is refused.
 	Origin []float64 `json:"origin,omitempty"`
 	// FromMinimum puts the origin at each cloud's minimum corner instead, for a model that was trained so.
 	FromMinimum bool `json:"from_minimum,omitzero"`

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"math"
 	"slices"
 
@@ -70,27 +71,35 @@ func readMetadata(from folder) (s storedMetadata, err error) {
 }
 
 // upgrade writes out what version 1 of model.json meant by leaving a key out.
-func (a *Artifact) upgrade() (err error) {
+func (a *Artifact) upgrade() error {
 	m := &a.Metadata
 	m.Unit = cmp.Or(m.Unit, CloudUnit)
 	m.VoxelSize = cmp.Or(m.VoxelSize, 0.05)
 	if in := a.Graph.Inputs(); m.Features == nil && len(in) == 1 && in[0].Channels == 4 {
 		m.Features = []string{"x", "y", "z", "intensity"}
 	}
-	// The origin was each cloud's minimum corner. A model that cannot see it gets the grid that is fixed in the world.
-	if m.Origin == nil {
-		m.FromMinimum = m.Features == nil || channels.ReadsCoordinates(m.Features)
-		m.ExactCells = !m.FromMinimum
+	if m.Origin == nil { // it was each cloud's minimum corner
+		m.ExactCells = a.trainedOnAnyGrid()
+		m.FromMinimum = !m.ExactCells
 	}
 	restoreWideCodes(m.Classes)
 	if m.Int8 == nil {
 		return nil
 	}
-	if err := a.renumberLayers(); err != nil {
-		return err
+	return a.renumberLayers()
+}
+
+// trainedOnAnyGrid reports whether a model came from this project's own training, which shifts each crop against
+// the grid, and cannot see the origin. Such a model can take the grid that is fixed in the world. One from
+// elsewhere may have learnt where the ground lies on it, and can lose half of its accuracy on another.
+func (a *Artifact) trainedOnAnyGrid() bool {
+	m := &a.Metadata
+	if m.Features == nil || m.Classes == nil || channels.ReadsCoordinates(m.Features) {
+		return false
 	}
-	m.Int8For, err = a.Fingerprint()
-	return err
+	names := slices.Collect(maps.Values((*ir.Handle)(a.Graph).Graph().WeightNames))
+	ownNetwork := slices.Contains(names, "0.stem.3.main.0.weight") && slices.Contains(names, "1.weight")
+	return ownNetwork || slices.Contains(m.Features, "offset_z")
 }
 
 // renumberLayers leaves in float32 the layers that only later outputs need, which a calibration of

@@ -33,12 +33,14 @@ func TestAModelThatClipsLosesNoPoint(t *testing.T) {
 		}
 		for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float16} {
 			g := kit.Must(graph.Trace(kit.Must(precision.Convert(nn.Sequential{downs, ups}, dtype)), graph.Input{Device: d, Channels: 1, DType: dtype}))
-			m := kit.Must(model.Compile(&artifact.Artifact{Graph: g}, model.WithFeatures("one"), model.WithVoxelSize(1)))
-			for far := 6.0; far < 14; far++ {
-				c := &cloud.Cloud{Points: [][3]float64{{-1e6, -5, 7}, {far - 1e6, far - 5, 7}}}
-				assert.Equal(t, []float32{1, 1}, kit.Must(m.Predict(t.Context(), c)).Features, far)
+			for _, origin := range []model.Option{model.WithMinimumOrigin(), model.WithOrigin(0, 0, 0)} {
+				m := kit.Must(model.Compile(&artifact.Artifact{Graph: g}, model.WithFeatures("one"), model.WithVoxelSize(1), origin))
+				for far := 6.0; far < 14; far++ {
+					c := &cloud.Cloud{Points: [][3]float64{{-1e6, -5, 7}, {far - 1e6, far - 5, 7}}}
+					assert.Equal(t, []float32{1, 1}, kit.Must(m.Predict(t.Context(), c)).Features, far)
+				}
+				assert.Empty(t, kit.Must(m.Predict(t.Context(), &cloud.Cloud{})).Features)
 			}
-			assert.Empty(t, kit.Must(m.Predict(t.Context(), &cloud.Cloud{})).Features)
 		}
 	})
 }
@@ -78,7 +80,7 @@ func TestARealTileGetsTheClassesThatTorchLatticeGaveIt(t *testing.T) {
 	var want []uint8
 	require.NoError(t, npyio.Read(bytes.NewReader(kit.Must(os.ReadFile(kit.Shared(t, "aerial/test/ign_77060_627755.predicted.npy")))), &want))
 	m := kit.Must(model.Load(kit.CPU(), kit.Shared(t, "aerial/torch-lattice-model"),
-		model.WithVoxelSize(0.3), model.WithFeatures("one,intensity/1000,return_number,number_of_returns")))
+		model.WithMinimumOrigin(), model.WithVoxelSize(0.3), model.WithFeatures("one,intensity/1000,return_number,number_of_returns")))
 	r, same := kit.Must(m.Predict(t.Context(), kit.Must(cloud.ReadFile(kit.Shared(t, "aerial/test/ign_77060_627755.laz"))))), 0
 	for i, class := range want {
 		if r.Class(i) == int(class) {

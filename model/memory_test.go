@@ -114,7 +114,8 @@ func TestTheLimitHoldsAndTheEstimateIsNear(t *testing.T) {
 	require.NoError(t, kit.Err(kit.Must(model.Compile(a, model.WithMaxMemory(taken+taken/5))).Predict(t.Context(), c)))
 	for _, limit := range []int64{1, taken / 4, taken * 2 / 3} {
 		m := kit.Must(model.ResUNet42(kit.CPU(), 0.125, model.WithVoxelSize(0.2), model.WithMaxMemory(limit)))
-		assert.Less(t, allocatedBy(func() { require.ErrorIs(t, kit.Err(m.Predict(t.Context(), c)), tensor.ErrNoMemory) }), limit+limit/5+1<<16)
+		// A profile is of one frame, so it cannot turn to tiles.
+		assert.Less(t, allocatedBy(func() { require.ErrorIs(t, kit.Err(m.Profile(t.Context(), c)), tensor.ErrNoMemory) }), limit+limit/5+1<<16)
 	}
 }
 

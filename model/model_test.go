@@ -77,7 +77,7 @@ func TestFeaturesOriginAndUnusablePoints(t *testing.T) {
 		},
 	}
 	kit.OnEachDevice(t, func(t *testing.T, d *tensor.Device) {
-		r := kit.Must(echo(d, model.WithVoxelSize(0.25), model.WithFeatures("one/2, Intensity/1000,y,range")).Predict(t.Context(), c))
+		r := kit.Must(echo(d, model.WithVoxelSize(0.25), model.WithMinimumOrigin(), model.WithFeatures("one/2, Intensity/1000,y,range")).Predict(t.Context(), c))
 		assert.Equal(t, []int{4, 2, 3}, []int{r.Channels, r.Voxels, r.Skipped})
 		left := []float32{nan, nan, nan, nan}
 		for i, want := range [][]float32{{0.5, 2, 0.0625, 0}, {0.5, 2, 0.0625, 0}, left, {0.5, 0.5, 0.375, 0}, left, left} {
@@ -161,8 +161,11 @@ func TestBadInput(t *testing.T) {
 		{kit.Err(echo(d).Predict(ctx, nil)), tensor.ErrArgument, "nil"},
 		{kit.Err(echo(d).Predict(ctx, point(1))), cloud.ErrNoAttribute, `"intensity"`},
 		{kit.Err(echo(d).Predict(ctx, short)), cloud.ErrCorrupt, "1 values for 2 points"},
-		{kit.Err(echo(d, model.WithFeatures("x")).Predict(ctx, point(1e9))), tensor.ErrRange, "point 1 is beyond int32"},
-		{kit.Err(echo(d, model.WithFeatures("x")).Predict(ctx, point(1e300))), tensor.ErrRange, "point 1 is beyond int32"},
+		{kit.Err(echo(d, model.WithFeatures("x")).Predict(ctx, point(1e9))), tensor.ErrRange, "model.WithOrigin"},
+		{kit.Err(echo(d, model.WithFeatures("x")).Predict(ctx, point(1e300))), tensor.ErrRange, "point 1, at"},
+		{kit.Err(echo(d, model.WithFeatures("one")).Predict(ctx, point(1e300))), tensor.ErrRange, "too far out for any grid"},
+		{kit.Err(model.ResUNet42(d, 1, model.WithUnit("yd"))), tensor.ErrArgument, `unit "yd"`},
+		{kit.Err(model.ResUNet42(d, 1, model.WithRange([3]float64{}, [3]float64{1, 1, 0}))), tensor.ErrArgument, "range"},
 		{kit.Err(grown.Predict(ctx, street())), tensor.ErrArgument, "no row for each point"},
 		{kit.Err(echo(d).Predict(cancelled, street())), context.Canceled, "canceled"},
 	} {

@@ -37,7 +37,7 @@ func newConfig(own artifact.Metadata, opts []Option) (config, error) {
 
 // forNewModels is what [Define] starts from. A stored model gets no such guesses.
 func forNewModels() artifact.Metadata {
-	return artifact.Metadata{VoxelSize: 0.05, Features: []string{"x", "y", "z", "intensity"}}
+	return artifact.Metadata{VoxelSize: 0.05, Origin: []float64{0, 0, 0}, Features: []string{"x", "y", "z", "intensity"}}
 }
 
 // WithVoxelSize sets the side of a voxel, in the model's unit. The default of [Define] is 0.05.

@@ -60,9 +60,11 @@ func (m *Model) place(whole Bounds) *placement {
 	p.Scale, p.notes = m.convert(whole.Units)
 	copy(p.Origin[:], s.Origin)
 	copy(p.Corner[:], s.Range)
+	// Nobody has said where the grid lies, and a network may depend on that. A cloud far from 0 was surely shifted.
+	assumed := s.Origin == nil && !s.FromMinimum && !s.ExactCells
 	for axis, read := range channels.Coordinates(s.Features) {
 		p.reach[axis] = channels.WorldReach
-		if read && s.Range == nil {
+		if (read || assumed) && s.Range == nil {
 			p.reach[axis] = channels.FloatReach
 		}
 		if s.FromMinimum {
@@ -125,6 +127,6 @@ func (p *placement) errTooFar(index int, point [3]float64) error {
 	if p.reach == [3]int64{channels.WorldReach, channels.WorldReach, channels.WorldReach} {
 		return fault.New(fault.ErrRange, "point %d, at %g, is too far out for any grid of voxel size %g", index, point, p.Voxel)
 	}
-	return fault.New(fault.ErrRange, "point %d, at %.10g, is too far from the origin %.10g for a model that reads coordinates as float32; "+
-		"give the origin that it should measure from with model.WithOrigin or model.WithMinimumOrigin", index, point, p.Origin)
+	return fault.New(fault.ErrRange, "point %d, at %.10g, is too far from the model's origin, %.10g, for float32; "+
+		"say where training put the origin: at each cloud's corner with model.WithMinimumOrigin, or elsewhere with model.WithOrigin", index, point, p.Origin)
 }

@@ -49,7 +49,7 @@ func detour(r kit.Random, b *nn.Builder, x *lattice.Tensor, depth int) *lattice.
 func strip(r kit.Random, n int, length float64) *cloud.Cloud {
 	c := randomCloud(r, n)
 	for i := range c.Points {
-		c.Points[i][0] = c.Points[i][0]*length + 6_277_500
+		c.Points[i][0] = c.Points[i][0]*length - 1
 	}
 	c.Points[n/2][1] = math.NaN()
 	return c
@@ -73,7 +73,7 @@ func TestTilesGiveTheBitsOfTheWholeForAnyLocalNetwork(t *testing.T) {
 		net := latticetest.Func[*lattice.Tensor](func(x *lattice.Tensor) (*lattice.Tensor, error) {
 			return detour(r, nn.NewBuilder(d, 1), x, 3), nil
 		})
-		m := kit.Must(model.New(d, net, []model.Option{model.WithOrigin(6_277_502, 0.5, 0)}[:seed%2]...))
+		m := kit.Must(model.New(d, net, []model.Option{model.WithOrigin(2, 0.5, 0), model.WithMinimumOrigin()}[seed%2]))
 		c := strip(r, 2500, 5)
 		want := kit.Must(m.Predict(t.Context(), c))
 		got, result := tiled(t, m, c, model.TileOptions{Side: 0.2 + r.Float64()})
@@ -107,7 +107,7 @@ func TestTilesRunOnEveryBackEnd(t *testing.T) {
 }
 
 func TestATileNeedsOnlyItsDescriptionAndItsWindow(t *testing.T) {
-	c, whole := strip(kit.Seeded(1), 3000, 3), model.Bounds{Min: [3]float64{6_277_500, 0, 0}, Max: [3]float64{6_277_503, 1, 0.1}}
+	c, whole := strip(kit.Seeded(1), 3000, 3), model.Bounds{Min: [3]float64{-1, 0, 0}, Max: [3]float64{2, 1, 0.1}}
 	c.Points[0] = whole.Min
 	want, seen := kit.Must(small(kit.CPU()).Predict(t.Context(), c)), 0
 	for planned := range kit.Must(small(kit.CPU()).Tiles(whole, model.TileOptions{Side: 0.7})) {
@@ -133,18 +133,19 @@ func TestATileNeedsOnlyItsDescriptionAndItsWindow(t *testing.T) {
 
 func TestTilesAreHalvedToFitAndStrayPointsCostNothing(t *testing.T) {
 	c, dir := strip(kit.Seeded(1), 300_000, 300), t.TempDir() // more than the spools keep in memory
-	c.Points[7] = [3]float64{6_277_500 + 9e6, 9e6, 0}
-	want, done := kit.Must(small(kit.CPU()).Predict(t.Context(), c)), 0
+	c.Points[7] = [3]float64{9e6, 9e6, 0}
+	blind := model.WithFeatures("one,offset_x,offset_z,intensity")
+	want, done := kit.Must(small(kit.CPU(), blind).Predict(t.Context(), c)), 0
 	o := model.TileOptions{TempDir: dir, Progress: func(points, total int) { done = total - points }}
-	got, result := tiled(t, small(kit.CPU(), model.WithMaxMemory(20<<20)), c, o)
+	got, result := tiled(t, small(kit.CPU(), blind, model.WithMaxMemory(20<<20)), c, o)
 	assert.True(t, slices.Equal(hostmem.As[uint32](want.Features), got))
 	assert.InDelta(t, 12, result.Tiles, 8)
 	assert.Zero(t, done)
 	assert.Empty(t, kit.Must(os.ReadDir(dir)))
 	require.ErrorContains(t, result.Each(nil), "closed")
 
-	o.TempDir += "/missing"
-	require.ErrorContains(t, kit.Err(small(kit.CPU()).PredictTiled(t.Context(), c.Chunks(), o)), "temporary file in "+o.TempDir)
+	o.TempDir, o.Side = dir+"/missing", 100
+	require.ErrorContains(t, kit.Err(small(kit.CPU(), blind).PredictTiled(t.Context(), c.Chunks(), o)), "temporary file in "+o.TempDir)
 	_, err := small(kit.CPU(), model.WithMaxMemory(1000)).PredictTiled(t.Context(), street().Chunks(), model.TileOptions{})
 	require.ErrorIs(t, err, tensor.ErrNoMemory)
 	assert.ErrorContains(t, err, "the smallest tile")
@@ -178,10 +179,10 @@ func TestWhatCannotBeTiled(t *testing.T) {
 	assert.Equal(t, 1, tiles)
 
 	shrinking := func(visit func(*cloud.Cloud) error) error {
-		c = kit.Must(c.Select([]int{0, 1, 2, 3, 4}[:min(len(c.Points)-1, 5)]))
+		c = kit.Must(c.Select([]int{0, 1, 2, 3, 4, 5, 6, 7, 8}[:min(len(c.Points)-1, 9)]))
 		return visit(c)
 	}
-	require.ErrorContains(t, kit.Err(m.PredictTiled(t.Context(), shrinking, model.TileOptions{})), "another number of points")
+	require.ErrorContains(t, kit.Err(small(d, model.WithMaxMemory(1000)).PredictTiled(t.Context(), shrinking, model.TileOptions{})), "another number of points")
 	bits, empty := tiled(t, m, randomCloud(kit.Seeded(1), 0), model.TileOptions{Side: 1})
 	assert.Equal(t, []int{0, 0}, []int{len(bits), empty.Tiles})
 }

@@ -66,7 +66,7 @@ func TestRunChangesOnlyTheClassification(t *testing.T) {
 	require.Equal(t, exitDone, latticebench(t, "convert", street, in).status)
 	before := kit.Must(cloud.ReadFile(in))
 	for _, name := range []string{"out.las", "out.ply", "out.pcd", "out.csv"} {
-		o := latticebench(t, append([]string{"run", in, "--out", filepath.Join(dir, name), "--picture", picture}, classifier...)...)
+		o := latticebench(t, append([]string{"run", in, "--out", filepath.Join(dir, name), "--picture", picture, "--keep", "none"}, classifier...)...)
 		require.Equal(t, exitDone, o.status, o.stderr)
 		after := kit.Must(cloud.ReadFile(filepath.Join(dir, name)))
 		require.Equal(t, before.Points, after.Points)
@@ -92,7 +92,9 @@ func TestOneBadFileInAFolderDoesNotStopTheRest(t *testing.T) {
 	assert.Len(t, decode[[]runReport](t, o), 2)
 	var written []string
 	for _, entry := range kit.Must(os.ReadDir(out)) {
-		written = append(written, entry.Name())
+		if filepath.Ext(entry.Name()) != ".receipt" {
+			written = append(written, entry.Name())
+		}
 	}
 	assert.Equal(t, []string{"a-view.png", "a.csv", "c-view.png", "c.csv"}, written)
 }

@@ -131,7 +131,7 @@ func TestRowsLineUpAroundPointsThatAreNotFinite(t *testing.T) {
 }
 
 func TestOverflowIsNotSilent(t *testing.T) {
-	far := scan(t, 1e5, 0, 0, 1, 0, 0, 0, 1)
+	far := scan(t, 100, 0, 0, 1e5, 0, 0, 0, 1)
 	_, o := output(t, far, "--precision", "f16")
 	assert.Contains(t, o.stderr, "the output of 1 points overflowed f16")
 	_, o = output(t, far, "--precision", "bf16")
@@ -173,14 +173,20 @@ func TestErrorsAreOneLineWithTheRightStatus(t *testing.T) {
 		{run(street, "--model", "other"), exitUsage, "resunet42"},
 		{run(street, "--features", "x/"), exitUsage, "divisor"},
 		{run(street, street), exitUsage, "one file"},
-		{run(street, "--out", street), exitUsage, "is the input"},
-		{run(street, "--out", "out.doc"), exitUsage, ".npy"},
-		{run(street, "--out", filepath.Join(out, "out.npy")), exitFailed, "create the folder"},
+		{[]string{"run", street, "--out", street}, exitUsage, "is the input"},
+		{[]string{"run", street, "--out", "out.doc"}, exitUsage, ".npy"},
+		{run(street, "--out", out+".las"), exitUsage, "would be dropped"},
+		{run(street, "--picture", out+".png", "--picture", out+"2.png"), exitUsage, "would be dropped"},
+		{run(street, "--origin", "1,2"), exitUsage, "X,Y,Z or minimum"},
+		{run(street, "--range", "0,0,0,1,1,-1"), exitUsage, "range"},
+		{run(street, "--units", "yd"), exitUsage, "us-ft"},
+		{run(street, "--keep", "water"), exitUsage, "or none"},
+		{[]string{"run", street, "--out", filepath.Join(out, "out.npy")}, exitFailed, "create the folder"},
 		{run(street, "--backend", "abacus"), exitFailed, "choose from auto"},
 		{run(street, "--features", "colour"), exitFailed, `no attribute "colour"`},
 		{run(street, "--columns", "5"), exitFailed, "needs another --columns"},
 		{run("absent.bin"), exitFailed, "absent.bin"},
-		{run(scan(t, 1e12, 0, 0, 0)), exitFailed, "beyond int32"},
+		{run(scan(t, 1e12, 0, 0, 0)), exitFailed, "--origin minimum"},
 	} {
 		o := latticebench(t, c.args...)
 		assert.Equal(t, c.status, o.status, c.says)

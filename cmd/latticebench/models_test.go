@@ -55,7 +55,7 @@ func TestAnExportedModelRunsAsItDidAndIsDescribed(t *testing.T) {
 	assert.Equal(t, hostmem.As[byte](want), written[len(written)-4*len(want):])
 
 	info := decode[modelInfo](t, latticebench(t, "info", dir, "--json"))
-	assert.Equal(t, artifact.Metadata{VoxelSize: 0.2, Origin: []float64{0, 0, 0}, Features: []string{"one", "z"}}, info.Metadata)
+	assert.Equal(t, artifact.Metadata{Unit: "m", VoxelSize: 0.2, Origin: []float64{0, 0, 0}, Features: []string{"one", "z"}}, info.Metadata)
 	assert.Equal(t, []tensorInfo{{"output", "float32", 12, true, [3]int{1, 1, 1}}}, info.Outputs)
 	assert.Contains(t, latticebench(t, "info", dir).stdout, "one,z")
 	assert.Contains(t, latticebench(t, "info", dir, "--graph", "text").stdout, "decoders.3.fuse.1.main.3.weight")
@@ -97,7 +97,10 @@ func TestMistakesWithModels(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out")
 	requireRefusals(t, []refusal{
 		{exitFailed, "no such folder", []string{"run", street, "--model", "pointnet"}},
-		{exitFailed, "takes 3 channels, but x,y,z,intensity is 4", []string{"run", street, "--model", plain}},
+		{exitFailed, "with --voxel and its 3 input channels with --features", []string{"run", street, "--model", plain}},
+		{exitFailed, "give the voxel size with --voxel,", []string{"eval", street, "--model", plain, "--features", "x,y,z"}},
+		{exitFailed, "give its 3 input channels", []string{"quantize", street, "--model", plain, "--voxel", "1", "--out", out}},
+		{exitFailed, "takes 3 channels, but x,y is 2", []string{"run", street, "--model", plain, "--voxel", "1", "--features", "x,y"}},
 		{exitFailed, "it is a file", []string{"run", street, "--model", weights}},
 		{exitUsage, "only for resunet42", []string{"run", street, "--model", model, "--width", "2"}},
 		{exitUsage, "--out", []string{"export"}},
@@ -112,5 +115,4 @@ func TestMistakesWithModels(t *testing.T) {
 		{exitFailed, "a model is a folder that holds", []string{"info", set}},
 	})
 	assert.NoDirExists(t, out)
-	assert.Contains(t, latticebench(t, "run", street, "--model", plain, "--features", "x,y,z").stderr, "stores no voxel size")
 }

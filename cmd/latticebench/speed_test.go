@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"image/png"
 	"os"
 	"path/filepath"
@@ -17,14 +18,14 @@ import (
 func TestAQuantizedModelRunsAsOneCalibratedOnTheSpot(t *testing.T) {
 	dir, town := t.TempDir(), kit.Testdata("clouds/town.las")
 	saved, first, second := filepath.Join(dir, "int8"), filepath.Join(dir, "a.npy"), filepath.Join(dir, "b.npy")
-	report := decode[quantizeReport](t, latticebench(t, "quantize", town, "--model", "aerial", "--out", saved, "--json"))
+	report := decode[quantizeReport](t, latticebench(t, "quantize", town, "--model", "aerial", "--voxel", "0.3", "--out", saved, "--json"))
 	assert.Equal(t, report.Layers-1, report.Int8Layers)
 
-	assert.Contains(t, latticebench(t, "run", town, "--precision", "int8", "--out", first).stderr, "so it was calibrated on")
+	assert.Contains(t, latticebench(t, "run", town, "--voxel", "0.3", "--precision", "int8", "--out", first).stderr, "so it was calibrated on")
 	o := latticebench(t, "run", town, "--model", saved, "--backend", "cpu", "--out", second, "--json")
 	assert.Empty(t, o.stderr)
 	assert.Equal(t, "int8", decode[runReport](t, o).Precision)
-	assert.Equal(t, kit.Must(os.ReadFile(first)), kit.Must(os.ReadFile(second)))
+	assert.True(t, bytes.Equal(kit.Must(os.ReadFile(first)), kit.Must(os.ReadFile(second))))
 	assert.Contains(t, latticebench(t, "run", street, "--model", saved, "--voxel", "1").stderr, "that calibration is not used")
 }
 

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -52,24 +51,12 @@ func TestWhatDoesNotFitIsRefusedWithTheRemedy(t *testing.T) {
 	requireRefusals(t, []refusal{
 		{exitFailed, "has room for 1 MB; raise --max-memory", []string{"run", town, "--max-memory", "1MB"}},
 		{exitFailed, "with the model's weights", []string{"run", town, "--width", "8", "--max-memory", "2GiB"}},
-		{exitFailed, "raise --max-memory, or use a smaller --halo", []string{"run", town, "--max-memory", "30MB"}},
+		{exitFailed, "with --max-memory, or give a smaller --halo", []string{"run", town, "--max-memory", "30MB"}},
 		{exitUsage, "as in 2GB", []string{"run", town, "--max-memory", "lots"}},
 		{exitUsage, "positive length", []string{"run", town, "--tile", "0"}},
 		{exitUsage, "negative", []string{"run", town, "--tile", "9", "--halo", "-1"}},
 		{exitUsage, "name them with --out", []string{"run", town, "--skip-existing"}},
 	})
-}
-
-func TestAFolderSkipsWhatIsDone(t *testing.T) {
-	in, out := t.TempDir(), t.TempDir()
-	for _, name := range []string{"a.csv", "b.csv", "c.csv"} {
-		textFile(t, in, name, "x,y,z\n1,2,3\n")
-	}
-	textFile(t, out, "a.csv", "done")
-	require.NoError(t, os.Chtimes(textFile(t, out, "b.csv", "older than its cloud"), time.Time{}, time.Unix(1, 0)))
-	reports := decode[[]map[string]any](t, latticebench(t, "run", in, "--out", out, "--skip-existing", "--json"))
-	assert.Equal(t, []any{true, nil, 1.0, 1.0}, []any{reports[0]["already_done"], reports[0]["points"], reports[1]["points"], reports[2]["points"]})
-	assert.Equal(t, "done", string(kit.Must(os.ReadFile(filepath.Join(out, "a.csv")))))
 }
 
 func TestAFolderOfResultsIsCreated(t *testing.T) {

@@ -27,6 +27,7 @@ import (
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/nn"
 	"github.com/golattice/go-lattice/tensor"
+	"github.com/golattice/go-lattice/train/segment"
 )
 
 type sparse = *lattice.Tensor
@@ -76,7 +77,28 @@ func networkLimits() map[string]func() error {
 		"the count must be from 0 to 2147483647": func() error {
 			return kit.Err(kmap.Invert(kit.Dense(kit.CPU(), []int32{0}, 1, 1), 1<<31))
 		},
-		"is beyond int32 at voxel size": func() error { return predict(&cloud.Cloud{Points: [][3]float64{{}, {1e9, 0, 0}}}) },
+		"is beyond int32 at voxel size": func() error {
+			point := kit.Dense(kit.CPU(), []float32{1e9, 0, 0}, 1, 3)
+			_, _, err := lattice.Voxelize(point, point, lattice.Cubes(0.05))
+			return err
+		},
+		"too far out for any grid": func() error { return predict(&cloud.Cloud{Points: [][3]float64{{1e15, 0, 0}}}) },
+		"is too far from the model's origin": func() error {
+			return kit.Err(kit.Must(model.New(kit.CPU(), nn.ReLU{}, model.WithFeatures("x"))).Predict(context.Background(), &cloud.Cloud{Points: [][3]float64{{1e5, 0, 0}}}))
+		},
+		"are strewn over more than 16777216 voxels": func() error {
+			c := &cloud.Cloud{}
+			for i := range 3000 {
+				c.Points = append(c.Points, [3]float64{1e4 * float64(i), 0, 0})
+			}
+			return predict(c)
+		},
+		"a training step needs": func() error {
+			o := segment.Defaults()
+			o.Channels, o.Batch, o.MaxMemory = []int{8}, 4096, 2<<20
+			_, _, err := segment.Train(context.Background(), kit.CPU(), []*cloud.Cloud{five}, o)
+			return err
+		},
 		"there can be from 1 to 1048576": func() error {
 			x := apart(1, 1)
 			return kit.Err(lattice.New(kit.Must(x.Coords()), x.Features(), lattice.WithBatches(1<<21)))

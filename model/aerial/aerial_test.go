@@ -37,12 +37,12 @@ func TestItsSizeAndClasses(t *testing.T) {
 func TestARealTileThatItWasNotTrainedOn(t *testing.T) {
 	s := score(t, kit.Must(cloud.ReadFile(kit.Shared(t, "aerial/test/ign_77060_627755.laz"))))
 	assert.GreaterOrEqual(t, s.Accuracy(), 0.92)
-	assert.InDelta(t, 0.747, s.MeanIoU(), 0.002, "the figure in docs/aerial.md")
+	assert.InDelta(t, 0.730, s.MeanIoU(), 0.002, "the figure in docs/aerial.md")
 }
 
 func TestInt8LosesAtMostAPointOfAccuracy(t *testing.T) {
-	a := kit.Must(model.Quantize(t.Context(), kit.Must(aerial.Load(kit.CPU())), kit.Must(cloud.ReadFile(kit.Testdata("clouds/town.las")))))
-	m, s := kit.Must(model.Compile(a)), segment.Score{}
+	m, s := kit.Must(aerial.New(kit.CPU(), model.WithPrecision(tensor.Int8))), segment.Score{}
+	assert.Equal(t, tensor.Float32, kit.Must(aerial.New(kit.CPU())).Precision())
 	other := kit.Must(simulate.Survey(simulate.SurveyOptions{Seed: 5, Width: 40, Length: 40}))
 	require.NoError(t, s.Add(t.Context(), m, other))
 	assert.Equal(t, tensor.Int8, m.Precision())

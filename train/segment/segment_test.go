@@ -138,8 +138,8 @@ func TestClassesMapLabels(t *testing.T) {
 	c := (&cloud.Cloud{Points: make([][3]float64, 5)}).With(cloud.NewAttribute("classification", []float64{64, 2, 4, 300, 2.5}))
 	assert.Equal(t, []int32{0, 1, 2, 3, -1}, kit.Must(segment.Labels(c, classes)))
 	assert.Equal(t, []int32{-1, 0, 1, 2, -1}, kit.Must(segment.Labels(c, classes[1:])))
-	assert.Equal(t, artifact.Class{Name: "class 300", ReadFrom: []int{300}, WriteAs: 3}, kit.Must(segment.ClassesOf(c))[3])
-	for _, list := range []string{"", "a", "a=", "a=x", "a=1,a=2", "a=1,b=1", "a=*:1,b=*:2", "a=300"} {
+	assert.Equal(t, artifact.Class{Name: "class 300", ReadFrom: []int{300}, WriteAs: 300}, kit.Must(segment.ClassesOf(c))[3])
+	for _, list := range []string{"", "a", "a=", "a=x", "a=1,a=2", "a=1,b=1", "a=*:1,b=*:2", "a=-1"} {
 		assert.ErrorIs(t, kit.Err(segment.ParseClasses(list)), tensor.ErrArgument, list)
 	}
 }
