@@ -86,7 +86,8 @@ func Backends() []Backend {
 // the memory goes back when the last of them ends. Closing twice does nothing.
 func (d *Device) Close() error { return (*op.Device)(d).Close() }
 
-// Fallback returns why "auto" passed over CUDA, or nil if it did not.
+// Fallback returns why "auto" passed over CUDA, or nil if it did not. On a machine that was
+// never meant to have CUDA, the error is [ErrNoDriver], which is not worth telling a user.
 func (d *Device) Fallback() error { return (*op.Device)(d).Fallback() }
 
 func (d *Device) info() backend.Info {

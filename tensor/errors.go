@@ -1,6 +1,9 @@
 package tensor
 
-import "github.com/golattice/go-lattice/internal/fault"
+import (
+	"github.com/golattice/go-lattice/internal/cuda/driver"
+	"github.com/golattice/go-lattice/internal/fault"
+)
 
 // The kinds of error that this package, and those built on it, report. Test for
 // them with [errors.Is].
@@ -13,6 +16,9 @@ var (
 	ErrDevice = fault.ErrDevice
 	// ErrUnavailable marks a back end that cannot be opened.
 	ErrUnavailable = fault.ErrUnavailable
+	// ErrNoDriver marks, along with ErrUnavailable, that the machine has no NVIDIA driver at all, or
+	// that this build has no CUDA. A driver that is there and fails gives ErrUnavailable alone.
+	ErrNoDriver = driver.ErrNoDriver
 	// ErrNoMemory marks work that does not fit on the card, or in the memory that the process may use. The device stays usable.
 	ErrNoMemory = fault.ErrNoMemory
 	// ErrRange marks a cell, a row number or a count that is out of range.

@@ -5,6 +5,7 @@ import (
 	"log"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -82,6 +83,9 @@ func TestListedBackendsOpenAsTheySay(t *testing.T) {
 	auto := kit.Must(tensor.Open("auto"))
 	assert.Equal(t, kit.HasCard(t), auto.Name() == "cuda")
 	assert.Equal(t, auto.Name() == "cpu", auto.Fallback() != nil)
+	if reason := auto.Fallback(); reason != nil && strings.Contains(reason.Error(), "libcuda.so.1: cannot open") {
+		require.ErrorIs(t, reason, tensor.ErrNoDriver)
+	}
 	require.NoError(t, auto.Close())
 	assert.Equal(t, 3, kit.Must(tensor.Open("cpu", tensor.WithThreads(3))).Threads())
 }

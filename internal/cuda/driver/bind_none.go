@@ -2,11 +2,12 @@
 
 package driver
 
-import "errors"
+import "fmt"
 
 // Binding names the way that this build reaches the driver.
 const Binding = "none"
 
 func bind() (calls, error) {
-	return nil, errors.New("this build has no CUDA binding: build for Linux or Windows on amd64 or arm64, without -tags nocuda")
+	return nil, fmt.Errorf("%w: this build has no CUDA binding: "+
+		"build for Linux or Windows on amd64 or arm64, without -tags nocuda", ErrNoDriver)
 }

@@ -38,7 +38,11 @@ var bind = sync.OnceValues(func() (calls, error) {
 	defer runtime.UnlockOSThread()
 	find, err := openLibrary()
 	if err != nil {
-		return nil, fmt.Errorf("cannot load %s: install the NVIDIA driver, and start a container with --gpus (%w)", library, err)
+		const advice = "install the NVIDIA driver, and start a container with --gpus"
+		if isAbsent(err) {
+			return nil, fmt.Errorf("%w: cannot load %s: %s (%w)", ErrNoDriver, library, advice, err)
+		}
+		return nil, fmt.Errorf("cannot load %s: %s (%w)", library, advice, err)
 	}
 	s := new(symbols)
 	// The plain names of the _v2 calls are older forms, some with 32-bit addresses.

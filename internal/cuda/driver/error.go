@@ -1,10 +1,14 @@
 package driver
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/golattice/go-lattice/internal/fault"
 )
+
+// ErrNoDriver marks a machine that has no NVIDIA driver at all, or a build that cannot use one.
+var ErrNoDriver = errors.New("no CUDA driver")
 
 // Error is a driver call that failed.
 type Error struct {

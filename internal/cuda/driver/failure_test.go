@@ -125,6 +125,8 @@ func TestOpenWithoutBinding(t *testing.T) {
 		t.Skip("this build has a binding")
 	}
 	requireOpenFails(t, "no CUDA binding")
+	_, err := Open()
+	assert.ErrorIs(t, err, ErrNoDriver)
 }
 
 func TestOpenWithBadLibrary(t *testing.T) {
@@ -148,6 +150,8 @@ func TestOpenWithBadLibrary(t *testing.T) {
 		require.NoError(t, os.WriteFile(empty.File(), nil, 0o600))
 		if inChild(t, empty) {
 			requireOpenFails(t, "cannot load libcuda.so.1: install the NVIDIA driver")
+			_, err := Open()
+			assert.NotErrorIs(t, err, ErrNoDriver, "it is there, and broken")
 		}
 	})
 }
@@ -158,6 +162,8 @@ func TestHardCases(t *testing.T) {
 	t.Run("no-card", func(t *testing.T) {
 		if inChild(t, library, "STANDIN_CARDS=0") {
 			requireOpenFails(t, "no NVIDIA card is visible")
+			_, err := Open()
+			require.NotErrorIs(t, err, ErrNoDriver)
 			assert.Zero(t, ownReport(t).Live)
 		}
 	})

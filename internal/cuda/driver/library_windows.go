@@ -2,9 +2,15 @@
 
 package driver
 
-import "golang.org/x/sys/windows"
+import (
+	"errors"
+
+	"golang.org/x/sys/windows"
+)
 
 const library = "nvcuda.dll"
+
+func isAbsent(err error) bool { return errors.Is(err, windows.ERROR_MOD_NOT_FOUND) }
 
 // openLibrary returns a function that finds the driver's symbols. It looks only
 // in the system folder, so that a file in the working folder is never run.
