@@ -47,14 +47,15 @@ func Reduce(x *lattice.Tensor, axis Axis) (*lattice.Tensor, error) {
 // Convolve turns each row into x·weight[height] + bias, sets its height to 0, divides
 // its other coordinates by stride, rounding down, and sums the rows that meet. So the
 // bias, which may be nil, counts once for each input row. The weight is
-// (heights,Cin,Cout). The cells are sorted, and have no spatial range.
+// (heights,Cin,Cout), and a height that it lacks is an error. The cells are sorted, and
+// have no spatial range.
 func Convolve(x *lattice.Tensor, weight, bias *tensor.Tensor, axis Axis, stride int) (*lattice.Tensor, error) {
 	y, err := byHeight(x, weight, bias, axis, op.Flatten{Axis: axis.index(), Stride: stride, Reduction: backend.Sum})
 	return (*lattice.Tensor)(y), err
 }
 
-// ConvolveDense is [Convolve] into a (batches,Cout,U,V) image. The view's offset is not
-// applied to heights.
+// ConvolveDense is [Convolve] into a (batches,Cout,U,V) image. As in TorchSparse, the weight
+// and not the view says which heights there are: they run from 0, and any other is an error.
 func ConvolveDense(x *lattice.Tensor, weight, bias *tensor.Tensor, v View) (*tensor.Tensor, error) {
 	y, err := byHeight(x, weight, bias, v.Axis, op.Rasterize{Axis: v.Axis.index(), Size: v.Size, Offset: v.Offset})
 	return (*tensor.Tensor)(y), err
@@ -69,8 +70,12 @@ func byHeight(x *lattice.Tensor, weight, bias *tensor.Tensor, axis Axis, then op
 	return op.Apply(then, rows)
 }
 
-// CompressHeight returns a (batches,H·C,U,V) image in which channel c of height h is
-// channel h·C + c. Heights are clamped to the view's H, and rows that meet are summed.
+// CompressHeight returns a (batches,C·H,U,V) image of the view's H heights. Channel c of
+// height h is channel c·H + h, as in OpenPCDet's HeightCompression. Rows above or below the
+// view are left out.
+//
+// OpenPCDet's image is (batches,C·H,Y,X), since its cells are z, y, x. Cells in that order,
+// with the axis [X], give exactly that; cells in x, y, z order give each channel transposed.
 func CompressHeight(x *lattice.Tensor, v View) (*tensor.Tensor, error) {
 	y, err := op.Apply(op.Rasterize{Axis: v.Axis.index(), Size: v.Size, Offset: v.Offset, Stack: true}, (*op.Value)(x))
 	return (*tensor.Tensor)(y), err

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/golattice/go-lattice/bev"
+	"github.com/golattice/go-lattice/internal/hostmem"
+	"github.com/golattice/go-lattice/internal/tensorfile"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
@@ -30,6 +32,53 @@ func TestEachAxisLeavesTheOtherTwoInOrder(t *testing.T) {
 			assert.Equal(t, want.at, slices.Index(kit.Must(tensor.Values[float32](image)), 7))
 		}
 	})
+}
+
+func TestHeightsAreStackedWithinEachChannelAndOthersLeftOut(t *testing.T) {
+	column := kit.Sparse{
+		Cells:    []kit.Cell{{0, 0, 0, -1}, {0, 0, 0, 0}, {0, 0, 0, 2}, {0, 0, 0, 3}},
+		Channels: 2, Features: []float32{100, 200, 1, 2, 3, 4, 300, 400},
+	}
+	kit.OnEachDevice(t, func(t *testing.T, d *tensor.Device) {
+		for lowest, want := range map[int][]float32{0: {1, 0, 3, 2, 0, 4}, 9: make([]float32, 6)} {
+			view := bev.View{Size: [3]int{1, 1, 3}, Offset: [3]int{0, 0, lowest}}
+			assert.Equal(t, want, kit.Must(tensor.Values[float32](kit.Must(bev.CompressHeight(column.On(d), view)))))
+		}
+	})
+}
+
+// The file has the input and the output of HeightCompression in a detector that OpenPCDet ran.
+func TestCompressHeightGivesOpenPCDetsImage(t *testing.T) {
+	f := kit.Must(tensorfile.Open(kit.Shared(t, "detectors/second/stages.safetensors")))
+	defer f.Close()
+	stages := map[string]tensorfile.Tensor{}
+	for _, stage := range f.Tensors {
+		stages[stage.Name] = stage
+	}
+	integers := func(name string) []int32 {
+		require.Equal(t, tensorfile.I32, stages[name].DType)
+		return hostmem.As[int32](kit.Must(stages[name].Bytes()))
+	}
+	x := kit.Sparse{
+		Channels: stages["backbone.features"].Shape[1],
+		Features: kit.Must(stages["backbone.features"].Floats()),
+	}
+	for cell := range slices.Chunk(integers("backbone.coords"), 3) {
+		x.Cells = append(x.Cells, kit.Cell{0, cell[0], cell[1], cell[2]})
+	}
+	zyx := integers("backbone.shape")
+	view := bev.View{Axis: bev.X, Size: [3]int{int(zyx[0]), int(zyx[1]), int(zyx[2])}}
+	image := kit.Must(bev.CompressHeight(x.On(kit.CPU()), view))
+	values, shape := kit.Must(tensor.Values[float32](image)), image.Shape()
+	var sliced []float32 // as the file is: [::7, ::2, ::2]
+	for c := 0; c < shape[1]; c += 7 {
+		for u := 0; u < shape[2]; u += 2 {
+			for v := 0; v < shape[3]; v += 2 {
+				sliced = append(sliced, values[(c*shape[2]+u)*shape[3]+v])
+			}
+		}
+	}
+	kit.RequireClose(t, kit.Must(stages["bev_in"].Floats()), sliced, 0)
 }
 
 func TestNegativeCellsRoundDown(t *testing.T) {

@@ -36,8 +36,10 @@ func WithStride(x, y, z int) Option {
 }
 
 // WithRange declares that the cells lie from 0 up to this size. It sizes [ToDense],
-// and bounds what a clipped convolution produces; layers pass it on. The cells are
-// not checked against it here.
+// and bounds what a clipped convolution produces; layers pass it on.
+//
+// [Voxelize] leaves out the points that are outside it. [New] keeps every row that it
+// is given, as the other libraries' tensors do; [Crop] removes those outside.
 func WithRange(x, y, z int) Option {
 	return func(c *config) { c.Ranged, c.Range = true, [3]int{x, y, z} }
 }

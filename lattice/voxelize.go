@@ -26,8 +26,9 @@ func (g Grid) inner() op.Grid { return op.Grid{Size: g.Size, Origin: g.Origin} }
 // tensor. The cells are sorted, and each has the mean of its points' features, or
 // with [SumOfDuplicates] their sum.
 //
-// Points with a NaN or infinite coordinate are left out. A cell beyond int32 is
-// an error.
+// Points with a NaN or infinite coordinate are left out. So, with [WithRange], are
+// those whose cells are outside it, as in spconv's PointToVoxel. Any other cell beyond
+// int32 is an error.
 func Voxelize(xyz, features *tensor.Tensor, g Grid, opts ...Option) (*Tensor, *Points, error) {
 	c := configure(opts)
 	o := op.Voxelize{Grid: g.inner(), Layout: c.Layout, Reduction: cmp.Or(c.reduction, backend.Mean)}
@@ -35,23 +36,28 @@ func Voxelize(xyz, features *tensor.Tensor, g Grid, opts ...Option) (*Tensor, *P
 	return (*Tensor)(v), (*Points)(points), err
 }
 
-// DevoxelizeNearest samples x at (N,3) float32 points, and returns (N,C). As in
-// torch-lattice, features sit on the corners of cells: a point at u gets cell
-// ⌊u + 0.5⌋, or 0 if that is absent. That is not the cell that [Voxelize] gave it,
-// for which see [Points.Gather]. The stride of x is ignored. A point that is not
-// finite gets NaN.
+// Devoxelize undoes [Voxelize]: it gives each of (N,3) float32 points the features of the
+// cell of x that it lies in, or 0 if that is absent, and returns (N,C). A point that is not
+// finite gets NaN. The grid's Size is that of the cells of x, whatever its stride.
+func Devoxelize(x *Tensor, xyz *tensor.Tensor, g Grid) (*tensor.Tensor, error) {
+	return devoxelize(x, xyz, g, op.OwnCell)
+}
+
+// DevoxelizeNearest is [Devoxelize] for a network that was trained with torch-lattice's
+// "nearest". There features sit on the corners of cells, so a point at u gets cell ⌊u + 0.5⌋.
 func DevoxelizeNearest(x *Tensor, xyz *tensor.Tensor, g Grid) (*tensor.Tensor, error) {
-	return devoxelize(x, xyz, g, true)
+	return devoxelize(x, xyz, g, op.Nearest)
 }
 
 // DevoxelizeLinear is [DevoxelizeNearest] with trilinear weights on the eight cells
 // around a point. Absent cells count as 0, and the weights are not renormalized.
 func DevoxelizeLinear(x *Tensor, xyz *tensor.Tensor, g Grid) (*tensor.Tensor, error) {
-	return devoxelize(x, xyz, g, false)
+	return devoxelize(x, xyz, g, op.Trilinear)
 }
 
-func devoxelize(x *Tensor, xyz *tensor.Tensor, g Grid, nearest bool) (*tensor.Tensor, error) {
-	v, err := op.Apply(op.Devoxelize{Grid: g.inner(), Nearest: nearest}, x.value(), (*op.Value)(xyz), (*op.Value)(g.Batch), nil)
+func devoxelize(x *Tensor, xyz *tensor.Tensor, g Grid, s op.Sampling) (*tensor.Tensor, error) {
+	o := op.Devoxelize{Grid: g.inner(), Sampling: s}
+	v, err := op.Apply(o, x.value(), (*op.Value)(xyz), (*op.Value)(g.Batch), nil)
 	return (*tensor.Tensor)(v), err
 }
 

@@ -158,7 +158,11 @@ func cases(o operands) map[string]any {
 		all[name] = layer
 	}
 	size, origin := [3]float64{2, 1, 0.5}, [3]float64{1, 0, 0}
-	for name, layer := range map[string]nn.Voxelize{"sum": {Size: size, Origin: origin, Sum: true}, "mean": {Size: size, Origin: origin}} {
+	for name, layer := range map[string]nn.Voxelize{
+		"sum":        {Size: size, Origin: origin, Sum: true},
+		"mean":       {Size: size, Origin: origin},
+		"in a range": {Size: size, Origin: origin, Range: [3]int{3, 1, 3}},
+	} {
 		all["voxelize "+name] = untraced(func(x sparse) (sparse, error) {
 			xyz, batch := o.points(x.Device())
 			x.Len() // the points stand in for data
@@ -166,7 +170,11 @@ func cases(o operands) map[string]any {
 			return y, err
 		})
 	}
-	for name, layer := range map[string]nn.Devoxelize{"linear": {Size: size, Origin: origin, Linear: true}, "nearest": {Size: size, Origin: origin}} {
+	for name, layer := range map[string]nn.Devoxelize{
+		"own cell": {Size: size, Origin: origin},
+		"linear":   {Size: size, Origin: origin, Linear: true},
+		"nearest":  {Size: size, Origin: origin, Nearest: true},
+	} {
 		all["devoxelize "+name] = latticetest.Func[*tensor.Tensor](func(x sparse) (*tensor.Tensor, error) {
 			xyz, batch := o.points(x.Device())
 			return layer.Forward(x, xyz, batch)

@@ -2,6 +2,7 @@ package latticetest_test
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -79,6 +80,14 @@ var calls = map[string]func(*testing.T, *scene) ([]float64, error){
 		}
 		return valuesOf(g.Weights["0.weight"], nil)
 	},
+	"step": func(t *testing.T, s *scene) ([]float64, error) {
+		trainer, err := train.New(s.graph, train.Config{})
+		if err != nil {
+			return nil, err
+		}
+		loss, err := trainer.Step(t.Context(), train.CrossEntropy{Labels: make([]int32, s.x.Len())}, s.x)
+		return []float64{loss}, err
+	},
 	"map": func(_ *testing.T, s *scene) ([]float64, error) {
 		return valuesOf(kmap.Build(s.coords, s.coords, kmap.Cube(2)))
 	},
@@ -146,7 +155,7 @@ func TestFreeingDuringACallGivesTheRightResultOrAnError(t *testing.T) {
 						got, err := call(t, s)
 						if !errors.Is(err, tensor.ErrArgument) && !errors.Is(err, tensor.ErrDevice) {
 							require.NoError(t, err)
-							require.Equal(t, want, got)
+							require.True(t, slices.Equal(want, got), "the result is wrong")
 						}
 					}
 				})

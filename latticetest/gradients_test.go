@@ -62,10 +62,14 @@ func problems(d *tensor.Device, dtype tensor.DType, rows, channels int) map[stri
 			add(name, module, dtype, x)
 		}
 	}
-	for name, reduction := range map[string]lattice.Option{"voxelize sum": lattice.SumOfDuplicates(), "voxelize mean": lattice.MeanOfDuplicates()} {
+	for name, option := range map[string]lattice.Option{
+		"voxelize sum":        lattice.SumOfDuplicates(),
+		"voxelize mean":       lattice.MeanOfDuplicates(),
+		"voxelize in a range": lattice.WithRange(2, 1, 1),
+	} {
 		add(name, func(features *tensor.Tensor) (sparse, error) {
 			xyz, batch := o.points(d)
-			y, _, err := lattice.Voxelize(xyz, kit.Must(features.Cast(tensor.Float32)), lattice.Grid{Size: [3]float64{2, 1, 1}, Batch: batch}, reduction)
+			y, _, err := lattice.Voxelize(xyz, kit.Must(features.Cast(tensor.Float32)), lattice.Grid{Size: [3]float64{2, 1, 1}, Batch: batch}, option)
 			return y, err
 		}, dtype, x.Features())
 	}

@@ -119,6 +119,14 @@ type Points struct {
 	XYZ               Matrix // (N,3) float32
 	Batch             Matrix // (N) int32, or absent for batch 0
 	VoxelSize, Origin [3]float32
+	// Crop makes Voxelize leave out the points whose cells are not from 0 up to Range.
+	Crop  bool
+	Range [3]int32
+}
+
+// Crops reports whether a point that is at u on an axis is left out.
+func (p *Points) Crops(axis int, u float64) bool {
+	return p.Crop && !(u >= 0 && u < float64(p.Range[axis]))
 }
 
 // Shares returns the weights of the lower and the upper cell on each axis.
@@ -136,10 +144,10 @@ func (p *Points) Shares(point []float32, nearest bool) (shares [3][2]float32) {
 }
 
 // Voxels is the output of Voxelize. A cell beyond int32 gives fault.PointRange for
-// the first such point.
+// the first such point that is not left out.
 type Voxels struct {
 	Cells    Cells  // sorted
 	Features Matrix // reduced in float64, in point order
-	Rows     Matrix // (N,1) int32: each point's row, or -1 if the point is not finite
+	Rows     Matrix // (N,1) int32: each point's row, or -1 if the point is not finite or is cropped
 	Skipped  int    // how many rows are -1
 }

@@ -77,7 +77,7 @@ var (
 	binaryOp       = choice[backend.Binary]{"op", "binary_op", []string{"add", "sub", "mul", "maximum", "minimum"}, []backend.Binary{backend.Add, backend.Sub, backend.Mul, backend.Maximum, backend.Minimum}}
 	poolMode       = choice[backend.Reduction]{"mode", "pool_mode", []string{"sum", "max", "avg"}, []backend.Reduction{backend.Sum, backend.Max, backend.Mean}}
 	voxelReduction = choice[backend.Reduction]{"reduction", "voxel_reduction", []string{"sum", "mean"}, []backend.Reduction{backend.Sum, backend.Mean}}
-	nearest        = choice[bool]{"interpolation", "point_interpolation", []string{"nearest", "linear"}, []bool{true, false}}
+	sampling       = choice[op.Sampling]{"interpolation", "point_interpolation", []string{"nearest", "linear"}, []op.Sampling{op.Nearest, op.Trilinear}}
 	coordOrder     = words("coord_order", "coord", "batch_x_y_z")
 	activationKind = words("kind", "activation", "relu", "sigmoid", "gelu", "silu", "leaky_relu", "tanh", "softplus")
 	approximation  = words("approximate", "gelu_approx", "none", "precise", "tanh", "fast")

@@ -201,8 +201,8 @@ var dialect = map[string]*definition{
 		as(func(o *operation, clip bool) op.Op {
 			return op.Voxelize{Grid: o.grid(), Layout: op.Layout{Stride: o.triple(stride)}, Reduction: voxelReduction.of(o), Clip: clip}
 		}, 0, 1, 2, 3),
-	"devoxelize": define(rows, points, input, indices, count).with(voxelSize, origin, nearest.field()).checking(oneCount, keepsDType(1)).
-		as(func(o *operation, _ bool) op.Op { return op.Devoxelize{Grid: o.grid(), Nearest: nearest.of(o)} }, 1, 0, 2, 3),
+	"devoxelize": define(rows, points, input, indices, count).with(voxelSize, origin, sampling.field()).checking(oneCount, keepsDType(1)).
+		as(func(o *operation, _ bool) op.Op { return op.Devoxelize{Grid: o.grid(), Sampling: sampling.of(o)} }, 1, 0, 2, 3),
 
 	"linear": define(rows, rows, weightOf("weight", "linear"), bias.maybe()).checking(keepsDType(0)).
 		reading(func(_ *operation, in []*op.Value, _ bool) (*op.Value, error) {

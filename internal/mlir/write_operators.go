@@ -44,7 +44,7 @@ func (w *writer) operator() *value {
 		return w.emit("voxelize", w.result(), append(w.operands(in[0], in[1]), w.pointExtras(in[0])...),
 			append(gridAttributes(o.Grid), voxelReduction.saying(o.Reduction), w.strideOf(o.Layout))...)
 	case op.Devoxelize:
-		return w.emit("devoxelize", w.result(), append(w.operands(in[1], in[0]), w.pointExtras(in[1])...), append(gridAttributes(o.Grid), nearest.saying(o.Nearest))...)
+		return w.devoxelize(o)
 	case op.Embedding:
 		return w.emit("embedding_lookup", w.result(), []*value{w.operand(in[0]), w.weight(in[1], "embedding", "weight")})
 	case op.Activate:
@@ -91,6 +91,18 @@ func (w *writer) strideOf(l op.Layout) attribute {
 
 func (w *writer) make(l op.Layout, parts ...*value) *value {
 	return w.emit("sparse.make", w.result(), parts, w.strideOf(l), coordOrder.saying("batch_x_y_z"))
+}
+
+// devoxelize cannot spell ⌊u⌋ as the nearest cell on a grid that is moved by half a voxel: in
+// float32, points on and near a cell's faces would get their neighbour's features.
+func (w *writer) devoxelize(d op.Devoxelize) *value {
+	if d.Sampling == op.OwnCell {
+		return w.fail("the format samples only the corners of cells: save the network without it, " +
+			"or use lattice.DevoxelizeNearest or lattice.DevoxelizeLinear if it was trained so")
+	}
+	x, xyz := w.node.In[0], w.node.In[1]
+	operands := append(w.operands(xyz, x), w.pointExtras(xyz)...)
+	return w.emit("devoxelize", w.result(), operands, append(gridAttributes(d.Grid), sampling.saying(d.Sampling))...)
 }
 
 type addedKey struct {

@@ -82,9 +82,9 @@ func (p *Pullback) members(g backend.Groups) (rows [][]int32) {
 	return rows
 }
 
-// groupOf returns the group of each row of the first operand.
+// groupOf returns the group of each row of the first operand, or -1.
 func (p *Pullback) groupOf(g backend.Groups) []int32 {
-	of := make([]int32, p.in[0].data.Rows)
+	of := slices.Repeat([]int32{-1}, p.in[0].data.Rows)
 	for group, rows := range p.members(g) {
 		for _, row := range rows {
 			of[row] = int32(group)
@@ -136,7 +136,8 @@ func (r Rasterize) Backward(p *Pullback) {
 		shape, cols := p.out.typ.Shape, p.in[0].data.Cols
 		g := step(p, func() (backend.Groups, error) { return r.groups(p.in[0].typ.Support, shape[0]) })
 		sums := p.matrix(len(g.Sizes), cols, func(dst backend.Matrix) error {
-			return p.backend().Transpose(dst, backend.View(p.dy.data.Buffer, dst.DType, shape[0]*shape[1], shape[2]*shape[3]), shape[0])
+			channels := backend.View(p.dy.data.Buffer, dst.DType, shape[0]*cols, r.places())
+			return p.backend().Transpose(dst, channels, shape[0])
 		})
 		return p.gather(sums.Data(), p.groupOf(g))
 	})
@@ -154,16 +155,21 @@ func (ToDense) Backward(p *Pullback) {
 	})
 }
 
+// sumInto undoes a gather, in which row i of the result was row from[i] of that many, or none if
+// that is negative.
+func (p *Pullback) sumInto(from []int32, rows int) *Value {
+	g := step(p, func() (backend.Groups, error) {
+		return groupRows(p.out.typ.Device, make([]backend.Cell, len(from)), from, rows)
+	})
+	defer g.Free()
+	return p.matrix(rows, p.dy.data.Cols, func(dst backend.Matrix) error {
+		return p.backend().Reduce(dst, p.dy.data, g, backend.Sum)
+	})
+}
+
 // Backward implements Differentiable.
 func (Embedding) Backward(p *Pullback) {
-	p.give(1, func() *Value {
-		indices := fetch[int32](p, p.in[0])
-		g := step(p, func() (backend.Groups, error) {
-			return groupRows(p.out.typ.Device, make([]backend.Cell, len(indices)), indices, p.in[1].data.Rows)
-		})
-		defer g.Free()
-		return p.like(p.in[1], func(dst backend.Matrix) error { return p.backend().Reduce(dst, p.dy.data, g, backend.Sum) })
-	})
+	p.give(1, func() *Value { return p.sumInto(fetch[int32](p, p.in[0]), p.in[1].data.Rows) })
 }
 
 // Backward implements Differentiable.
@@ -177,15 +183,10 @@ func (Make) Backward(p *Pullback) {
 	})
 }
 
-// voxelsOf groups points again. The caller frees the result, which after an error is nil.
-func (p *Pullback) voxelsOf(g Grid, l Layout, xyz, batch, active *Value) *Points {
-	return step(p, func() (*Points, error) { return g.group(l, xyz, batch, active) })
-}
-
 // Backward implements Differentiable. The positions of points get no gradient.
 func (v Voxelize) Backward(p *Pullback) {
 	p.give(1, func() *Value {
-		points := p.voxelsOf(v.Grid, v.Layout, p.in[0], p.in[2], p.in[3])
+		points := step(p, func() (*Points, error) { return v.Grid.group(v.Layout, p.in[0], p.in[2], p.in[3]) })
 		if points == nil {
 			return nil
 		}
@@ -193,31 +194,5 @@ func (v Voxelize) Backward(p *Pullback) {
 		rows := slices.Repeat([]int32{-1}, p.in[1].data.Rows)
 		copy(rows, fetch[int32](p, points.rows))
 		return p.spread(p.dy, rows, v.Reduction)
-	})
-}
-
-// Backward implements Differentiable. It works on the host, and gives positions no gradient.
-func (d Devoxelize) Backward(p *Pullback) {
-	x, cols := p.in[0], p.out.data.Cols
-	p.give(0, func() *Value {
-		points := p.voxelsOf(d.Grid, x.typ.Support.layout, p.in[1], p.in[2], p.in[3])
-		if points == nil {
-			return nil
-		}
-		defer points.Free()
-		grid := step(p, func() (backend.Points, error) { return d.Grid.place(p.in[1], p.in[2], p.in[3]) })
-		corners := fetch[int32](p, step(p, func() (*Value, error) { return cornersOf(x.typ.Support, points.support) }))
-		voxels, xyz, dy := fetch[int32](p, points.rows), fetch[float32](p, p.in[1]), fetch[float64](p, p.dy)
-		dx := make([]float64, x.data.Rows*cols)
-		for point, voxel := range voxels {
-			for corner := 0; p.err == nil && voxel >= 0 && corner < 8; corner++ {
-				shares := grid.Shares(xyz[3*point:][:3], d.Nearest)
-				share := float64(shares[0][corner>>2]) * float64(shares[1][corner>>1&1]) * float64(shares[2][corner&1])
-				for c, row := 0, int(corners[8*int(voxel)+corner]); row >= 0 && c < cols; c++ {
-					dx[row*cols+c] += share * dy[point*cols+c]
-				}
-			}
-		}
-		return p.upload(dx, x.data.Rows, cols)
 	})
 }

@@ -135,8 +135,8 @@ func (h ByHeight) Forward(ctx context.Context, out *Value, in []*Value) error {
 }
 
 // Rasterize sums rows into a dense (B,C,U,V) image of Size cells from Offset, where
-// U and V are the axes other than Axis. With Stack, each height, clamped to the
-// size, gets C channels of its own.
+// U and V are the axes other than Axis. With Stack, channel c of height h is channel
+// c·H + h, and rows at other heights than those H are left out.
 type Rasterize struct {
 	Axis         int
 	Size, Offset [3]int
@@ -171,7 +171,13 @@ func (r Rasterize) Infer(in []*Value) (Type, error) {
 	return Type{Device: x.Device, DType: x.DType, Shape: []int{batches, heights * x.Channels(), r.Size[u], r.Size[v]}}, cmp.Or(err, errSize)
 }
 
-// groups has one for each pixel, and each height that is kept apart.
+// places counts the pixels of an image, at each height that is kept apart.
+func (r Rasterize) places() int {
+	u, v, heights := r.axes()
+	return heights * r.Size[u] * r.Size[v]
+}
+
+// groups has one for each batch and place, in the order batch, height, U, V.
 func (r Rasterize) groups(s *Support, batches int) (backend.Groups, error) {
 	u, v, heights := r.axes()
 	return derive(s, s, r, func() (backend.Groups, error) {
@@ -182,29 +188,32 @@ func (r Rasterize) groups(s *Support, batches int) (backend.Groups, error) {
 		groupOf := make([]int32, len(cells))
 		for row, c := range cells {
 			at := func(axis int) int { return int(c[axis+1]) - r.Offset[axis] }
+			height := 0
+			if r.Stack {
+				height = at(r.Axis)
+			}
 			if at(u) < 0 || at(u) >= r.Size[u] || at(v) < 0 || at(v) >= r.Size[v] {
 				return backend.Groups{}, outside(row, c, r.Size)
 			}
-			groupOf[row] = int32(((int(c[0])*r.Size[u]+at(u))*r.Size[v]+at(v))*heights + min(max(at(r.Axis), 0), heights-1))
+			groupOf[row] = -1
+			if height >= 0 && height < heights {
+				groupOf[row] = int32(((int(c[0])*heights+height)*r.Size[u]+at(u))*r.Size[v] + at(v))
+			}
 		}
-		return groupRows(s.device, cells, groupOf, batches*r.Size[u]*r.Size[v]*heights)
+		return groupRows(s.device, cells, groupOf, batches*r.places())
 	})
 }
 
 // Forward implements Op.
 func (r Rasterize) Forward(_ context.Context, out *Value, in []*Value) error {
 	x, s := in[0], in[0].typ.Support
-	u, v, heights := r.axes()
 	batches := out.typ.Shape[0]
-	pixels := batches * r.Size[u] * r.Size[v]
 	groups, err := r.groups(s, batches)
 	t := temporaries{err: err}
 	defer t.free()
-	sums := t.compute(s.device, x.typ.DType, pixels*heights, x.data.Cols, func(dst backend.Matrix) error {
+	sums := t.compute(s.device, x.typ.DType, batches*r.places(), x.data.Cols, func(dst backend.Matrix) error {
 		return x.backend().Reduce(dst, x.data, groups, backend.Sum)
 	})
-	t.do(func() error {
-		return x.backend().Transpose(out.data, backend.View(sums.data.Buffer, x.typ.DType, pixels, heights*x.data.Cols), batches)
-	})
+	t.do(func() error { return x.backend().Transpose(out.data, sums.data, batches) })
 	return t.err
 }

@@ -2,6 +2,8 @@ package op
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
@@ -11,11 +13,14 @@ import (
 // Any stands for a dimension of any size in Expect.
 const Any = -1
 
+// ErrNil marks an error about a tensor or a layer that is nil.
+var ErrNil = errors.New("nil")
+
 // Require checks that v is there to be used. name is what the caller knows it as.
 func Require(v *Value, name string) error {
 	switch {
 	case v == nil || v.typ.Device == nil:
-		return fault.New(fault.ErrArgument, "the %s is nil or was never initialized", name)
+		return fmt.Errorf("%w: the %s is %w or was never initialized", fault.ErrArgument, name, ErrNil)
 	case v.data.Freed():
 		return fault.New(fault.ErrArgument, "the %s has been freed", name)
 	case v.typ.Support.isFreed():

@@ -12,12 +12,12 @@ type Device struct {
 	backend  backend.Backend
 	fallback error
 	closed   atomic.Bool
-	guard    backend.Guard
+	guard    *backend.Guard
 }
 
 // NewDevice wraps a back end. fallback is why a faster one was passed over, if one was.
 func NewDevice(b backend.Backend, fallback error) *Device {
-	return &Device{backend: b, fallback: fallback}
+	return &Device{backend: b, fallback: fallback, guard: &backend.Guard{}}
 }
 
 // Backend returns the back end, which for a device that was never opened is nil.

@@ -24,13 +24,15 @@ func uploadGroups(d *Device, order, starts []int32) (backend.Groups, error) {
 	return g, err
 }
 
-// groupRows puts row i in group groupOf[i]. Within a group, rows go in the order of
-// their cells, and then of their numbers, so sums do not depend on the order of rows.
+// groupRows puts row i in group groupOf[i], or in none if that is negative. Within a group, rows go
+// in the order of their cells, and then of their numbers, so sums do not depend on the order of rows.
 func groupRows(d *Device, cells []backend.Cell, groupOf []int32, groups int) (backend.Groups, error) {
-	order, starts := make([]int32, len(cells)), make([]int32, groups+1)
+	order, starts := make([]int32, 0, len(cells)), make([]int32, groups+1)
 	for row, group := range groupOf {
-		order[row] = int32(row)
-		starts[group+1]++
+		if group >= 0 {
+			order = append(order, int32(row))
+			starts[group+1]++
+		}
 	}
 	for group := range groups {
 		starts[group+1] += starts[group]

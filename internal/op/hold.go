@@ -21,8 +21,8 @@ func Hold(values ...*Value) Holds {
 func (h Holds) And(values ...*Value) Holds {
 	for _, v := range values {
 		t, data := v.Type(), v.Data()
-		if t.Device != nil {
-			h = h.with(&t.Device.guard)
+		if t.Device.Backend() != nil {
+			h = h.with(t.Device.guard)
 		}
 		if t.Support != nil {
 			h = h.with(t.Support.family())
@@ -36,10 +36,10 @@ func (h Holds) And(values ...*Value) Holds {
 
 // Hold keeps the back end open. d may be nil. Call Check after it.
 func (d *Device) Hold() Holds {
-	if d == nil {
+	if d.Backend() == nil {
 		return nil
 	}
-	return Holds{}.with(&d.guard)
+	return Holds{}.with(d.guard)
 }
 
 func (h Holds) with(g *backend.Guard) Holds {

@@ -49,7 +49,7 @@ func (g Grid) place(xyz, batch, active *Value) (p backend.Points, err error) {
 
 // Voxelize groups points into cells, with the sum or the mean of their features. Its
 // operands are the points, their features, and the optional batch indices and count
-// of active rows.
+// of active rows. If the layout has a range, the points outside it are left out.
 type Voxelize struct {
 	selfSized
 	Grid      Grid
@@ -108,6 +108,10 @@ func (v Voxelize) run(out *Value, in []*Value) (*Points, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.Crop = v.Layout.Ranged
+	for axis, size := range v.Layout.Range {
+		p.Range[axis] = int32(size)
+	}
 	d, n := in[0].typ.Device, p.XYZ.Rows
 	voxels, err := d.backend.Voxelize(p, in[1].data.Slice(0, n), v.Reduction)
 	if err != nil {
@@ -132,45 +136,4 @@ func (g Grid) group(l Layout, xyz, batch, active *Value) (*Points, error) {
 	voxels := &Value{}
 	defer voxels.Free()
 	return Voxelize{Grid: g, Layout: l, Reduction: backend.Sum}.run(voxels, []*Value{xyz, xyz, batch, active})
-}
-
-// cornersOf returns the eight rows of s from each of the cells upwards.
-func cornersOf(s, cells *Support) (*Value, error) {
-	cube := backend.Point()
-	cube.Size = [3]int{2, 2, 2}
-	return lookUp(s, cells, cube)
-}
-
-// Devoxelize samples a sparse value at points. Its operands are that value, the
-// points, and the optional batch indices and count of active rows.
-type Devoxelize struct {
-	selfSized
-	Grid    Grid
-	Nearest bool
-}
-
-func (d Devoxelize) String() string { return fmt.Sprintf("devoxelize, size %v", d.Grid.Size) }
-
-// Infer implements Op.
-func (d Devoxelize) Infer(in []*Value) (Type, error) {
-	x := in[0].typ
-	return Type{Device: x.Device, DType: x.DType, Shape: []int{Any, x.Channels()}}, cmp.Or(expectSparse(in[0], "input"), d.Grid.check(in[1], in[2], in[3]))
-}
-
-// Forward implements Op. Voxelizing the points gives the distinct cells that they lie
-// in, and one map then finds the eight corners of each.
-func (d Devoxelize) Forward(_ context.Context, out *Value, in []*Value) error {
-	x, xyz := in[0], in[1]
-	points, err := d.Grid.group(x.typ.Support.layout, xyz, in[2], in[3])
-	if err != nil {
-		return err
-	}
-	defer points.Free()
-	corners, errCorners := cornersOf(x.typ.Support, points.support)
-	p, errPlace := d.Grid.place(xyz, in[2], in[3])
-	out.typ.Shape = []int{p.XYZ.Rows, x.typ.Channels()}
-	if err := cmp.Or(errCorners, errPlace, out.alloc()); err != nil {
-		return err
-	}
-	return x.backend().Interpolate(out.data, x.data, p, points.rows.data, corners.data, d.Nearest)
 }

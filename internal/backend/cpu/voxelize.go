@@ -20,7 +20,7 @@ func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.
 	var points []int32 // the point behind each cell of list, if any were left out
 	if !ordinary {
 		var err error
-		if list, points, err = dropNonFinite(list, p); err != nil {
+		if list, points, err = leaveOut(list, p); err != nil {
 			return backend.Voxels{}, err
 		}
 		bounds = boundsOf(list)
@@ -53,7 +53,7 @@ func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.
 const voxelsInJob = 1 << 11
 
 // quantize sets the cell of each point. If a point may have none, because it is not
-// finite or too far away, ordinary is false and the bounds mean nothing.
+// finite, too far away or cropped, ordinary is false and the bounds mean nothing.
 func (b *Backend) quantize(list []backend.Cell, p backend.Points) (bounds box, ordinary bool) {
 	batches := backend.Host[int32](p.Batch)
 	bounds = b.eachBox(len(list), func(lo, hi int) box {
@@ -66,21 +66,31 @@ func (b *Backend) quantize(list []backend.Cell, p backend.Points) (bounds box, o
 		}
 		return boundsOf(corners[:])
 	})
-	return bounds, !slices.Contains(bounds.lo[1:], simd.NoCell)
+	ordinary = !slices.Contains(bounds.lo[1:], simd.NoCell)
+	for axis := range 3 {
+		if p.Crops(axis, float64(bounds.lo[axis+1])) || p.Crops(axis, float64(bounds.hi[axis+1])) {
+			ordinary = false
+		}
+	}
+	return bounds, ordinary
 }
 
-func dropNonFinite(list []backend.Cell, p backend.Points) (kept []backend.Cell, points []int32, err error) {
+// leaveOut drops the cells of the points that are not finite or are cropped.
+func leaveOut(list []backend.Cell, p backend.Points) (kept []backend.Cell, points []int32, err error) {
 	xyz := rowsOf(p.XYZ)
 	kept, points = list[:0], make([]int32, 0, len(list))
 	for i, cell := range list {
-		point := xyz.Row(i, 3)
-		if slices.ContainsFunc(point, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
+		wanted, fits := true, true
+		for axis, v := range xyz.Row(i, 3) {
+			u := float64((v - p.Origin[axis]) / p.VoxelSize[axis])
+			wanted = wanted && math.Abs(float64(v)) <= math.MaxFloat32 && !p.Crops(axis, u)
+			fits = fits && u >= math.MinInt32 && u < -math.MinInt32
+		}
+		if !wanted {
 			continue
 		}
-		for axis, v := range point {
-			if u := (v - p.Origin[axis]) / p.VoxelSize[axis]; !(u >= math.MinInt32 && u < -math.MinInt32) {
-				return nil, nil, fault.PointRange(i, p.VoxelSize)
-			}
+		if !fits {
+			return nil, nil, fault.PointRange(i, p.VoxelSize)
 		}
 		kept, points = append(kept, cell), append(points, int32(i))
 	}

@@ -18,7 +18,7 @@ func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.
 	defer t.end(&err)
 	n, channels := p.XYZ.Rows, features.Cols
 	l, onDevice := t.newList(n), t.newTally()
-	t.each(listPoints, n, l.keys, l.rows, points(p), p.Batch, onDevice.Row(1), onDevice.Row(2))
+	t.each(listPoints, n, l.keys, l.rows, points(p), p.Batch, p.Crop, p.Range, onDevice.Row(1), onDevice.Row(2))
 	l = t.sort(l)
 	c, starts, counted := t.distinct(l, 1, onDevice)
 	if counted.tooFar != 0 {

@@ -24,7 +24,8 @@ func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.
 	members, occupied := map[backend.Cell][]int32{}, map[backend.Cell]bool{}
 	for point := range rows {
 		u, finite := onGrid(p, point)
-		if !finite {
+		cropped := p.Crops(0, float64(u[0])) || p.Crops(1, float64(u[1])) || p.Crops(2, float64(u[2]))
+		if !finite || cropped {
 			rows[point] = -1
 			v.Skipped++
 			continue

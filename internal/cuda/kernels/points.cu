@@ -19,25 +19,27 @@ struct Points {
   Points { xyz, xyz_stride, AXES_OF(size), AXES_OF(origin) }
 
 // too_far starts at 0, and gets the complement of the first point whose cell is beyond int32.
-KERNEL void list_points(i64 items, Cell* keys, int* rows, POINTS, const int* batches, int* skipped,
-                        u32* too_far) {
+KERNEL void list_points(i64 items, Cell* keys, int* rows, POINTS, const int* batches, int crop,
+                        AXES(int, range), int* skipped, u32* too_far) {
   const i64 i = item();
   if (i >= items) return;
   constexpr float kLimit = 2147483648.0F;
   const Points points = POINTS_OF;
   Cell cell{batches == nullptr ? 0 : batches[i], {}};
-  bool finite = true;
+  const int range[3] = AXES_OF(range);
+  bool wanted = true;
   bool fits = true;
 #pragma unroll
   for (int axis = 0; axis < 3; axis++) {
     const float scaled = points.on_grid(i, axis);
-    finite = finite && isfinite(points.given(i, axis));
+    wanted = wanted && isfinite(points.given(i, axis));
     fits = fits && scaled >= -kLimit && scaled < kLimit;
-    cell.at[axis] = __float2int_rd(scaled);
+    cell.at[axis] = __float2int_rd(scaled);  // saturates, so a cell beyond int32 is in no range
+    wanted = wanted && (crop == 0 || (cell.at[axis] >= 0 && cell.at[axis] < range[axis]));
   }
   keys[i] = cell;
-  rows[i] = static_cast<int>(finite ? i : ~i);
-  if (!finite) {
+  rows[i] = static_cast<int>(wanted ? i : ~i);
+  if (!wanted) {
     atomicAdd(skipped, 1);
   } else if (!fits) {
     atomicMax(too_far, ~static_cast<u32>(i));
