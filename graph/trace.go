@@ -61,7 +61,13 @@ func Trace(module any, inputs ...Input) (*Graph, error) {
 			return nil, fmt.Errorf("input %s: %w", typed[i].Name, err)
 		}
 	}
-	g, err := ir.Record(module, typed, func(_ *ir.Recorder, symbols []*op.Value) ([]*op.Value, error) { return call(forward, symbols) })
+	g, err := ir.Record(module, typed, func(_ *ir.Recorder, symbols []*op.Value) (outputs []*op.Value, err error) {
+		err = tree.Call(module, func() error {
+			outputs, err = call(forward, symbols)
+			return err
+		})
+		return outputs, err
+	})
 	if err == nil {
 		err = g.Verify()
 	}
@@ -75,7 +81,7 @@ func isTensor(t reflect.Type) bool { return t == sparseType || t == denseType }
 
 func forwardOf(module any, inputs int) (reflect.Value, error) {
 	forward := reflect.ValueOf(module)
-	if kind := forward.Kind(); module == nil || (kind == reflect.Func || kind == reflect.Pointer) && forward.IsNil() {
+	if tree.IsNil(module) {
 		return forward, fault.New(fault.ErrArgument, "the module to trace is nil")
 	}
 	if method := forward.MethodByName("Forward"); method.IsValid() {

@@ -14,6 +14,7 @@ import (
 	"github.com/golattice/go-lattice/feature"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/tree"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/precision"
 	"github.com/golattice/go-lattice/tensor"
@@ -76,9 +77,13 @@ func Prepare[Y feature.Tensor](m Module[Y], opts ...Option) *Subject {
 			return nil, fault.New(fault.ErrArgument, "the module is nil")
 		}
 		moved, err := precision.Convert(m, s.dtype, precision.OnDevice(d))
-		return func(x *lattice.Tensor) (*op.Value, error) {
-			y, err := moved.Forward(x)
-			return (*op.Value)(y), err
+		return func(x *lattice.Tensor) (result *op.Value, err error) {
+			err = tree.Call(moved, func() error {
+				y, err := moved.Forward(x)
+				result = (*op.Value)(y)
+				return err
+			})
+			return result, err
 		}, err
 	}
 	return s
@@ -93,7 +98,9 @@ func (s *Subject) On(name string, x *lattice.Tensor) (Results, error) {
 func (s *Subject) All(x *lattice.Tensor) (Results, error) { return s.Matching(".*", x) }
 
 // Matching calls the module on the available back ends whose whole name matches a
-// regular expression, such as "ref|cpu". If there is none, that is an error.
+// regular expression, such as "ref|cpu". If there is none, that is an error. So is a
+// back end that is spelt out and not available, as "cuda" in "ref|cuda" is without a
+// card. To take it only where there is one, write "ref|cpu|(cuda)?".
 func (s *Subject) Matching(pattern string, x *lattice.Tensor) (Results, error) {
 	if _, err := regexp.Compile(pattern); err != nil {
 		return nil, fault.New(fault.ErrArgument, "%v", err)
@@ -103,7 +110,24 @@ func (s *Subject) Matching(pattern string, x *lattice.Tensor) (Results, error) {
 	if len(names) == 0 {
 		return nil, fault.New(fault.ErrUnavailable, "%q matches none of those available, which are %s", pattern, strings.Join(available, ", "))
 	}
+	for _, name := range spelledOut(pattern) {
+		if name != "" && !slices.Contains(available, name) {
+			return nil, s.unavailable(name)
+		}
+	}
 	return s.run(names, x)
+}
+
+func (s *Subject) unavailable(name string) error {
+	reason := "those available are " + strings.Join(s.available(), ", ")
+	if s.given == nil {
+		for _, b := range s.backends() {
+			if b.Name == name {
+				reason = b.Detail
+			}
+		}
+	}
+	return fault.New(fault.ErrUnavailable, "%s: %s", name, reason)
 }
 
 func (s *Subject) available() (names []string) {

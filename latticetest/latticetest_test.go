@@ -39,6 +39,32 @@ func TestBackendsAreChosenByNameOrByPattern(t *testing.T) {
 	require.ErrorIs(t, kit.Err(subject.On("cpu", nil)), tensor.ErrArgument)
 }
 
+func TestABackendThatIsSpeltOutMustBeAvailable(t *testing.T) {
+	x, _ := worked()
+	devices := map[string]*tensor.Device{"ref": home, "cpu": kit.CPU(), "cpu1": kit.CPU()}
+	subject := latticetest.Prepare(nn.ReLU{}, latticetest.WithDevices(devices))
+	for pattern, absent := range map[string]string{
+		"ref|cuda":            "cuda",
+		"ref|cpu|cuda":        "cuda",
+		"^(?:ref|c(pu|uda))$": "cuda",
+		"ref|cpu.*|cuda":      "cuda",
+		"ref|cpu1|cpu2":       "cpu2",
+		"ref|cpu|gpu":         "gpu",
+	} {
+		err := kit.Err(subject.Matching(pattern, x))
+		require.ErrorIs(t, err, tensor.ErrUnavailable, pattern)
+		require.ErrorContains(t, err, ": "+absent+": ", pattern)
+	}
+	for _, pattern := range []string{"ref|cpu|(cuda)?", "ref|cpu|cuda.*", "ref|cpu[0-9]", `ref|cpu\d`, "(?i)REF|cpu"} {
+		assert.Len(t, kit.Must(subject.Matching(pattern, x)), 2, pattern)
+	}
+	require.ErrorContains(t, kit.Must(subject.Matching("ref|(cuda)?", x)).Check(1), "nothing to compare")
+
+	own := latticetest.Prepare(nn.ReLU{})
+	assert.Equal(t, kit.HasCard(t), kit.Err(own.Matching("ref|cuda", x)) == nil)
+	require.NoError(t, own.Close())
+}
+
 // watcher reports the weight that each call had.
 type watcher struct {
 	weight *tensor.Tensor

@@ -24,6 +24,9 @@ type Parallel struct {
 
 // Forward implements [Module].
 func (p *Parallel) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if p == nil {
+		return nil, errNil(p)
+	}
 	defer Enter(p, &x)()
 	left, err := call(p.Left, x, "left")
 	if err != nil {

@@ -27,6 +27,9 @@ type BEVConv struct {
 
 // Forward implements [Module].
 func (c *BEVConv) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if c == nil {
+		return nil, errNil(c)
+	}
 	defer Enter(c, &x)()
 	return bev.Convolve(x, c.Weight, c.Bias, c.Axis, cmp.Or(c.Stride, 1))
 }
@@ -40,6 +43,9 @@ type DenseBEVConv struct {
 
 // Forward implements [Head].
 func (c *DenseBEVConv) Forward(x *lattice.Tensor) (*tensor.Tensor, error) {
+	if c == nil {
+		return nil, errNil(c)
+	}
 	defer Enter(c, &x)()
 	return bev.ConvolveDense(x, c.Weight, c.Bias, c.View)
 }

@@ -20,6 +20,9 @@ type SubmanifoldConv struct {
 
 // Forward implements [Module].
 func (c *SubmanifoldConv) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if c == nil {
+		return nil, errNil(c)
+	}
 	defer Enter(c, &x)()
 	return conv.Submanifold(x, c.Weight, c.Geometry, options(c.Bias, c.Groups, c.Normalize, false)...)
 }
@@ -36,12 +39,18 @@ type StridedConv struct {
 
 // Forward implements [Module].
 func (c *StridedConv) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if c == nil {
+		return nil, errNil(c)
+	}
 	defer Enter(c, &x)()
 	return conv.Strided(x, c.Weight, c.Geometry, options(c.Bias, c.Groups, 0, c.Clip)...)
 }
 
 // Onto is Forward onto the cells of target.
 func (c *StridedConv) Onto(x, target *lattice.Tensor) (*lattice.Tensor, error) {
+	if c == nil {
+		return nil, errNil(c)
+	}
 	defer Enter(c, &x)()
 	return conv.Strided(x, c.Weight, c.Geometry, append(options(c.Bias, c.Groups, 0, c.Clip), conv.Onto(target))...)
 }
@@ -58,12 +67,18 @@ type TransposedConv struct {
 
 // Forward implements [Module].
 func (c *TransposedConv) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if c == nil {
+		return nil, errNil(c)
+	}
 	defer Enter(c, &x)()
 	return conv.Transposed(x, c.Weight, c.Geometry, options(c.Bias, c.Groups, c.Normalize, false)...)
 }
 
 // Onto is Forward onto the cells of target.
 func (c *TransposedConv) Onto(x, target *lattice.Tensor) (*lattice.Tensor, error) {
+	if c == nil {
+		return nil, errNil(c)
+	}
 	defer Enter(c, &x)()
 	return conv.Transposed(x, c.Weight, c.Geometry, append(options(c.Bias, c.Groups, c.Normalize, false), conv.Onto(target))...)
 }
@@ -80,12 +95,18 @@ type GenerativeConv struct {
 
 // Forward implements [Module].
 func (c *GenerativeConv) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if c == nil {
+		return nil, errNil(c)
+	}
 	defer Enter(c, &x)()
 	return conv.Generative(x, c.Weight, c.Geometry, options(c.Bias, c.Groups, c.Normalize, false)...)
 }
 
 // Onto is Forward onto the cells of target.
 func (c *GenerativeConv) Onto(x, target *lattice.Tensor) (*lattice.Tensor, error) {
+	if c == nil {
+		return nil, errNil(c)
+	}
 	defer Enter(c, &x)()
 	return conv.Generative(x, c.Weight, c.Geometry, append(options(c.Bias, c.Groups, c.Normalize, false), conv.Onto(target))...)
 }

@@ -16,6 +16,9 @@ type Linear struct {
 
 // Forward implements [Module].
 func (l *Linear) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if l == nil {
+		return nil, errNil(l)
+	}
 	defer Enter(l, &x)()
 	return feature.Linear(x, l.Weight, l.Bias)
 }
@@ -27,6 +30,9 @@ type Embedding struct {
 
 // Forward looks up the indices. To put the rows on cells, see [lattice.Tensor.WithFeatures].
 func (e *Embedding) Forward(indices *tensor.Tensor) (*tensor.Tensor, error) {
+	if e == nil {
+		return nil, errNil(e)
+	}
 	defer Enter(e, &indices)()
 	return feature.Embedding(indices, e.Weight)
 }
@@ -43,6 +49,9 @@ type BatchNorm struct {
 
 // Forward implements [Module].
 func (n *BatchNorm) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if n == nil {
+		return nil, errNil(n)
+	}
 	defer Enter(n, &x)()
 	return feature.BatchNorm(x, n.Mean, n.Variance, n.Weight, n.Bias, cmp.Or(n.Eps, defaultEps))
 }
@@ -55,6 +64,9 @@ type LayerNorm struct {
 
 // Forward implements [Module].
 func (n *LayerNorm) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if n == nil {
+		return nil, errNil(n)
+	}
 	defer Enter(n, &x)()
 	return feature.LayerNorm(x, n.Weight, n.Bias, cmp.Or(n.Eps, defaultEps))
 }
@@ -67,6 +79,9 @@ type RMSNorm struct {
 
 // Forward implements [Module].
 func (n *RMSNorm) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if n == nil {
+		return nil, errNil(n)
+	}
 	defer Enter(n, &x)()
 	return feature.RMSNorm(x, n.Weight, cmp.Or(n.Eps, 1e-6))
 }
@@ -79,6 +94,9 @@ type InstanceNorm struct {
 
 // Forward implements [Module].
 func (n *InstanceNorm) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if n == nil {
+		return nil, errNil(n)
+	}
 	defer Enter(n, &x)()
 	return feature.InstanceNorm(x, n.Weight, n.Bias, cmp.Or(n.Eps, defaultEps))
 }
@@ -92,6 +110,9 @@ type GroupNorm struct {
 
 // Forward implements [Module].
 func (n *GroupNorm) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if n == nil {
+		return nil, errNil(n)
+	}
 	defer Enter(n, &x)()
 	return feature.GroupNorm(x, n.Groups, n.Weight, n.Bias, cmp.Or(n.Eps, defaultEps))
 }

@@ -15,8 +15,8 @@ import (
 	"fmt"
 
 	"github.com/golattice/go-lattice/feature"
-	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/tree"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -77,6 +77,9 @@ type Residual struct {
 
 // Forward implements [Module].
 func (r *Residual) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
+	if r == nil {
+		return nil, errNil(r)
+	}
 	defer Enter(r, &x)()
 	y, err := call(r.Body, x, "main")
 	if err != nil {
@@ -95,10 +98,13 @@ func (r *Residual) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
 
 // call runs a child module, and says in an error where in its parent it is.
 func call(m Module, x *lattice.Tensor, name string, index ...int) (y *lattice.Tensor, err error) {
-	defer enter(m, true, &x)()
-	if m == nil {
-		err = fault.New(fault.ErrArgument, "the module is nil")
-	} else if y, err = m.Forward(x); err == nil {
+	if tree.IsNil(m) {
+		err = errNil(m)
+	} else {
+		defer enter(m, true, &x)()
+		y, err = m.Forward(x)
+	}
+	if err == nil {
 		return y, nil
 	}
 	for _, i := range index {

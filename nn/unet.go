@@ -30,6 +30,9 @@ type Decoder struct {
 
 // Forward implements [Module].
 func (u *UNet) Forward(x *lattice.Tensor) (_ *lattice.Tensor, err error) {
+	if u == nil {
+		return nil, errNil(u)
+	}
 	defer Enter(u, &x)()
 	levels := len(u.Encoders)
 	if len(u.Decoders) != levels {

@@ -3,12 +3,14 @@
 package precision
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/tree"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -28,7 +30,8 @@ func OnDevice(d *tensor.Device) Option {
 // pointers, struct fields (unexported ones too), slices, arrays, map values and
 // interfaces, such as a module. It is left as it was. Parts of it that lead to no tensor
 // are shared with the copy, and a tensor that it holds twice is still one tensor. What a
-// function has captured is out of reach.
+// function has captured is out of reach. A nil tensor stays nil, but a nil layer
+// in a container of package nn is an error.
 func Convert[T any](v T, dtype tensor.DType, opts ...Option) (T, error) {
 	c := converter{dtype: backend.DType(dtype), copies: map[identity]reflect.Value{}}
 	for _, opt := range opts {
@@ -40,6 +43,7 @@ func Convert[T any](v T, dtype tensor.DType, opts ...Option) (T, error) {
 	case c.move:
 		c.err = c.device.Check()
 	}
+	c.err = cmp.Or(c.err, tree.CheckLayers(v))
 	if c.replace(reflect.ValueOf(&v).Elem()); c.err != nil {
 		var zero T
 		return zero, c.err

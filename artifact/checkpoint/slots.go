@@ -42,6 +42,9 @@ func typeOf(v *op.Value, float backend.DType) op.Type {
 }
 
 func moduleSlots(module any) (slots []slot, err error) {
+	if err := tree.Check(module); err != nil {
+		return nil, err
+	}
 	parts := tree.Parts(module)
 	for _, p := range parts {
 		v, _ := p.Tensor()

@@ -26,6 +26,8 @@ type Part struct {
 	Parent int
 	// Copy says that setting Value would not change the root.
 	Copy bool
+
+	need need
 }
 
 var valueType = reflect.TypeFor[*op.Value]()
@@ -47,17 +49,21 @@ func isModule(t reflect.Type) bool {
 
 // Parts lists root, and then its modules and tensors in the order of their fields. One
 // that is held twice is listed twice.
-func Parts(root any) []Part {
-	w := walker{around: map[identity]bool{}}
+func Parts(root any) []Part { return walk(root).parts }
+
+func walk(root any) *walker {
+	w := &walker{around: map[identity]bool{}}
 	if root != nil {
 		w.visit(Part{Value: addressable(reflect.ValueOf(root)), Parent: -1, Copy: true})
 	}
-	return w.parts
+	return w
 }
 
 type walker struct {
 	parts  []Part
 	around map[identity]bool // what is being visited, so that a cycle ends
+	// Of the parts that are nil, missing has those that cannot be, and unset the layers that might.
+	missing, unset []Part
 }
 
 func addressable(v reflect.Value) reflect.Value {
@@ -69,6 +75,7 @@ func addressable(v reflect.Value) reflect.Value {
 func (w *walker) visit(p Part) {
 	v := p.Value
 	t := v.Type()
+	w.noteNil(p)
 	if isTensor(t) {
 		w.parts = append(w.parts, p)
 		return
@@ -84,19 +91,23 @@ func (w *walker) visit(p Part) {
 		w.parts = append(w.parts, p)
 		p.Parent = len(w.parts) - 1
 	}
+	if t.Kind() == reflect.Slice && isModule(t) { // such as nn.Sequential
+		p.need = required
+	}
 	child := func(name string, v reflect.Value, copied bool) {
-		w.visit(Part{Join(p.Path, name), v, p.Parent, copied})
+		w.visit(Part{Join(p.Path, name), v, p.Parent, copied, p.need})
 	}
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer && !v.IsNil():
 		child("", v.Elem(), false)
-	case kind == reflect.Interface && !v.IsNil():
+	case kind == reflect.Interface && !IsNil(v.Interface()):
 		child("", addressable(v.Elem()), true)
 	case kind == reflect.Struct:
 		// Another package's private state, such as a logger's, may be in use.
 		own := t.PkgPath() == "" || t.PkgPath() == w.parts[p.Parent].Value.Type().PkgPath()
 		for field, value := range v.Fields() {
 			if name := fieldName(field); name != "-" && (own || field.IsExported()) {
+				p.need = needOf(t, field.Name)
 				child(name, reflect.NewAt(field.Type, value.Addr().UnsafePointer()).Elem(), p.Copy)
 			}
 		}
