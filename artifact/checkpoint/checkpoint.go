@@ -40,8 +40,9 @@ func WithRename(rename func(key string) string) Option { return func(c *config) 
 func WithReversedAxes() Option { return func(c *config) { c.reversed = true } }
 
 // Load replaces every tensor of a module with the checkpoint's, in the same dtype and on
-// the same device. Keys that are missing or left over are a [*KeyError]. After an error
-// the module is as it was.
+// the same device. Keys that are missing or left over are a [*KeyError], but for
+// counters, such as global_step, and the state of an optimizer or a scheduler. After an
+// error the module is as it was.
 //
 // The layers of package nn are converted from the library's layout. A tensor that is a
 // field of the caller's own type is copied as it is stored.

@@ -78,13 +78,20 @@ func wrappersOf(tensors []tensorfile.Tensor) []string {
 }
 
 func (c config) matchUnder(prefix string, slots []slot, tensors []tensorfile.Tensor) ([]tensorfile.Tensor, *KeyError, error) {
+	wanted := map[string]bool{}
+	for _, s := range slots {
+		for _, key := range c.library.keys(s) {
+			wanted[key] = true
+		}
+	}
 	byKey := map[string]tensorfile.Tensor{}
 	for _, t := range tensors {
-		key, ok := strings.CutPrefix(t.Name, prefix)
-		if !ok || strings.HasSuffix(key, "num_batches_tracked") {
+		original, ok := strings.CutPrefix(t.Name, prefix)
+		if !ok {
 			continue
 		}
-		if key = c.rename(key); key == "" {
+		key := c.rename(original)
+		if key == "" || !wanted[key] && isTrainingState(original, t) {
 			continue
 		}
 		if other, taken := byKey[key]; taken {
