@@ -39,7 +39,7 @@ func WithSkipLines(n int) ReadOption { return func(c *readConfig) { c.SkipLines 
 func WithContext(ctx context.Context) ReadOption { return func(c *readConfig) { c.ctx = ctx } }
 
 // WithMaxMemory makes a cloud that is read whole an [ErrTooLarge] if it would take more bytes than this.
-// The default is the machine's memory, or what its cgroup allows.
+// The default is what is available to the process.
 func WithMaxMemory(bytes int64) ReadOption { return func(c *readConfig) { c.maxMemory = bytes } }
 
 // WithThreads limits the goroutines that decode LAZ and text. By default there is one for each core.

@@ -83,8 +83,9 @@ func (m *Model) width() int { return 3 + len(m.channels) }
 
 // voxelize calls use, and then frees the voxels along with every map that was built on them.
 func (f *frame) voxelize(t *table, where *placement, use func(*frame) error) error {
+	defer f.device.Hold().Release() // in case it is closed meanwhile
 	layout, err := f.localize(t, where)
-	if err != nil {
+	if err := cmp.Or(f.device.Check(), err); err != nil {
 		return err
 	}
 	uploaded, err := op.Upload(op.Type{Device: f.device, DType: backend.Float32, Shape: []int{len(t.cells), t.width}}, t.values)

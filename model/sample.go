@@ -87,7 +87,11 @@ func (s *sample) observePatches(ctx context.Context, share int, chunks cloud.Chu
 	if err != nil {
 		return nil, err
 	}
-	patches, t := seen.patches(share), &table{width: s.width(), box: noCells}
+	patches, err := s.patches(ctx, seen, share)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{width: s.width(), box: noCells}
 	count, err := s.eachRow(ctx, seen, func(_ int, cell channels.Cell, features []float32) error {
 		if len(t.cells) < 2*share && slices.ContainsFunc(patches, func(b cellBox) bool { return b.holds(cell) }) {
 			t.add(cell, features)
@@ -117,25 +121,51 @@ func (s *sample) observePatches(ctx context.Context, share int, chunks cloud.Chu
 	})
 }
 
-// patches returns squares, spread through the cloud, that hold about that many points together. Thinning
-// the cloud instead would take away the neighbours that the features depend on.
-func (o *overview) patches(points int) (patches []cellBox) {
-	const count = 4
+// patches returns squares that hold about that many points of a cloud together. Thinning it instead would
+// take away the neighbours that a layer depends on. Half are spread through the cloud, and half lie where an
+// input feature is least or greatest, since a value beyond the calibrated range is clipped.
+func (s *sample) patches(ctx context.Context, o *overview, points int) (patches []cellBox, _ error) {
 	sampled := o.sample.Points
 	if o.points <= points || len(sampled) == 0 {
-		return []cellBox{{[2]int64{math.MinInt64, math.MinInt64}, [2]int64{math.MaxInt64, math.MaxInt64}}}
+		return []cellBox{{[2]int64{math.MinInt64, math.MinInt64}, [2]int64{math.MaxInt64, math.MaxInt64}}}, nil
 	}
-	cellOf := func(p [3]float64) (x, y int64) { return o.where.CellOf(0, p[0]), o.where.CellOf(1, p[1]) }
-	distances := make([]int64, len(sampled))
-	for i := range count {
-		x0, y0 := cellOf(sampled[len(sampled)*(2*i+1)/(2*count)])
-		for j, p := range sampled {
-			x, y := cellOf(p)
-			distances[j] = max(x-x0, x0-x, y-y0, y0-y)
+	extremes, err := s.extremes(ctx, o)
+	for _, cell := range extremes {
+		patches = append(patches, o.square(cell[0], cell[1], points/2/len(extremes)))
+	}
+	const spread = 4
+	for i := range spread {
+		p := sampled[len(sampled)*(2*i+1)/(2*spread)]
+		patches = append(patches, o.square(o.where.CellOf(0, p[0]), o.where.CellOf(1, p[1]), points/2/spread))
+	}
+	return patches, err
+}
+
+// extremes returns the cells of the points that have the least and the greatest of each feature.
+func (s *sample) extremes(ctx context.Context, o *overview) ([]channels.Cell, error) {
+	cells := make([]channels.Cell, 2*len(s.channels))
+	greatest := slices.Repeat([]float32{float32(math.Inf(-1))}, len(cells))
+	_, err := s.eachRow(ctx, o, func(_ int, cell channels.Cell, features []float32) error {
+		for c, v := range features {
+			for side, signed := range [2]float32{v, -v} {
+				if i := 2*c + side; signed > greatest[i] {
+					greatest[i], cells[i] = signed, cell
+				}
+			}
 		}
-		slices.Sort(distances)
-		radius := distances[int64(len(sampled))*int64(points/count)/int64(o.points)]
-		patches = append(patches, cellBox{[2]int64{x0 - radius, y0 - radius}, [2]int64{x0 + radius, y0 + radius}})
+		return nil
+	})
+	return cells, err
+}
+
+// square returns one around a cell that holds about that many of the cloud's points.
+func (o *overview) square(x, y int64, points int) cellBox {
+	distances := make([]int64, len(o.sample.Points))
+	for i, p := range o.sample.Points {
+		dx, dy := o.where.CellOf(0, p[0])-x, o.where.CellOf(1, p[1])-y
+		distances[i] = max(dx, -dx, dy, -dy)
 	}
-	return patches
+	slices.Sort(distances)
+	radius := distances[int64(len(distances))*int64(points)/int64(o.points)]
+	return cellBox{[2]int64{x - radius, y - radius}, [2]int64{x + radius, y + radius}}
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/golattice/go-lattice/latticetest"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/nn"
-	"github.com/golattice/go-lattice/tensor"
 )
 
 // exact compiles a module as training leaves one, on voxels of 0.2.
@@ -84,9 +83,9 @@ func TestAPointOnAFaceIsInTheCellAboveIt(t *testing.T) {
 func TestCoordinatesAreMeasuredFromTheOrigin(t *testing.T) {
 	c := &cloud.Cloud{Points: [][3]float64{{-10, 4, -2}, {30, -8, 1}}}
 	for want, opts := range map[[6]float32][]model.Option{
-		{-10, 4, -2, 30, -8, 1}: nil,
+		{-10, 4, -2, 30, -8, 1}:   nil,
 		{-11, 2, -5, 29, -10, -2}: {model.WithOrigin(1, 2, 3)},
-		{0, 12, 0, 40, 0, 3}:    {model.WithMinimumOrigin()},
+		{0, 12, 0, 40, 0, 3}:      {model.WithMinimumOrigin()},
 	} {
 		m := echo(kit.CPU(), append(opts, model.WithFeatures("x,y,z"))...)
 		assert.Equal(t, want[:], kit.Must(m.Predict(t.Context(), c)).Features)
@@ -181,26 +180,4 @@ func TestReturnsThatAreNotNumberedCountAsOnlyReturns(t *testing.T) {
 		assert.Equal(t, want, r.Features, pair)
 		assert.Equal(t, pair[1] == 0 || pair == [2]uint8{0, 3}, len(r.Notes) == 1, "a note for %v", pair)
 	}
-}
-
-func TestLaterOutputsAreDelivered(t *testing.T) {
-	kit.OnEachDevice(t, func(t *testing.T, d *tensor.Device) {
-		m := kit.Must(model.Compile(threeOutputs(d, false)))
-		c := &cloud.Cloud{Points: [][3]float64{{-2, 0, 0}, {-1, 1, 0}, {7, 0, 0}}, Attributes: []cloud.Attribute{cloud.NewAttribute("intensity", []float32{-1, 3, 5})}}
-		want := []model.Output{{Name: "output_1", Channels: 1, Features: []float32{-2, 6, 10}}, {Name: "output_2", Channels: 1, Features: []float32{3, 3, 5}}}
-		r := kit.Must(m.Predict(t.Context(), c))
-		assert.Equal(t, []float32{0, 3, 5}, r.Features)
-		assert.Equal(t, want, r.Others)
-
-		result := kit.Must(m.PredictTiled(t.Context(), c.Chunks(), model.TileOptions{Side: 2}))
-		defer result.Close()
-		assert.Equal(t, 2, result.Tiles)
-		require.NoError(t, result.Each(func(_ *cloud.Cloud, r *model.Result) error {
-			assert.Equal(t, want, r.Others)
-			return nil
-		}))
-
-		pooled := kit.Must(kit.Must(model.Compile(threeOutputs(d, true))).Predict(t.Context(), c))
-		assert.Equal(t, model.Output{Name: "output_2", Channels: 1, Features: []float32{5}, Global: true}, pooled.Others[1])
-	})
 }

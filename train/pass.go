@@ -30,6 +30,10 @@ func (p *program) run(ctx context.Context, loss Loss, inputs []graph.Value, ofIn
 	if loss == nil {
 		return nil, fault.New(fault.ErrArgument, "the loss is nil")
 	}
+	defer p.graph.Device().Hold().Release() // in case it is closed meanwhile
+	if err := p.graph.Device().Check(); err != nil {
+		return nil, err
+	}
 	n := len(p.graph.Nodes)
 	r := &pass{program: p, ops: make([]op.Op, n), rows: make([]int, n), ofNodes: make([]*op.Value, n), ofWeights: map[*weight]*op.Value{}}
 	if r.values, err = ir.Bind(p.graph, inputs); err != nil {

@@ -92,6 +92,11 @@ func (t *Trainer) Steps() int { return t.steps }
 // Step updates the weights once, and returns the loss from before that. After an error the
 // trainer is as it was.
 func (t *Trainer) Step(ctx context.Context, loss Loss, inputs ...graph.Value) (float64, error) {
+	device := t.program.graph.Device()
+	defer device.Hold().Release() // in case it is closed meanwhile
+	if err := device.Check(); err != nil {
+		return 0, err
+	}
 	rate := t.config.Schedule(t.steps)
 	if !(rate >= 0 && rate <= math.MaxFloat32) {
 		return 0, fault.New(fault.ErrArgument, "the learning rate of step %d is %g", t.steps+1, rate)

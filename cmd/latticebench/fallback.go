@@ -21,7 +21,8 @@ func onDevice(cmd *cobra.Command, name string, open func(string) (*tensor.Device
 	case name == "auto" && d.Name() != "cpu" && errors.Is(err, tensor.ErrNoMemory):
 		note(cmd, "using cpu, because the card is full: %v", err)
 		return onDevice(cmd, "cpu", open, work)
-	case err == nil && d.Fallback() != nil: // after the work, so that an error is the only line
+	case err == nil && d.Fallback() != nil && !errors.Is(d.Fallback(), tensor.ErrNoDriver):
+		// This comes after the work, so that an error is the only line.
 		note(cmd, "using cpu, because cuda is not available ('latticebench devices' says why)")
 	}
 	return err

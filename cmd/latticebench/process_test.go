@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kit "github.com/golattice/go-lattice/internal/testkit"
+	"github.com/golattice/go-lattice/tensor"
 )
 
 var binaryDir string
@@ -46,7 +48,8 @@ func TestTheBinaryNeedsNothingInstalled(t *testing.T) {
 	}
 	printed, status := run("auto")
 	assert.Equal(t, exitDone, status, printed)
-	assert.Contains(t, printed, "using cpu, because cuda is not available")
+	_, errCard := tensor.Open("cuda")
+	assert.Equal(t, !errors.Is(errCard, tensor.ErrNoDriver), strings.Contains(printed, "using cpu"), "a note only if there is a driver: %s", printed)
 	printed, status = run("cuda")
 	assert.Equal(t, exitFailed, status)
 	assert.Regexp(t, `^latticebench: back end unavailable: .*cuda.*\n$`, printed)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
@@ -16,7 +17,11 @@ import (
 
 func longSurvey(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "survey.las")
-	kit.Must(cloud.WriteFile(path, kit.Must(simulate.Survey(simulate.SurveyOptions{Width: 25, Length: 450, Density: 8, Origin: [3]float64{770_000, 6_277_000, 0}}))))
+	c := kit.Must(simulate.Survey(simulate.SurveyOptions{Width: 25, Length: 450, Density: 8, Origin: [3]float64{770_000, 6_277_000, 0}}))
+	for i, p := range c.Points {
+		c.Points[i] = [3]float64{math.Round(p[0]*100) / 100, math.Round(p[1]*100) / 100, math.Round(p[2]*100) / 100}
+	}
+	kit.Must(cloud.WriteFile(path, c))
 	return path
 }
 
@@ -33,7 +38,7 @@ func TestTilesOfASurveyGiveTheSameFileAndNoHaloDoesNot(t *testing.T) {
 	want, whole, _ := run("whole.las")
 	got, report, stderr := run("tiles.las", "--tile", "100", "--picture", filepath.Join(dir, "tiles.png"))
 	assert.True(t, bytes.Equal(want, got))
-	assert.Equal(t, []any{1, 5, whole.Voxels, ""}, []any{whole.Tiles, report.Tiles, report.Voxels, stderr})
+	assert.Equal(t, []any{1, 6, whole.Voxels, ""}, []any{whole.Tiles, report.Tiles, report.Voxels, stderr})
 	assert.FileExists(t, report.Picture)
 
 	got, _, stderr = run("edges.las", "--tile", "100", "--halo", "0")

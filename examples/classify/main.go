@@ -1,5 +1,5 @@
 // Classify sorts the points of an airborne survey into ground, vegetation, buildings and other, with
-// the built-in model. It works tile by tile, so the survey can be of any size.
+// the built-in model. A large survey goes tile by tile, so it can be of any size.
 //
 //	go run ./examples/classify testdata/clouds/town.las classified.las
 package main
@@ -34,7 +34,7 @@ func classify(in, out string) error {
 	if err != nil {
 		return err
 	}
-	m, err := aerial.New(device, model.WithMaxMemory(1500<<20))
+	m, err := aerial.New(device)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/model"
@@ -37,4 +38,41 @@ func TestAnInterruptedRunOfVersion1Resumes(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 2, steps)
 	kit.RequireClose(t, []float32{0.6911953, 0.78328836, 0.6749206, 0.78713566}, history.Losses, 1e-4)
+}
+
+// These were trained on far, whose coordinates they read from its minimum corner, and whose label 300 was renumbered.
+var far = (&cloud.Cloud{Points: [][3]float64{{770000, 0, 50}, {770001, 0, 50}, {770001, 1, 50}, {770001, 1, 51}, {770005, 2, 53}}}).
+	With(cloud.NewAttribute("classification", []uint16{2, 2, 300, 300, 2}))
+
+func TestARunOfVersion1ThatReadsCoordinatesKeepsItsFrame(t *testing.T) {
+	o := segment.Defaults()
+	o.Channels, o.Steps, o.Holdout, o.Resume, o.Checkpoint = []int{2}, 4, 0, true, filepath.Join(t.TempDir(), "checkpoint")
+	o.Metadata.Features = []string{"x", "z/2"}
+	require.NoError(t, os.WriteFile(o.Checkpoint, kit.Must(os.ReadFile(kit.Testdata("checkpoint_v1_coordinates.safetensors"))), 0o600))
+	resumed, history, err := segment.Train(t.Context(), kit.Ref(), []*cloud.Cloud{far}, o)
+	require.NoError(t, err)
+	kit.RequireClose(t, []float32{0.7556659, 0.7598803, 0.80907947, 0.80290055}, history.Losses, 1e-4)
+
+	for _, a := range []*artifact.Artifact{resumed, kit.Must(artifact.Load(kit.Ref(), kit.Testdata("model_v1_trained")))} {
+		assert.True(t, a.Metadata.FromMinimum)
+		assert.Equal(t, artifact.CloudUnit, a.Metadata.Unit)
+		assert.Equal(t, 300, a.Metadata.Classes[1].WriteAs)
+		kit.RequireClose(t, []float32{0.411731, -0.67852306}, kit.Must(kit.Must(model.Compile(a)).Predict(t.Context(), far)).Row(4), 1e-4)
+	}
+}
+
+func TestWhatVersion1LeftOutKeepsItsMeaning(t *testing.T) {
+	load := func(from, settings string) artifact.Metadata {
+		dir := kit.CopyDir(t, kit.Testdata(from))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "model.json"), []byte(`{"version": 1`+settings+`}`), 0o600))
+		a, again := kit.Must(artifact.Load(kit.CPU(), dir)), t.TempDir()
+		kit.Must(a.Save(again))
+		assert.Equal(t, a.Metadata, kit.Must(artifact.Load(kit.CPU(), again)).Metadata)
+		return a.Metadata
+	}
+	assert.Equal(t, artifact.Metadata{Unit: artifact.CloudUnit, VoxelSize: 0.05, FromMinimum: true, Features: []string{"x", "y", "z", "intensity"}},
+		load("model_v1_int8", ""))
+	const blind = `, "features": ["one", "intensity"], "classes": [{"name": "a", "write_as": 1}, {"name": "b", "write_as": 2}]`
+	assert.False(t, load("model_v1_trained", blind).FromMinimum, "it was trained on shifted grids")
+	assert.True(t, load("model_v1", blind).FromMinimum, "it came from elsewhere")
 }
