@@ -100,6 +100,7 @@ func (c *Cloud) checkLength(a Attribute) error {
 // the others. It shares its points and values with c.
 func (c *Cloud) With(a Attribute) *Cloud {
 	with := *c
+	with.Source.Channels = c.Source.Channels && a.name != "classification"
 	with.Attributes = slices.Clone(c.Attributes)
 	if i := slices.IndexFunc(c.Attributes, func(old Attribute) bool { return old.name == a.name }); i >= 0 {
 		with.Attributes[i] = a

@@ -106,7 +106,7 @@ func (r *cloudRun) once() error {
 			show(100*done/total, "")
 			r.status(fmt.Sprintf("(%d%% of this one)", 100*done/total))
 		}
-		r.result, err = r.m.PredictTiled(r.cmd.Context(), r.job.chunks, o)
+		r.result, err = r.m.PredictTiled(r.cmd.Context(), r.chunks, o)
 		return err
 	})
 }

@@ -1,7 +1,9 @@
 package segment
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -24,11 +26,6 @@ type Score struct {
 
 // Add runs m on a labelled cloud, and counts its points by m's own classes.
 func (s *Score) Add(ctx context.Context, m *model.Model, c *cloud.Cloud) error {
-	if classes := m.Metadata().Classes; len(classes) > 0 {
-		if _, err := Labels(c, classes); err != nil {
-			return err
-		}
-	}
 	return s.AddChunks(ctx, m, c.Chunks())
 }
 
@@ -44,42 +41,48 @@ func (s *Score) AddChunks(ctx context.Context, m *model.Model, chunks cloud.Chun
 	case chunks == nil:
 		return fault.New(fault.ErrArgument, "the chunks are nil")
 	}
-	// A cloud with no such attribute is refused before the work.
-	own, err := scoreOf(ctx, m, chunks.Map(func(c *cloud.Cloud) (*cloud.Cloud, error) {
-		_, err := labelsOf(c)
-		return c, err
-	}))
-	if err == nil {
-		err = own.reader.check()
+	if err := checkLabelled(chunks, classes); err != nil {
+		return err
 	}
+	own, err := scoreOf(ctx, m, chunks)
 	if err == nil && own.Points() == 0 {
 		err = fmt.Errorf("%w: the model gave none of the labelled points a class", ErrNoLabels)
 	}
 	if err == nil {
-		s.join(&own.Score)
+		s.join(own)
 	}
 	return err
 }
 
-// cloudScore is the score of one cloud.
-type cloudScore struct {
-	Score
-	reader *labelReader
+// checkLabelled reads only as far as the first labels.
+func checkLabelled(chunks cloud.Chunks, classes []artifact.Class) error {
+	reader, found := newLabelReader(classes), errors.New("found")
+	err := chunks(func(c *cloud.Cloud) error {
+		if _, err := reader.read(c); err != nil || reader.check() != nil {
+			return err
+		}
+		return found
+	})
+	if errors.Is(err, found) {
+		return nil
+	}
+	return cmp.Or(err, reader.check())
 }
 
-func scoreOf(ctx context.Context, m *model.Model, chunks cloud.Chunks) (*cloudScore, error) {
+func scoreOf(ctx context.Context, m *model.Model, chunks cloud.Chunks) (*Score, error) {
 	result, err := m.PredictTiled(ctx, chunks, model.TileOptions{})
 	if err != nil {
 		return nil, err
 	}
 	defer result.Close()
 	classes := m.Metadata().Classes
-	s := &cloudScore{Score{Classes: classes, Notes: slices.Concat(result.Source.Notes, result.Notes)}, newLabelReader(classes)}
+	s := &Score{Classes: classes, Notes: slices.Concat(result.Source.Notes, result.Notes)}
+	reader := newLabelReader(classes)
 	for range classes {
 		s.Confusion = append(s.Confusion, make([]int64, len(classes)))
 	}
 	return s, result.Each(func(part *cloud.Cloud, r *model.Result) error {
-		labels, err := s.reader.read(part)
+		labels, err := reader.read(part)
 		for i, label := range labels {
 			if class := r.Class(i); label >= 0 && class >= 0 {
 				s.Confusion[label][class]++

@@ -177,7 +177,7 @@ func (r *run) validateIfDue(ctx context.Context) error {
 		if err != nil {
 			return named(c, err)
 		}
-		s.join(&own.Score)
+		s.join(own)
 	}
 	if s.Points() > 0 {
 		r.history.Validations = append(r.history.Validations, Validation{step, s.Accuracy(), s.MeanIoU(), s.IoUByName()})
