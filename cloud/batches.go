@@ -46,11 +46,7 @@ func (all *batches) join() (joined *pointfile.Batch, err error) {
 				joined.Attributes = append(joined.Attributes, pointfile.Attribute{Name: a.Name, Values: a.Values.Type().NewColumn(0)})
 			}
 		}
-		first := joined.Extend(len(b.Points))
-		copy(joined.Points[first:], b.Points)
-		for i, a := range b.Attributes {
-			copy(joined.Attributes[i].Values.Slice(first, len(joined.Points)).Bytes(), a.Values.Bytes())
-		}
+		joined.Append(b)
 		return nil
 	})
 	return joined, err
@@ -61,6 +57,7 @@ func (c *Cloud) batch() (*pointfile.Batch, error) {
 		return nil, err
 	}
 	b, taken := &pointfile.Batch{Points: c.Points, Survey: c.Source.survey}, map[string]bool{"": true, "x": true, "y": true, "z": true}
+	b.View = c.Source.view
 	for _, a := range c.Attributes {
 		if taken[a.name] {
 			return nil, fmt.Errorf("%w: an attribute is named %q; each needs a name of its own, other than x, y and z", ErrCorrupt, a.name)

@@ -39,6 +39,7 @@ type Source struct {
 	Notes []string
 
 	survey any
+	view   pointfile.View
 }
 
 // Attribute returns the attribute with the given name. The error lists the

@@ -15,7 +15,7 @@ var (
 	// format cannot hold.
 	ErrUnsupported = pointfile.ErrUnsupported
 	// ErrAmbiguous marks a file that can be read in more than one way. The message names
-	// the command's flag that settles it, for which there is a [ReadOption].
+	// the [ReadOption] that settles it.
 	ErrAmbiguous = pointfile.ErrAmbiguous
 	// ErrTooLarge marks a cloud that does not fit in memory. It is tensor.ErrNoMemory too.
 	ErrTooLarge = fault.ErrNoMemory

@@ -43,7 +43,7 @@ type codec struct {
 
 // codecs is in the order that they are tried. Text, which has no signature, comes after those that do.
 var codecs = []codec{
-	{LAS, []string{".las"}, las.Recognizes, las.Open, las.Write},
+	{LAS, []string{".las"}, las.Recognizes, las.Open, writeLAS},
 	{LAZ, []string{".laz"}, las.Recognizes, las.Open, nil},
 	{PLY, []string{".ply"}, ply.Recognizes, ply.Open, ply.Write},
 	{NPY, []string{".npy"}, npy.Recognizes, npy.Open, npy.Write},
@@ -52,7 +52,27 @@ var codecs = []codec{
 	{Headerless, []string{".bin"}, func([]byte) bool { return false }, headerless.Open, nil},
 }
 
-// strangers start the files that get mistaken for clouds. Any bytes are valid float32, so
+// writeLAS keeps from the las package what it has no place for.
+func writeLAS(w io.Writer, cloud pointfile.Batches) ([]string, error) {
+	seen := &viewed{Batches: cloud}
+	warnings, err := las.Write(w, pointfile.Without(seen, "LAS", func(t pointfile.Type) bool { return !t.IsNumber() }))
+	return append(warnings, seen.view.Unkept()...), err
+}
+
+// viewed remembers the view of the batches that pass through it.
+type viewed struct {
+	pointfile.Batches
+	view pointfile.View
+}
+
+func (v *viewed) Each(visit func(*pointfile.Batch) error) error {
+	return v.Batches.Each(func(b *pointfile.Batch) error {
+		v.view = b.View
+		return visit(b)
+	})
+}
+
+// strangers start the files that get mistaken for clouds. Any bytes are valid floats, so
 // under the name .bin they would read as nonsense points.
 var strangers = []struct{ prefix, what string }{
 	{"version https://git-lfs", "a Git LFS pointer: fetch the file with git lfs pull"},
@@ -104,7 +124,8 @@ func recognize(head []byte, o pointfile.Options) (opener, error) {
 	case named.format != "":
 		return nil, pointfile.AtByte(0, ErrCorrupt, "the name ends in %s, but the file does not start as that format does", o.Extension)
 	}
-	return nil, pointfile.AtByte(0, ErrUnsupported, "this is not PLY, PCD, LAS, LAZ, .npy or text; if it is rows of float32, give --columns")
+	return nil, pointfile.AtByte(0, ErrUnsupported,
+		"this is not PLY, PCD, LAS, LAZ, .npy or text; if it is rows of floats, give cloud.WithColumns")
 }
 
 // OutputFormat returns the format that [WriteFile] gives a name, or why it would refuse it.

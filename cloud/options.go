@@ -12,17 +12,16 @@ type ReadOption func(*readConfig)
 
 type readConfig struct {
 	pointfile.Options
-	ctx       context.Context
-	maxMemory int64
+	ctx context.Context
 }
 
-// WithColumns sets the number of float32 values for each point of a headerless file, and
-// says that a file which is nothing else is one. The default is 4, or 5 for a name that ends
-// in .pcd.bin.
+// WithColumns sets the number of values for each point of a headerless file, and says that
+// a file which is nothing else is one. The default is 4, or 5 for a name that ends in
+// .pcd.bin, unless the values show otherwise.
 func WithColumns(n int) ReadOption { return func(c *readConfig) { c.Columns = n } }
 
-// WithNames names the columns of a text, .npy or headerless file. They must include x, y
-// and z. The name "_" leaves a column out.
+// WithNames names the columns of a text, .npy or headerless file, or the properties of PLY
+// vertices that have lists. They must include x, y and z. The name "_" leaves a column out.
 func WithNames(names ...string) ReadOption { return func(c *readConfig) { c.Names = names } }
 
 // WithDelimiter sets what separates the values of a text file. A space stands for any run of blanks.
@@ -37,9 +36,10 @@ func WithSkipLines(n int) ReadOption { return func(c *readConfig) { c.SkipLines 
 // WithContext stops reading when ctx is done.
 func WithContext(ctx context.Context) ReadOption { return func(c *readConfig) { c.ctx = ctx } }
 
-// WithMaxMemory makes a cloud that is read whole an [ErrTooLarge] if it would take more bytes than this.
-// The default is the machine's memory, or what its cgroup allows.
-func WithMaxMemory(bytes int64) ReadOption { return func(c *readConfig) { c.maxMemory = bytes } }
+// WithMaxMemory makes a cloud that is read whole, from a file or a stream, an [ErrTooLarge] before
+// it takes more bytes than this. So is a compressed PCD, even in chunks. The default is the memory
+// that the process can have.
+func WithMaxMemory(bytes int64) ReadOption { return func(c *readConfig) { c.MaxMemory = bytes } }
 
 // WithThreads limits the goroutines that decode LAZ and text. By default there is one for each core.
 func WithThreads(n int) ReadOption { return func(c *readConfig) { c.Threads = n } }

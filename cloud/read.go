@@ -7,20 +7,18 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/pointfile"
 	"github.com/golattice/go-lattice/internal/pointfile/las"
 	"github.com/golattice/go-lattice/internal/sysmem"
 )
 
 // ReadFile reads a whole file. It recognizes the format from the content, except that a
-// headerless file, which is rows of float32, needs the name .bin or [WithColumns]. Such a
+// headerless file, which is rows of floats, needs the name .bin or [WithColumns]. Such a
 // file also gets the labels of a SemanticKITTI .label file of the same name, beside it or
 // in ../labels.
 func ReadFile(path string, opts ...ReadOption) (*Cloud, error) { return readAll(Open(path, opts...)) }
@@ -34,26 +32,11 @@ func readAll(r *Reader, err error) (*Cloud, error) {
 		return nil, err
 	}
 	defer r.Close()
-	h := r.decoder.Header()
-	size := int64(h.PointBytes())
-	tooLarge := func(points int64) error {
-		return r.named(fault.NoMemory("the cloud", min(points, math.MaxInt64/size)*size, r.config.maxMemory))
+	b, err := r.readWhole()
+	if err != nil {
+		return nil, r.named(err)
 	}
-	most := r.config.maxMemory / size
-	if int64(h.Reserve) > most {
-		return nil, tooLarge(h.Count)
-	}
-	if int64(h.Reserve) < h.Count || h.Count < 0 {
-		most /= 2 // it is copied as it grows
-	}
-	c, err := r.Next(int(min(most, math.MaxInt-1)) + 1)
-	switch {
-	case errors.Is(err, io.EOF):
-		return r.empty(), nil
-	case err == nil && int64(len(c.Points)) > most:
-		return nil, tooLarge(max(h.Count, 2*int64(len(c.Points))))
-	}
-	return c, err
+	return fromBatch(b, r.Source()), nil
 }
 
 func (r *Reader) empty() *Cloud {
@@ -79,8 +62,8 @@ func Open(path string, opts ...ReadOption) (_ *Reader, err error) {
 	}
 	r, c := &Reader{name: path, files: []*os.File{f}}, configure(opts)
 	c.Extension = extension(path)
-	if c.Columns == 0 && c.Names == nil && strings.HasSuffix(strings.ToLower(path), ".pcd.bin") {
-		c.Columns = 5
+	if strings.HasSuffix(strings.ToLower(path), ".pcd.bin") { // as nuScenes names its scans
+		c.UsualColumns = 5
 	}
 	if info, _ := f.Stat(); info != nil && info.IsDir() {
 		err = fmt.Errorf("%w: it is a folder; name a file in it", ErrUnsupported)
@@ -111,7 +94,8 @@ func configure(opts []ReadOption) (c readConfig) {
 	if cores := runtime.GOMAXPROCS(0); c.Threads < 1 || c.Threads > cores {
 		c.Threads = cores
 	}
-	c.ctx, c.maxMemory = cmp.Or(c.ctx, context.Background()), max(cmp.Or(c.maxMemory, sysmem.Limit()), 0)
+	c.ctx = cmp.Or(c.ctx, context.Background())
+	c.MaxMemory = max(cmp.Or(c.MaxMemory, sysmem.Limit()), 1)
 	return c
 }
 
@@ -138,7 +122,14 @@ func (r *Reader) named(err error) error {
 // Source describes the file. It may gain Notes until the last chunk has been read.
 func (r *Reader) Source() Source {
 	h := r.decoder.Header()
-	return Source{Format(h.Format), h.Detail, las.CoordinateSystem(h.Survey), slices.Clone(h.Notes), h.Survey}
+	return Source{
+		Format:           Format(h.Format),
+		Detail:           h.Detail,
+		CoordinateSystem: las.CoordinateSystem(h.Survey),
+		Notes:            slices.Clone(h.Notes),
+		survey:           h.Survey,
+		view:             h.View,
+	}
 }
 
 // Len returns the number of points that the file declares, or -1 if it does not.
@@ -152,9 +143,7 @@ func (r *Reader) Next(limit int) (*Cloud, error) {
 	}
 	b := pointfile.NewBatch(r.decoder.Header(), min(limit, r.decoder.Header().Reserve))
 	for r.err == nil && len(b.Points) < limit {
-		if r.err = r.config.ctx.Err(); r.err == nil {
-			r.err = r.decoder.Decode(b, min(limit-len(b.Points), 8*chunkPoints))
-		}
+		r.err = r.decode(b, limit-len(b.Points))
 	}
 	switch {
 	case r.err != nil && !errors.Is(r.err, io.EOF):
@@ -163,6 +152,14 @@ func (r *Reader) Next(limit int) (*Cloud, error) {
 		return nil, io.EOF
 	}
 	return fromBatch(b, r.Source()), nil
+}
+
+// decode appends up to limit points, but few enough that a context which ends is soon noticed.
+func (r *Reader) decode(b *pointfile.Batch, limit int) error {
+	if err := r.config.ctx.Err(); err != nil {
+		return err
+	}
+	return r.decoder.Decode(b, min(limit, 8*chunkPoints))
 }
 
 // Close closes what [Open] opened, and removes any temporary file. It leaves a caller's stream open.

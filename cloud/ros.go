@@ -34,7 +34,8 @@ var rosTypes = []pointfile.Type{
 }
 
 // FromPointCloud2 copies the points out of a message. A packed rgb or rgba field becomes
-// red, green, blue and alpha, and one with a count becomes name_0, name_1 and so on.
+// red, green, blue and alpha, and one with a count becomes name_0, name_1 and so on. The
+// cloud remembers the width and height, for the formats that can hold them.
 func FromPointCloud2(m PointCloud2) (*Cloud, error) {
 	layout, err := m.layout()
 	if err != nil {
@@ -58,7 +59,7 @@ func FromPointCloud2(m PointCloud2) (*Cloud, error) {
 	for row := 0; row < height && width > 0; row++ {
 		layout.Decode(b, b.Extend(width), m.Data[row*rowStep:][:width*m.PointStep])
 	}
-	return fromBatch(b, Source{}), nil
+	return fromBatch(b, Source{view: pointfile.View{Width: int64(width), Height: int64(height)}}), nil
 }
 
 func (m PointCloud2) layout() (l pointfile.Layout, err error) {

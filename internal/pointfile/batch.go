@@ -11,6 +11,8 @@ type Batch struct {
 	Attributes []Attribute
 	// Survey is Header.Survey, if the points came from such a file.
 	Survey any
+	// View is Header.View.
+	View View
 }
 
 // Attribute is a named column.
@@ -22,7 +24,7 @@ type Attribute struct {
 // NewBatch returns no points, with room for some, and the declared attributes under
 // their common names.
 func NewBatch(h *Header, room int) *Batch {
-	b := &Batch{Points: make([][3]float64, 0, room), Survey: h.Survey}
+	b := &Batch{Points: make([][3]float64, 0, room), Survey: h.Survey, View: h.View}
 	for i, name := range CommonNames(h.Attributes) {
 		b.Attributes = append(b.Attributes, Attribute{name, h.Attributes[i].Type.NewColumn(room)})
 	}
@@ -50,6 +52,25 @@ func resize[T any](s []T, n int) []T {
 		s = slices.Grow(s, max(n, 2*len(s))-len(s))
 	}
 	return s[:n]
+}
+
+// Append adds the points of a batch that has the same attributes.
+func (b *Batch) Append(more *Batch) {
+	first := b.Extend(len(more.Points))
+	copy(b.Points[first:], more.Points)
+	for i, a := range more.Attributes {
+		Copy(b.Attributes[i].Values, first, a.Values)
+	}
+}
+
+// StringBytes returns the memory in the words and lists of the points from first on.
+func (b *Batch) StringBytes(first int) (bytes int64) {
+	for _, a := range b.Attributes {
+		for _, s := range Strings(a.Values.Slice(first, len(b.Points))) {
+			bytes += int64(len(s))
+		}
+	}
+	return bytes
 }
 
 // Find returns the attribute with a name, or nil.

@@ -12,7 +12,7 @@ type Number interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
 }
 
-// Type names one of those types. The zero value is none.
+// Type names one of those types, or Words, or a list. The zero value is none.
 type Type uint8
 
 // The types.
@@ -27,6 +27,11 @@ const (
 	Uint64
 	Float32
 	Float64
+	// Words is text, as the bytes that its file has.
+	Words
+
+	// listBit turns the type of a number into that of a list of them.
+	listBit Type = 1 << 7
 )
 
 var types = [...]struct {
@@ -40,25 +45,62 @@ var types = [...]struct {
 }
 
 // String returns the Go name of the type.
-func (t Type) String() string { return types[t].name }
+func (t Type) String() string {
+	switch {
+	case t == Words:
+		return "string"
+	case t.IsList():
+		return "[]" + t.Item().String()
+	}
+	return types[t].name
+}
 
-// Size returns the bytes in one value.
-func (t Type) Size() int { return types[t].size }
+// Size returns the bytes in one number. It is 0 for words and lists, which have no fixed size.
+func (t Type) Size() int {
+	if !t.IsNumber() {
+		return 0
+	}
+	return types[t].size
+}
+
+// IsNumber reports whether t is neither Words nor a list.
+func (t Type) IsNumber() bool { return t <= Float64 }
 
 // IsFloat reports whether t is Float32 or Float64.
-func (t Type) IsFloat() bool { return t >= Float32 }
+func (t Type) IsFloat() bool { return t == Float32 || t == Float64 }
 
 // IsSigned reports whether t is a signed integer.
 func (t Type) IsSigned() bool { return t >= Int8 && t <= Int64 }
 
+// List returns the type of a list of numbers of type t.
+func (t Type) List() Type { return t | listBit }
+
+// IsList reports whether List made t.
+func (t Type) IsList() bool { return t&listBit != 0 }
+
+// Item undoes List.
+func (t Type) Item() Type { return t &^ listBit }
+
 // NewColumn returns an empty column with room for some values.
-func (t Type) NewColumn(room int) Column { return types[t].make(room) }
+func (t Type) NewColumn(room int) Column {
+	if !t.IsNumber() {
+		return &stringColumn{make([]string, 0, room), t}
+	}
+	return types[t].make(room)
+}
+
+// Zeros returns a column of n zeros, or of n empty strings.
+func (t Type) Zeros(n int) Column {
+	c := t.NewColumn(n)
+	c.resize(n)
+	return c
+}
 
 // Column is a slice of one of the types.
 type Column interface {
 	Type() Type
 	Len() int
-	// At returns value i as a float64.
+	// At returns value i as a float64, or NaN for words and lists.
 	At(i int) float64
 	// Set stores v as value i. It returns false if an integer type cannot hold it exactly.
 	Set(i int, v float64) bool
@@ -67,7 +109,7 @@ type Column interface {
 	Parse(i int, text []byte) bool
 	// AppendText appends the shortest text that parses back to value i.
 	AppendText(dst []byte, i int) []byte
-	// Bytes returns the column's own memory, which is little-endian.
+	// Bytes returns the column's own memory, which is little-endian. For words and lists see [Strings].
 	Bytes() []byte
 	// Pick returns a new column with the values at the given indices.
 	Pick(indices []int) Column
@@ -154,3 +196,10 @@ func (c *column[T]) AppendText(dst []byte, i int) []byte {
 }
 
 func (c *column[T]) Slice(lo, hi int) Column { return &column[T]{c.values[lo:hi:hi], c.typ} }
+
+// Copy copies all of src into dst, which has the same type, from value first on.
+func Copy(dst Column, first int, src Column) {
+	dst = dst.Slice(first, first+src.Len())
+	copy(dst.Bytes(), src.Bytes())
+	copy(Strings(dst), Strings(src))
+}

@@ -1,10 +1,12 @@
 package pointfile
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // spellings lists each common name, and then what else tools call it, as squeeze leaves that.
@@ -32,7 +34,10 @@ var (
 // plain is a name in lower case, with underscores for blanks, and without the prefix that
 // CloudCompare gives a PLY property.
 func plain(name string) string {
-	name = strings.Join(strings.Fields(strings.ToLower(name)), "_")
+	if utf8.ValidString(name) { // ToLower would replace other bytes
+		name = strings.ToLower(name)
+	}
+	name = strings.Join(strings.Fields(name), "_")
 	if rest, ok := strings.CutPrefix(name, "scalar_"); ok && rest != "" {
 		return rest
 	}
@@ -41,7 +46,7 @@ func plain(name string) string {
 
 // squeeze also drops separators, and a unit in brackets.
 func squeeze(name string) string {
-	return separator.Replace(unit.ReplaceAllString(plain(name), ""))
+	return separator.Replace(unit.ReplaceAllString(plain(strings.ToLower(name)), ""))
 }
 
 // bestMatch returns the name that is the earliest of the spellings, or -1.
@@ -78,11 +83,14 @@ func FindCoordinates(names []string) (xyz [3]int, missing string) {
 }
 
 // CommonNames returns the name that each attribute has in every format. No two are the
-// same, and none is x, y or z.
+// same, and none is x, y or z. Only numbers get a common name, so that nothing takes a column of
+// words for classes, or writes classes over it.
 func CommonNames(attributes []Declaration) []string {
 	own, names := make([]string, len(attributes)), make([]string, len(attributes))
 	for i, a := range attributes {
-		own[i] = a.Name
+		if a.Type.IsNumber() {
+			own[i] = a.Name
+		}
 	}
 	squeezed, taken := squeezeAll(own), map[string]int{"x": 1, "y": 1, "z": 1}
 	// A lone "r" or "b" is more likely a range or a batch than a colour.
@@ -96,12 +104,13 @@ func CommonNames(attributes []Declaration) []string {
 			names[i], taken[list[0]] = list[0], 1
 		}
 	}
-	for i, name := range own {
+	for i, a := range attributes {
 		if names[i] != "" {
 			continue
 		}
-		if name = plain(name); name == "" {
-			name = "unnamed"
+		name := cmp.Or(plain(a.Name), "unnamed")
+		if !a.Type.IsNumber() && slices.ContainsFunc(spellings, func(list []string) bool { return list[0] == name }) {
+			name += "_text"
 		}
 		for names[i] = name; taken[names[i]] > 0; taken[name]++ {
 			names[i] = fmt.Sprint(name, "_", taken[name])

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+	"strings"
 	"unsafe"
 )
 
@@ -28,4 +29,31 @@ func AppendFloat(dst []byte, v float64, bits int) []byte {
 		return strconv.AppendFloat(dst, v, 'g', -1, bits)
 	}
 	return strconv.AppendFloat(dst, v, 'f', -1, bits)
+}
+
+// Rounds reports whether a float of that many bits would lose digits of a number such as a time
+// stamp, which has no exponent and at most nine decimals. v is the number, and text spells it with
+// a point. Text that was printed from such a float loses nothing, however long it is.
+func Rounds(text []byte, v float64, bits int) bool {
+	alwaysHeld := 15 // digits
+	if bits == 32 {
+		alwaysHeld = 6
+		v = float64(float32(v))
+	}
+	if len(text) <= alwaysHeld {
+		return false
+	}
+	whole, fraction, _ := bytes.Cut(bytes.TrimLeft(text, "+-0"), []byte("."))
+	fraction = bytes.TrimRight(fraction, "0")
+	digits := string(whole) + string(fraction)
+	if len(fraction) > 9 || strings.Trim(digits, "0123456789") != "" || len(strings.Trim(digits, "0")) <= alwaysHeld {
+		return false
+	}
+	for _, decimals := range []int{-1, len(fraction)} {
+		printed := strconv.FormatFloat(math.Abs(v), 'f', decimals, bits)
+		if strings.Replace(strings.TrimLeft(printed, "0"), ".", "", 1) == digits {
+			return false
+		}
+	}
+	return true
 }

@@ -8,6 +8,8 @@
 //	func Write(w io.Writer, cloud Batches) (warnings []string, err error)
 package pointfile
 
+import "cmp"
+
 // HeadSize is the most bytes that Recognizes is given.
 const HeadSize = 4096
 
@@ -20,7 +22,10 @@ type Options struct {
 	Extension string
 	// Columns is the number of values for each point of a headerless binary file.
 	Columns int
-	// Names names the columns of a text, .npy or headerless file, in place of its own.
+	// UsualColumns is the number that the name of such a file suggests.
+	UsualColumns int
+	// Names names the columns of a text, .npy or headerless file, or of a PLY file whose
+	// vertices have lists, in place of its own.
 	Names []string
 	// Delimiter separates the values of a text file. A space stands for any run of blanks.
 	Delimiter rune
@@ -30,6 +35,8 @@ type Options struct {
 	SkipLines int
 	// Threads is the most goroutines to decode with. It is at least 1.
 	Threads int
+	// MaxMemory, unless it is 0, is the most bytes that a decoder may hold of its file.
+	MaxMemory int64
 }
 
 // Header is what is known of a file before its points are read.
@@ -49,13 +56,17 @@ type Header struct {
 	Notes []string
 	// Survey is the las package's record of a file's header, which its Write reads.
 	Survey any
+	// View is how a sensor saw the points, if the file says.
+	View View
+	// Held is the bytes of the file that the decoder keeps in memory, apart from small buffers.
+	Held int64
 }
 
-// PointBytes returns the memory that a point takes once it is read.
+// PointBytes returns the memory that a point takes once it is read, apart from Batch.StringBytes.
 func (h *Header) PointBytes() int {
 	bytes := 3 * Float64.Size()
 	for _, a := range h.Attributes {
-		bytes += a.Type.Size()
+		bytes += cmp.Or(a.Type.Size(), stringBytes)
 	}
 	return bytes
 }

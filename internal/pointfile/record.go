@@ -13,7 +13,8 @@ type Field struct {
 	BigEndian bool
 }
 
-// Layout describes records of a fixed size. Every field must lie inside one.
+// Layout describes records of a fixed size. Every field must lie inside one. Fields of words
+// and lists are passed over: each format stores those in its own way.
 type Layout struct {
 	Size       int
 	XYZ        [3]Field
@@ -25,7 +26,9 @@ type Layout struct {
 func NewLayout(size int, fields []Field) (l Layout, missing string) {
 	names := make([]string, len(fields))
 	for i, f := range fields {
-		names[i] = f.Name
+		if f.Type.IsNumber() {
+			names[i] = f.Name
+		}
 	}
 	xyz, missing := FindCoordinates(names)
 	l.Size = size
@@ -116,6 +119,14 @@ func (l Layout) Encoding(head []byte, b *Batch, warnings []string) Encoding {
 // Write writes all of b as records. Its coordinates must be floats, and what no field
 // covers is zero.
 func (l Layout) Write(w io.Writer, b *Batch) error {
+	return l.Encode(b, func(_ int, records []byte) error {
+		_, err := w.Write(records)
+		return err
+	})
+}
+
+// Encode is Write for a caller who must finish each block of records. first is its first point.
+func (l Layout) Encode(b *Batch, visit func(first int, records []byte) error) error {
 	buf, first := make([]byte, min(l.Block(), len(b.Points))*l.Size), 0
 	for points := range slices.Chunk(b.Points, l.Block()) {
 		for axis, f := range l.XYZ {
@@ -128,7 +139,7 @@ func (l Layout) Write(w io.Writer, b *Batch) error {
 		for i, f := range l.Attributes {
 			f.Scatter(buf, l.Size, b.Attributes[i].Values, first, len(points))
 		}
-		if _, err := w.Write(buf[:len(points)*l.Size]); err != nil {
+		if err := visit(first, buf[:len(points)*l.Size]); err != nil {
 			return err
 		}
 		first += len(points)
@@ -140,7 +151,7 @@ func (l Layout) Write(w io.Writer, b *Batch) error {
 func (f Field) Gather(c Column, first, n int, records []byte, stride int) {
 	size := f.Type.Size()
 	values := c.Bytes()[first*size:][:n*size]
-	if n > 0 {
+	if len(values) > 0 {
 		copyStrided(values, size, records[f.Offset:], stride, size, n)
 	}
 	for i := 0; f.BigEndian && i < len(values); i += size {
@@ -150,7 +161,7 @@ func (f Field) Gather(c Column, first, n int, records []byte, stride int) {
 
 // Scatter undoes Gather, for a little-endian field.
 func (f Field) Scatter(records []byte, stride int, c Column, first, n int) {
-	if size := f.Type.Size(); n > 0 {
+	if size := f.Type.Size(); n*size > 0 {
 		copyStrided(records[f.Offset:], stride, c.Bytes()[first*size:], size, size, n)
 	}
 }
@@ -164,8 +175,7 @@ func (f Field) Coordinates(points [][3]float64, axis int, records []byte, stride
 	case f.Type == Float64 && !f.BigEndian:
 		loadCoordinates[float64](points, axis, records[f.Offset:], stride)
 	default:
-		c := f.Type.NewColumn(len(points))
-		c.resize(len(points))
+		c := f.Type.Zeros(len(points))
 		f.Gather(c, 0, len(points), records, stride)
 		for i := range points {
 			points[i][axis] = c.At(i)

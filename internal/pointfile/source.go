@@ -6,6 +6,9 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxLine bounds the bytes in a line of text.
@@ -48,6 +51,20 @@ func section(r io.Reader) *io.SectionReader {
 		return nil
 	}
 	return io.NewSectionReader(file, start, max(end-start, 0))
+}
+
+// decoding obeys a byte-order mark and drops it. With none, it leaves the bytes as they are.
+func decoding() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// AsText makes the source decode its bytes. Nothing may have been read yet.
+func (s *Source) AsText() {
+	s.reader = bufio.NewReaderSize(transform.NewReader(s.reader, decoding()), min(2*s.reader.Size(), MaxLine))
+}
+
+// HeadAsText is AsText for the first bytes of a file.
+func HeadAsText(head []byte) []byte {
+	text, _, _ := transform.Bytes(decoding(), head) // it takes any bytes
+	return text
 }
 
 // Size returns the bytes in the whole file, or -1 for a stream.

@@ -24,7 +24,10 @@ func UnnamedColumns(count int, value func(row, column int) float64, rows int) (n
 	// Seven columns are PTS's intensity and colour, or colour and then a label.
 	labelLast := count == 7 && s.whole(3, 3, math.MaxUint8) && s.whole(6, 1, 63) && !s.whole(3, 1, 63)
 	if count <= 5 || count == 7 && !labelLast && s.whole(4, 3, math.MaxUint16) {
-		names[3], next = "intensity", 4
+		next = 4
+		if !LooksLikeTime(func(row int) float64 { return value(row, 3) }, rows) {
+			names[3] = "intensity"
+		}
 	}
 	for ; next+3 <= count && count <= 10; next += 3 {
 		switch {
@@ -34,7 +37,28 @@ func UnnamedColumns(count int, value func(row, column int) float64, rows int) (n
 			copy(names[next:], []string{"red", "green", "blue"})
 		}
 	}
-	return names, fmt.Sprintf("the columns have no names, and are taken as %.200s; --names gives others", strings.Join(names, ","))
+	const assumed = "the columns have no names, and are taken as %.200s; cloud.WithNames gives others"
+	return names, fmt.Sprintf(assumed, strings.Join(names, ","))
+}
+
+// LooksLikeTime reports whether a sample of a column is more likely time stamps than intensity:
+// half of it is beyond 16 bits, or it is beyond 8 bits, has fractions and never falls.
+func LooksLikeTime(value func(row int) float64, rows int) bool {
+	large, fractions, falls := 0, 0, 0
+	for row := range rows {
+		v := value(row)
+		if math.Abs(v) > math.MaxUint16 {
+			large++
+		}
+		if v != math.Floor(v) {
+			fractions++
+		}
+		if row > 0 && v < value(row-1) {
+			falls++
+		}
+	}
+	const enough = 16
+	return large > 0 && 2*large >= rows || fractions >= enough && falls == 0 && value(0) > math.MaxUint8 && value(rows-1) > value(0)
 }
 
 type sample struct {
@@ -69,7 +93,8 @@ func (s sample) unit(first int) bool {
 // "_" leaves one out. at is where the file describes its columns.
 func NamedLayout(size int, fields []Field, o Options, at int64) (Layout, error) {
 	if o.Names != nil && len(o.Names) != len(fields) {
-		return Layout{}, AtByte(at, ErrAmbiguous, "there are %d columns, but --names has %d names", len(fields), len(o.Names))
+		return Layout{}, AtByte(at, ErrAmbiguous,
+			"there are %d columns, but cloud.WithNames has %d names", len(fields), len(o.Names))
 	}
 	fields = slices.Clone(fields)
 	for i, name := range o.Names {
@@ -81,7 +106,8 @@ func NamedLayout(size int, fields []Field, o Options, at int64) (Layout, error) 
 	}
 	l, missing := NewLayout(size, slices.DeleteFunc(fields, func(f Field) bool { return f.Name == "_" }))
 	if missing != "" {
-		return l, AtByte(at, ErrAmbiguous, "none of the columns %.200q is %s: say what each is with --names", names, missing)
+		return l, AtByte(at, ErrAmbiguous,
+			"none of the columns %.200q is %s: say what each is with cloud.WithNames", names, missing)
 	}
 	return l, nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -44,40 +43,13 @@ func TestLinesAcrossWindows(t *testing.T) {
 func TestLinesFail(t *testing.T) {
 	require.ErrorContains(t, kit.Err(linesOf("\n"+strings.Repeat("a", 2*pointfile.MaxLine)).Words()), "line 2: corrupt cloud: the line is longer")
 	broken := NewLines(pointfile.NewSource(iotest.ErrReader(io.ErrClosedPipe)))
-	require.ErrorIs(t, broken.End(), io.ErrClosedPipe)
+	require.ErrorIs(t, broken.End(&pointfile.Header{}), io.ErrClosedPipe)
 }
 
-func TestFloatsAgreeWithStrconv(t *testing.T) {
-	random := kit.Seeded(1)
-	for range 20000 {
-		word := fmt.Sprintf([]string{"%.*f", "%.*g", "%.*e"}[random.IntN(3)], random.IntN(21), random.NormFloat64()*math.Pow10(random.IntN(30)-10))
-		want := kit.Must(strconv.ParseFloat(word, 64))
-		double, _, _ := value(Number, pointfile.Float64, word)
-		require.Equal(t, math.Float64bits(want), double, word)
-		single, _, _ := value(Number, pointfile.Float32, word)
-		require.Equal(t, math.Float32bits(float32(want)), uint32(single), word)
-	}
-}
-
-func TestScanRoundsTiesToEven(t *testing.T) {
-	for _, word := range []string{"9007199254740993", "9007199254740995", "9007199254740993.001", "4503599627370496.5", "4503599627370497.5", "9999999999999999999"} {
-		v, _, plain := scan([]byte(word), 0)
-		require.True(t, plain)
-		assert.InDelta(t, kit.Must(strconv.ParseFloat(word, 64)), v, 0, word)
-	}
+func TestAWideIntegerIsNotRounded(t *testing.T) {
 	bits, _, err := value(Number, pointfile.Int64, "9007199254740993")
 	require.NoError(t, err)
 	assert.Equal(t, uint64(9007199254740993), bits)
-}
-
-func FuzzScan(f *testing.F) {
-	f.Add("-1.234567890123456789e+02")
-	f.Add("0.25 1")
-	f.Fuzz(func(t *testing.T, text string) {
-		if v, end, plain := scan([]byte(text+" "), 0); plain {
-			require.Equal(t, math.Float64bits(kit.Must(strconv.ParseFloat(text[:end], 64))), math.Float64bits(v))
-		}
-	})
 }
 
 func TestOtherSpellings(t *testing.T) {

@@ -11,10 +11,7 @@ import (
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
-const (
-	byteOrderMark = "\xef\xbb\xbf"
-	windowSize    = 1 << 16
-)
+const windowSize = 1 << 16
 
 // Lines reads lines that end in LF, CRLF or CR. Source.Line does not know the last kind,
 // and would run on into a binary body.
@@ -29,7 +26,10 @@ type Lines struct {
 }
 
 // NewLines reads from the start of src.
-func NewLines(src *pointfile.Source) *Lines { return &Lines{src: src} }
+func NewLines(src *pointfile.Source) *Lines {
+	src.AsText()
+	return &Lines{src: src}
+}
 
 // Number returns that of the last line, from 1.
 func (l *Lines) Number() int { return l.number }
@@ -46,9 +46,16 @@ func (l *Lines) Words() ([]string, error) {
 }
 
 // Head returns the words of each line that has any, at the start of a file.
-func Head(head []byte) (lines [][]string) {
-	text := strings.TrimPrefix(string(head), byteOrderMark)
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+func Head(head []byte) [][]string { return wordsByLine(pointfile.HeadAsText(head)) }
+
+// Ahead returns the words of some of the next lines that have any, without reading them.
+func (l *Lines) Ahead() ([][]string, error) {
+	err := l.slide(windowSize)
+	return wordsByLine(l.window[:bytes.LastIndexAny(l.window, "\r\n")+1]), err
+}
+
+func wordsByLine(text []byte) (lines [][]string) {
+	for line := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if list := words(line); len(list) > 0 {
 			lines = append(lines, list)
 		}
@@ -84,6 +91,13 @@ func words(line string) []string {
 	return strings.FieldsFunc(line, func(r rune) bool { return r <= ' ' })
 }
 
+func wordEnd(line []byte, i int) int {
+	for i < len(line) && !blank(line[i]) {
+		i++
+	}
+	return i
+}
+
 func skipBlanks(line []byte, i int) int {
 	for i < len(line) && blank(line[i]) {
 		i++
@@ -97,9 +111,6 @@ func (l *Lines) filled() ([]byte, error) {
 		line, err := l.next()
 		if err != nil {
 			return nil, err
-		}
-		if l.number == 1 {
-			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
 		}
 		if i := skipBlanks(line, 0); i < len(line) {
 			return line[i:], nil

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
@@ -82,8 +83,10 @@ func (n *Names) Fresh(like string) string {
 
 func harmless(name string) string {
 	var word []byte
-	for _, r := range name {
+	for i, r := range name {
 		switch {
+		case r == utf8.RuneError: // a byte of some other encoding
+			word = fmt.Appendf(word, "x%02x", name[i])
 		case r > 0x7f: // Python's readers refuse a header that is not ASCII
 			word = fmt.Appendf(word, "u%04x", r)
 		case r <= ' ' || r == 0x7f || r == '#':

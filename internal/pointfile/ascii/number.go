@@ -5,12 +5,18 @@ import (
 	"encoding/binary"
 	"math"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
-// store puts a plain value at the start of dst, if the type holds it.
-func store(dst []byte, t pointfile.Type, v float64) bool {
+// store puts a plain number at the start of dst, if it is one and the type holds it.
+func store(dst []byte, t pointfile.Type, word []byte) bool {
+	v, ok := pointfile.ParseFloat(word)
+	if !ok || !(math.Abs(v) <= math.MaxFloat32) {
+		return false
+	}
 	n := int64(v)
 	switch t {
 	case pointfile.Float32:
@@ -41,7 +47,7 @@ var (
 	otherInfinity = regexp.MustCompile(`(?i)^([-+]?)1\.#(inf)0*$`)
 )
 
-// unusual stores a value that scan and store could not.
+// unusual stores a value that store could not.
 func (r *Rows) unusual(dst []byte, item *Item, word []byte) error {
 	if r.Decimal == ',' && bytes.IndexByte(word, ',') >= 0 {
 		word = bytes.Replace(word, []byte(","), []byte("."), 1)
@@ -53,13 +59,21 @@ func (r *Rows) unusual(dst []byte, item *Item, word []byte) error {
 		return nil
 	case otherInfinity.Match(word) && r.parse(dst, item, otherInfinity.ReplaceAll(word, []byte("$1$2"))):
 		return nil
+	case item.Type == pointfile.Uint8 && bytes.EqualFold(word, []byte("true")):
+		dst[0] = 1
+		return nil
+	case item.Type == pointfile.Uint8 && bytes.EqualFold(word, []byte("false")):
+		dst[0] = 0
+		return nil
 	}
 	value, name := Quote(string(word)), Quote(item.Name)
 	if _, ok := pointfile.ParseFloat(word); ok {
 		return r.Lines.Corrupt("%s does not fit %s, which is declared as %v; correct the value or the type", value, name, item.Type)
 	}
 	if _, ok := pointfile.ParseFloat(bytes.Replace(word, []byte(","), []byte("."), 1)); ok {
-		return r.Lines.Corrupt("%s for %s has a comma, which the format does not allow; if it is a decimal comma, use --decimal comma", value, name)
+		return r.Lines.Corrupt(
+			"%s for %s has a comma, which the format does not allow; if it is a decimal comma, use cloud.WithDecimal(',')",
+			value, name)
 	}
 	if bytes.ContainsAny(word, ",;") {
 		return r.Lines.Corrupt("%s for %s is not a number; separate values with blanks, not commas or semicolons", value, name)
@@ -104,11 +118,24 @@ func isInteger(word []byte) bool {
 
 func (r *Rows) parseAs(dst []byte, t pointfile.Type, word []byte) bool {
 	if r.scratch[t] == nil {
-		one := pointfile.Batch{Attributes: []pointfile.Attribute{{Values: t.NewColumn(1)}}}
-		one.Resize(1)
-		r.scratch[t] = one.Attributes[0].Values
+		r.scratch[t] = t.Zeros(1)
 	}
 	ok := r.scratch[t].Parse(0, word)
 	copy(dst, r.scratch[t].Bytes())
 	return ok
+}
+
+// Overflows reports whether rows have more digits, in a column that is declared as float32, than that
+// type holds. Many programs declare "float" and then print a time stamp in full. It is not for
+// coordinates, which every reader takes as they are declared.
+func Overflows(rows [][]string, column int) bool {
+	const large = 1 << 15 // any smaller number is rounded by less than a thousandth
+	return slices.ContainsFunc(rows, func(row []string) bool {
+		if column >= len(row) {
+			return false
+		}
+		word := []byte(strings.Replace(row[column], ",", ".", 1))
+		v, ok := pointfile.ParseFloat(word)
+		return ok && math.Abs(v) >= large && pointfile.Rounds(word, v, 32)
+	})
 }

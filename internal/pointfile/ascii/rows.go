@@ -2,9 +2,11 @@ package ascii
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
@@ -21,7 +23,7 @@ const (
 	Colour
 	// Padding is Item.Count values to pass over. A row may leave out all of its padding.
 	Padding
-	// List is a length, and that many values to pass over.
+	// List is a length, and that many numbers of the Item's type, which go to Rows.Lists.
 	List
 )
 
@@ -44,6 +46,8 @@ type Rows struct {
 	Decimal rune
 	// Header gains the notes.
 	Header *pointfile.Header
+	// Lists has the little-endian numbers of each list that the last Read met, row after row.
+	Lists []string
 
 	done     int64
 	unpadded bool // the first row left out its padding
@@ -66,6 +70,7 @@ func (r *Rows) Reserve() (int, error) {
 
 // Read appends the next n rows to b.
 func (r *Rows) Read(b *pointfile.Batch, layout pointfile.Layout, n int) error {
+	r.Lists = r.Lists[:0]
 	for ; n > 0; n -= layout.Block() {
 		count := min(n, layout.Block())
 		r.records = slices.Grow(r.records[:0], count*layout.Size)[:count*layout.Size]
@@ -89,22 +94,48 @@ func (r *Rows) Skip() error {
 	return nil
 }
 
-// End checks that only blank lines are left.
-func (l *Lines) End() error {
-	line, err := l.filled()
-	if errors.Is(err, io.EOF) {
-		return nil
-	} else if err != nil {
-		return err
+// SkipLines is Skip for rows that nothing depends on, and checks only that they are there.
+func (r *Rows) SkipLines() error {
+	for ; len(r.Items) > 0 && r.done < r.Count; r.done++ {
+		if _, err := r.line(); err != nil {
+			return err
+		}
 	}
-	return l.Corrupt("there are more rows than the header declares, from %s on; correct its count or remove them", Quote(string(line)))
+	return nil
 }
 
-func (r *Rows) row(record []byte) error {
+// End reads the rest of the file, and adds a note to h if it has more than blank lines.
+func (l *Lines) End(h *pointfile.Header) error {
+	first, rows := 0, 0
+	for {
+		_, err := l.filled()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		first = cmp.Or(first, l.number)
+		rows++
+	}
+	if rows > 0 {
+		const note = "there are more rows than the header declares: %d, from line %d on, are not read; raise its count to read them"
+		h.Notes = append(h.Notes, fmt.Sprintf(note, rows, first))
+	}
+	return nil
+}
+
+func (r *Rows) line() ([]byte, error) {
 	line, err := r.Lines.filled()
 	if errors.Is(err, io.EOF) {
-		return r.Lines.Corrupt("the file ends after %d of its %d %s; it is truncated", r.done, r.Count, r.What)
-	} else if err != nil {
+		err = r.Lines.Corrupt("the file ends after %d of its %d %s; it is truncated", r.done, r.Count, r.What)
+	}
+	return line, err
+}
+
+// row reads one into a record, unless that is nil.
+func (r *Rows) row(record []byte) error {
+	line, err := r.line()
+	if err != nil {
 		return err
 	}
 	if r.done++; r.done == 1 && r.width(true) != r.width(false) {
@@ -124,16 +155,14 @@ func (r *Rows) row(record []byte) error {
 		case item.Kind == Padding:
 			skip = item.Count
 		case item.Kind == List:
-			length, end, plain := scan(line, at)
-			if !plain || length < 0 || length > pointfile.MaxLine || length != float64(int(length)) {
-				return r.Lines.Corrupt("%s is not a length for the list %s; check the row, and the counts in the header", Quote(string(line[at:end])), Quote(item.Name))
+			if at, err = r.list(item, line, at, record != nil); err != nil {
+				return err
 			}
-			skip = 1 + int(length)
 		case record == nil:
 			skip = 1
 		default:
-			v, end, plain := scan(line, at)
-			if !plain || item.Kind == Colour || !store(record[item.Offset:], item.Type, v) {
+			end := wordEnd(line, at)
+			if item.Kind == Colour || !store(record[item.Offset:], item.Type, line[at:end]) {
 				if err := r.unusual(record[item.Offset:], item, line[at:end]); err != nil {
 					return err
 				}
@@ -151,6 +180,35 @@ func (r *Rows) row(record []byte) error {
 		return r.misshapen(line, "many")
 	}
 	return nil
+}
+
+// list reads the one that starts at line[at], and returns where the next item does.
+func (r *Rows) list(item *Item, line []byte, at int, keep bool) (int, error) {
+	end := wordEnd(line, at)
+	length, ok := pointfile.ParseFloat(line[at:end])
+	if !ok || length < 0 || length > pointfile.MaxLine || length != math.Trunc(length) {
+		return 0, r.Lines.Corrupt("%s is not a length for the list %s; check the row, and the counts in the header",
+			Quote(string(line[at:end])), Quote(item.Name))
+	}
+	var numbers []byte
+	for range int(length) {
+		at = skipBlanks(line, end)
+		if at == len(line) {
+			return 0, r.misshapen(line, "few")
+		}
+		end = wordEnd(line, at)
+		if keep {
+			var number [8]byte
+			if err := r.unusual(number[:], item, line[at:end]); err != nil {
+				return 0, err
+			}
+			numbers = append(numbers, number[:item.Type.Size()]...)
+		}
+	}
+	if keep {
+		r.Lists = append(r.Lists, string(numbers))
+	}
+	return skipBlanks(line, end), nil
 }
 
 // width returns the values in a row whose lists are empty.

@@ -1,17 +1,24 @@
-// Package headerless reads rows of little-endian float32, as KITTI and nuScenes store scans.
+// Package headerless reads rows of little-endian floats, as KITTI and nuScenes store scans.
+//
+// Any bytes are valid floats, so the values at the start of a file must show its layout:
+// width.go tells float32 from float64, and columns.go finds the length of a row.
 package headerless
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
-	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
-const maxColumns = 1024
+const (
+	maxColumns   = 1024
+	kittiColumns = 4
+)
 
 type decoder struct {
 	header pointfile.Header
@@ -20,24 +27,41 @@ type decoder struct {
 	buf    []byte
 }
 
-// Open takes a point to have o.Columns values, or as many as o.Names, or else 4.
+// Open takes a point to have o.Columns values, or as many as o.Names. With neither, it has
+// the usual number unless the values show another.
 func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error) {
-	columns, err := columnsOf(src, o)
+	head, err := src.Peek(pointfile.MaxLine)
 	if err != nil {
 		return nil, err
 	}
-	fields, usual := make([]pointfile.Field, columns), []string{"x", "y", "z", "intensity", "ring"}
-	for i := range fields {
-		fields[i].Name, fields[i].Type, fields[i].Offset = pointfile.ColumnName(i), pointfile.Float32, 4*i
-		if i < len(usual) {
-			fields[i].Name = usual[i]
+	s := takeSample(head)
+	d := &decoder{src: src, header: pointfile.Header{Format: "bin", Count: -1}}
+	columns := cmp.Or(o.Columns, len(o.Names))
+	if columns == 0 {
+		usual := cmp.Or(o.UsualColumns, kittiColumns)
+		if columns, err = s.columns(usual); err != nil {
+			return nil, err
+		}
+		if columns != usual {
+			const found = "the values repeat in rows of %d, and are read so; cloud.WithColumns gives another number"
+			d.header.Notes = append(d.header.Notes, fmt.Sprintf(found, columns))
 		}
 	}
-	d := &decoder{src: src, header: pointfile.Header{Format: "bin", Detail: fmt.Sprintf("%d float32 columns", columns), Count: -1}}
-	if d.layout, err = pointfile.NamedLayout(4*columns, fields, o, 0); err != nil {
+	if columns < 3 || columns > maxColumns {
+		return nil, pointfile.AtByte(0, pointfile.ErrUnsupported,
+			"%d columns; a headerless file has from 3 to %d", columns, maxColumns)
+	}
+	fields := make([]pointfile.Field, columns)
+	for i, name := range s.names(columns) {
+		fields[i].Declaration = pointfile.Declaration{Name: name, Type: s.typ}
+		fields[i].Offset = i * s.typ.Size()
+	}
+	if d.layout, err = pointfile.NamedLayout(columns*s.typ.Size(), fields, o, 0); err != nil {
 		return nil, err
 	}
-	if d.header.Attributes = d.layout.Declarations(); src.Size() >= 0 {
+	d.header.Detail = fmt.Sprintf("%d %v columns", columns, s.typ)
+	d.header.Attributes = d.layout.Declarations()
+	if src.Size() >= 0 {
 		d.header.Count = src.Size() / int64(d.layout.Size)
 		d.header.Reserve = int(d.header.Count)
 		err = d.checkEnd(src.Size())
@@ -45,36 +69,35 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 	return d, err
 }
 
-func columnsOf(src *pointfile.Source, o pointfile.Options) (int, error) {
-	columns := o.Columns
-	if columns == 0 {
-		columns = len(o.Names)
+// names are those of any table with no header, if it has colours or normals. Otherwise they are
+// a scan's, where the values fit.
+func (s sample) names(columns int) []string {
+	values := s.values[min((columns-s.first%columns)%columns, len(s.values)):]
+	rows := len(values) / columns
+	value := func(row, column int) float64 { return values[row*columns+column] }
+	const enough = 8 // rows, to tell colours from an intensity and a ring
+	judged := rows
+	if rows < enough {
+		judged = 0
 	}
-	if columns == 0 {
-		head, err := src.Peek(4000)
-		if err == nil && endsInRing(hostmem.As[float32](append([]byte{}, head...)[:len(head)/20*20])) {
-			err = pointfile.AtByte(0, pointfile.ErrAmbiguous, "every fifth value is a small whole number, as in a nuScenes scan: say which it is with --columns 5 or --columns 4")
-		}
-		return 4, err
+	names, _ := pointfile.UnnamedColumns(columns, value, judged)
+	if columns == 3 || slices.Contains(names, "red") || slices.Contains(names, "normal_x") {
+		return names
 	}
-	if columns < 3 || columns > maxColumns {
-		return 0, pointfile.AtByte(0, pointfile.ErrUnsupported, "%d columns; a headerless file has from 3 to %d", columns, maxColumns)
+	// A float32 is too coarse for a clock.
+	if s.typ == pointfile.Float32 || !pointfile.LooksLikeTime(func(row int) float64 { return value(row, 3) }, rows) {
+		names[3] = "intensity"
 	}
-	return columns, nil
-}
-
-// endsInRing reports whether values are surely rows of five. In rows of four, every fifth
-// value would take each column in turn.
-func endsInRing(values []float32) bool {
-	fractions := 0
-	for i, v := range values {
-		if whole := float64(v) == math.Floor(float64(v)); i%5 == 4 && (!whole || v < 0 || v > math.MaxUint8) {
-			return false
-		} else if !whole {
-			fractions++
+	if columns == 4 {
+		return names
+	}
+	for row := range rows {
+		if ring := value(row, 4); ring != math.Floor(ring) && !math.IsNaN(ring) || ring < 0 || ring > math.MaxUint16 {
+			return names
 		}
 	}
-	return fractions >= 50
+	names[4] = "ring"
+	return names
 }
 
 func (d *decoder) checkEnd(size int64) error {
@@ -83,7 +106,8 @@ func (d *decoder) checkEnd(size int64) error {
 		return nil
 	}
 	return pointfile.AtByte(size-size%row, pointfile.ErrCorrupt,
-		"%d bytes are left over after %d points of %d float32 columns; the file is truncated, or needs another --columns", size%row, size/row, row/4)
+		"%d bytes are left over after %d points of %s; the file is truncated, or needs another cloud.WithColumns",
+		size%row, size/row, d.header.Detail)
 }
 
 func (d *decoder) Header() *pointfile.Header { return &d.header }

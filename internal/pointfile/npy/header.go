@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
@@ -67,10 +67,10 @@ func readHeader(file *io.SectionReader) (a array, err error) {
 	if err != nil {
 		return a, err
 	}
-	l := literal{text: string(text)}
-	if version < 3 {
-		l.text = fromLatin1(text)
+	if version < 3 { // whose headers are in Latin-1, which has a character for every byte
+		text, _ = charmap.ISO8859_1.NewDecoder().Bytes(text)
 	}
+	l := literal{text: string(text)}
 	dict, _ := l.value(0).(map[string]any)
 	fortran, hasOrder := dict["fortran_order"].(bool)
 	shape, hasShape := dimensions(dict["shape"])
@@ -80,13 +80,8 @@ func readHeader(file *io.SectionReader) (a array, err error) {
 	return array{dict["descr"], fortran, shape, src.Offset()}, nil
 }
 
-func fromLatin1(text []byte) string {
-	runes := make([]rune, len(text))
-	for i, c := range text {
-		runes[i] = rune(c)
-	}
-	return string(runes)
-}
+// shapeText is short, however many dimensions a header claims.
+func (a array) shapeText() string { return fmt.Sprintf("%.100s", fmt.Sprint(a.shape)) }
 
 func dimensions(v any) (shape []int64, ok bool) {
 	list, ok := v.([]any)
@@ -110,74 +105,4 @@ func product(shape []int64) int64 {
 		total *= n
 	}
 	return total
-}
-
-var typeString = regexp.MustCompile(`^([<>|=]?)([biufcSUVMm])(\d{1,7})(\[\w+\])?$`)
-
-// scalar returns a field with no type for what is not a plain number, such as a string.
-func scalar(descr string) (f pointfile.Field, size int, err error) {
-	parts := typeString.FindStringSubmatch(descr)
-	if parts == nil {
-		return f, 0, unsupported("dtype %.40q: save the points as numbers, not as objects", descr)
-	}
-	if size, _ = strconv.Atoi(parts[3]); parts[2] == "U" {
-		size *= 4
-	}
-	f.BigEndian = parts[1] == ">"
-	for t, code := range codes {
-		if code == parts[2]+parts[3] || t == pointfile.Uint8 && parts[2]+parts[3] == "b1" {
-			f.Type = t
-		}
-	}
-	return f, size, nil
-}
-
-// record is the fields of a structured dtype.
-type record struct {
-	fields  []pointfile.Field
-	size    int
-	skipped []string
-}
-
-var vectors = map[string][]string{
-	"xyz": {"x", "y", "z"}, "position": {"x", "y", "z"}, "pos": {"x", "y", "z"}, "point": {"x", "y", "z"}, "points": {"x", "y", "z"},
-	"rgb": {"red", "green", "blue"}, "color": {"red", "green", "blue"}, "normal": {"normal_x", "normal_y", "normal_z"},
-}
-
-func (r *record) add(entry any) error {
-	parts, _ := entry.([]any)
-	if len(parts) < 2 {
-		return corrupt("a field of the dtype has no name and type")
-	}
-	if titled, ok := parts[0].([]any); ok && len(titled) == 2 {
-		parts[0] = titled[1]
-	}
-	name, _ := parts[0].(string)
-	descr, ok := parts[1].(string)
-	if !ok {
-		return unsupported("field %.40q is itself structured: flatten the dtype", name)
-	}
-	f, size, err := scalar(descr)
-	shape, _ := dimensions(append(parts, nil)[2])
-	count := product(shape)
-	if err == nil && (count > int64(pointfile.MaxAttributes-len(r.fields)) || r.size+int(count)*size > maxRecord) {
-		err = unsupported("a point has more than %d values or %d bytes", pointfile.MaxAttributes, maxRecord)
-	}
-	if err != nil {
-		return err
-	}
-	if f.Type == 0 && name != "" {
-		r.skipped = append(r.skipped, name)
-	}
-	for i := 0; f.Type != 0 && i < int(count); i++ {
-		switch f.Name, f.Offset = name, r.size+i*size; {
-		case int(count) == len(vectors[name]):
-			f.Name = vectors[name][i]
-		case count > 1:
-			f.Name = fmt.Sprint(name, "_", i)
-		}
-		r.fields = append(r.fields, f)
-	}
-	r.size += int(count) * size
-	return nil
 }

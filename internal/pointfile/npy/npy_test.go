@@ -2,6 +2,7 @@ package npy_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -30,7 +31,7 @@ func fixtures() map[string][]byte {
 func TestWhatNumPyWrites(t *testing.T) {
 	require.Len(t, fixtures(), 6)
 	for name, data := range fixtures() {
-		b, header, err := open.Read(t, data, pointfile.Options{})
+		b, _, err := open.Read(t, data, pointfile.Options{})
 		require.NoError(t, err, name)
 		require.Len(t, b.Points, 6)
 		for i, p := range b.Points {
@@ -38,9 +39,8 @@ func TestWhatNumPyWrites(t *testing.T) {
 			assert.Equal(t, []float64{v, v + 1, v + 2, v + 3}, append(p[:], b.Find("intensity").At(i)), name)
 		}
 		if name == "structured.npy" {
-			assert.Equal(t, []string{"intensity float32", "höhe_ü€ uint8", "pair_0 int16", "pair_1 int16"}, filekit.Describe(b))
-			assert.Equal(t, []float64{1, -1, 7}, []float64{b.Attributes[1].Values.At(5), b.Find("pair_0").At(5), b.Find("pair_1").At(5)})
-			assert.Contains(t, header.Notes[0], `["name"]`)
+			assert.Subset(t, filekit.Describe(b), []string{"name string", "höhe_ü€ uint8", "pair_0 int16", "pair_1 int16"})
+			assert.Equal(t, []float64{1, -1, 7}, []float64{b.Find("höhe_ü€").At(5), b.Find("pair_0").At(5), b.Find("pair_1").At(5)})
 		}
 		for end := len(data) - 1; end >= 0; end -= 7 {
 			_, _, err := open.Read(t, data[:end], pointfile.Options{})
@@ -50,6 +50,30 @@ func TestWhatNumPyWrites(t *testing.T) {
 }
 
 func TestRealFiles(t *testing.T) { open.EachExpected(t, "npy") }
+
+// NumPy wrote these from one array of 2 by 3 records, whose values are in the test.
+func TestStructuredArraysInEitherOrder(t *testing.T) {
+	for _, name := range []string{"c", "fortran", "flat_fortran"} {
+		b, header, err := open.Read(t, kit.Must(os.ReadFile("testdata/records/"+name+".npy")), pointfile.Options{})
+		require.NoError(t, err, name)
+		require.Equal(t, []string{"kind string", "raw string", "time int64", "half float32"}, filekit.Describe(b))
+		for i, p := range b.Points {
+			assert.Equal(t, [3]float64{float64(i), float64(10 * i), 0.5}, p, name)
+			assert.Equal(t, fmt.Sprint("é€", i), pointfile.Strings(b.Find("kind"))[i])
+			assert.Equal(t, "\xe9", pointfile.Strings(b.Find("raw"))[i])
+			assert.Equal(t, fmt.Sprint(1700000000123456789+i), string(b.Find("time").AppendText(nil, i)))
+			assert.InDelta(t, float64(i)/4, b.Find("half").At(i), 0)
+		}
+		assert.Equal(t, name != "flat_fortran", header.View == pointfile.View{Width: 3, Height: 2})
+
+		var file bytes.Buffer
+		kit.Must(npy.Write(&file, b))
+		back, _, err := open.Read(t, file.Bytes(), pointfile.Options{})
+		require.NoError(t, err)
+		filekit.RequireSame(t, b, back)
+		assert.Equal(t, b.View, back.View)
+	}
+}
 
 func TestNamesOverrideTheColumns(t *testing.T) {
 	b, _, err := open.Read(t, fixtures()["f8_fortran.npy"], pointfile.Options{Names: []string{"_", "z", "y", "x"}})
@@ -65,11 +89,12 @@ func TestWhatIsRefused(t *testing.T) {
 	}{
 		{"'<f4'", "(9223372036854775807, 9223372036854775807, 3)", "truncated", pointfile.ErrCorrupt},
 		{"'<f4'", "(-1, 3)", "not a dict", pointfile.ErrCorrupt},
-		{"'<f4'", "(12,)", "(N,3) or wider", pointfile.ErrUnsupported},
+		{"'<f4'", "(12,)", "shape [12]: points are (N,3) or wider", pointfile.ErrUnsupported},
 		{"'<f4'", "(3, 100)", "transpose", pointfile.ErrAmbiguous},
 		{"'<f2'", "(1, 3)", "float32 or float64", pointfile.ErrUnsupported},
 		{"'|O'", "()", "not as objects", pointfile.ErrUnsupported},
-		{"[('a', '<f4'), ('b', '<f4'), ('c', '<f4')]", "(1,)", "--names", pointfile.ErrAmbiguous},
+		{"[('a', '<f4'), ('b', '<f4'), ('c', '<f4')]", "(1,)", "cloud.WithNames", pointfile.ErrAmbiguous},
+		{"[('x', '<f4'), ('y', '<f4'), ('z', '<f4'), ('c', '<c8')]", "(1,)", "dtype c8", pointfile.ErrUnsupported},
 		{"[('x', [('a', '<f4')])]", "(1,)", "flatten", pointfile.ErrUnsupported},
 		{"[('x', '<f4', (99999999, 99999999))]", "(1,)", "more than", pointfile.ErrUnsupported},
 	} {

@@ -3,6 +3,7 @@ package npy
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
@@ -47,47 +48,58 @@ func Open(src *pointfile.Source, o pointfile.Options) (_ pointfile.Decoder, err 
 	if d.layout, err = pointfile.NamedLayout(d.record.size, d.record.fields, o, headerStart); err != nil {
 		return nil, err
 	}
-	d.header.Reserve, d.header.Attributes = int(d.header.Count), d.layout.Declarations()
-	return d, nil
+	d.header.Reserve = int(d.header.Count)
+	d.header.Attributes, err = d.record.declare(d.layout)
+	return d, err
 }
 
 func (d *decoder) openStructured(entries []any) error {
+	d.record.special = map[int]scalar{}
 	for _, entry := range entries {
 		if err := d.record.add(entry); err != nil {
 			return err
 		}
 	}
-	if len(d.record.skipped) > 0 {
-		d.header.Notes = append(d.header.Notes, fmt.Sprintf("the fields %.200q are not plain numbers, and are left out", d.record.skipped))
-	}
-	d.header.Count, d.header.Detail = product(d.array.shape), "structured"
+	d.header.Detail, d.header.Notes = "structured", d.record.notes
+	d.setShape(d.array.shape)
 	return nil
+}
+
+// setShape takes the dimensions along which the points lie. Two make an organised cloud.
+func (d *decoder) setShape(shape []int64) {
+	d.header.Count = product(shape)
+	if len(shape) == 2 {
+		d.header.View = pointfile.View{Width: shape[1], Height: shape[0]}
+	}
 }
 
 func (d *decoder) openPlain(o pointfile.Options) error {
 	descr, _ := d.array.descr.(string)
-	f, size, err := scalar(descr)
+	s, err := parseScalar(descr)
+	f := pointfile.Field{Declaration: pointfile.Declaration{Type: s.number()}, BigEndian: s.bigEndian}
 	shape, last := d.array.shape, len(d.array.shape)-1
 	switch {
 	case err != nil:
 		return err
-	case f.Type == 0:
+	case f.Type == 0 || s.unit != "":
 		return unsupported("dtype %.40q: save the points as float32 or float64", descr)
 	case last < 1 || shape[last] < 3:
-		return unsupported("shape %.20v: points are (N,3) or wider, or a structured array", shape)
+		return unsupported("shape %s: points are (N,3) or wider, or a structured array", d.array.shapeText())
 	case last == 1 && shape[0] >= 3 && shape[0] <= 9 && shape[1] > 4*shape[0] && o.Names == nil:
-		return pointfile.AtByte(headerStart, pointfile.ErrAmbiguous, "shape %v seems to have a row for each axis: save its transpose, or name its columns with --names", shape)
+		return pointfile.AtByte(headerStart, pointfile.ErrAmbiguous,
+			"shape %v seems to have a row for each axis: save its transpose, or name its columns with cloud.WithNames", shape)
 	case shape[last] > pointfile.MaxAttributes:
 		return unsupported("%d columns; there can be %d", shape[last], pointfile.MaxAttributes)
 	case last > 1 && d.array.fortran:
-		return unsupported("shape %.20v in Fortran order: reshape it to (N,%d)", shape, shape[last])
+		return unsupported("shape %s in Fortran order: reshape it to (N,%d)", d.array.shapeText(), shape[last])
 	}
 	for i := range int(shape[last]) {
-		f.Offset = i * size
+		f.Offset = i * s.size
 		d.record.fields = append(d.record.fields, f)
 	}
-	d.record.size, d.byColumn = len(d.record.fields)*size, d.array.fortran
-	d.header.Count, d.header.Detail = product(shape[:last]), fmt.Sprintf("%v %v", f.Type, shape)
+	d.record.size, d.byColumn = len(d.record.fields)*s.size, d.array.fortran
+	d.header.Detail = fmt.Sprintf("%v %s", f.Type, d.array.shapeText())
+	d.setShape(shape[:last])
 	return nil
 }
 
@@ -134,6 +146,9 @@ func (d *decoder) records(first int64, n int) ([]byte, error) {
 	if n == 0 {
 		return records, nil
 	}
+	if d.array.fortran && !d.byColumn && len(d.array.shape) > 1 {
+		return records, d.readTransposed(records, first)
+	}
 	if !d.byColumn {
 		return records, d.readAt(records, first*int64(size))
 	}
@@ -147,6 +162,23 @@ func (d *decoder) records(first int64, n int) ([]byte, error) {
 		}
 	}
 	return records, nil
+}
+
+// readTransposed reads the records of a structured array in Fortran order, whose first index
+// changes fastest. The points are numbered as NumPy's ravel does, with the last index fastest.
+func (d *decoder) readTransposed(records []byte, point int64) error {
+	for record := range slices.Chunk(records, d.record.size) {
+		place, rest := int64(0), point
+		for _, n := range slices.Backward(d.array.shape) {
+			place = place*n + rest%n
+			rest /= n
+		}
+		if err := d.readAt(record, place*int64(len(record))); err != nil {
+			return err
+		}
+		point++
+	}
+	return nil
 }
 
 func (d *decoder) readAt(p []byte, offset int64) error {
@@ -165,7 +197,9 @@ func (d *decoder) Decode(b *pointfile.Batch, limit int) error {
 	}
 	records, err := d.records(d.next, n)
 	if d.next += int64(n); err == nil {
-		d.layout.Decode(b, b.Extend(n), records)
+		first := b.Extend(n)
+		d.layout.Decode(b, first, records)
+		d.record.finish(d.layout, b, first, records)
 	}
 	return err
 }

@@ -1,33 +1,111 @@
 package npy
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
 // Write writes an (N,3) array if the points have no attributes, and otherwise a
-// structured one, which keeps their names and types.
+// structured one, which keeps their names and types. An organised cloud has (H,W) in place of N.
 func Write(w io.Writer, cloud pointfile.Batches) (warnings []string, err error) {
 	return pointfile.Write(w, cloud, layOut)
 }
 
 func layOut(b *pointfile.Batch, whole *pointfile.Whole) (pointfile.Encoding, error) {
-	l := pointfile.Packed(b, b.CoordinateType(whole))
-	descr, shape := "'<"+codes[l.XYZ[0].Type]+"'", fmt.Sprintf("(%d, 3)", whole.Count())
-	if len(l.Attributes) > 0 {
-		var entries []string
-		for _, f := range append(l.XYZ[:], l.Attributes...) {
-			entries = append(entries, fmt.Sprintf("(%s, '<%s')", quote(f.Name), codes[f.Type]))
-		}
-		descr, shape = "["+strings.Join(entries, ", ")+"]", fmt.Sprintf("(%d,)", whole.Count())
+	l := pointfile.Packed(&pointfile.Batch{}, b.CoordinateType(whole))
+	coordinate := "<" + codes[l.XYZ[0].Type]
+	var entries []string
+	for _, f := range l.XYZ {
+		entries = append(entries, fmt.Sprintf("('%s', '%s')", f.Name, coordinate))
 	}
-	return l.Encoding(Head(descr, shape), b, nil), nil
+	dtypes := make([]scalar, len(b.Attributes))
+	for i, a := range b.Attributes {
+		dtypes[i] = dtypeOf(a, whole)
+		entries = append(entries, fmt.Sprintf("(%s, '<%s')", quote(a.Name), dtypes[i].code))
+		declared := pointfile.Declaration{Name: a.Name, Type: a.Values.Type()}
+		l.Attributes = append(l.Attributes, pointfile.Field{Declaration: declared, Offset: l.Size})
+		l.Size += dtypes[i].size
+	}
+	if l.Size > maxRecord {
+		return pointfile.Encoding{}, pointfile.Unwritable(
+			"a point of %d bytes is more than the %d that can be read back from .npy; write .csv", l.Size, maxRecord)
+	}
+	points := fmt.Sprint(whole.Count(), ",")
+	if b.View.Organises(whole.Count()) {
+		points = fmt.Sprintf("%d, %d,", b.View.Height, b.View.Width)
+	}
+	e := pointfile.Encoding{Head: Head("'"+coordinate+"'", "("+points+" 3)")}
+	if len(b.Attributes) > 0 {
+		e.Head = Head("["+strings.Join(entries, ", ")+"]", "("+points+")")
+	}
+	e.Warnings = pointfile.View{Pose: b.View.Pose}.Unkept()
+	e.Records = func(w io.Writer) error {
+		return l.Encode(b, func(first int, records []byte) error {
+			for i, f := range l.Attributes {
+				if !f.Type.IsNumber() {
+					dtypes[i].scatter(records[f.Offset:], l.Size, b.Attributes[i].Values, first)
+				}
+			}
+			_, err := w.Write(records)
+			return err
+		})
+	}
+	return e, nil
+}
+
+// dtypeOf makes strings of words and lists, or bytes if some are not UTF-8.
+func dtypeOf(a pointfile.Attribute, whole *pointfile.Whole) scalar {
+	if t := a.Values.Type(); t.IsNumber() {
+		return scalar{code: codes[t], size: t.Size()}
+	}
+	type extent struct {
+		bytes, characters int
+		raw               bool
+	}
+	merge := func(a, b extent) extent {
+		return extent{max(a.bytes, b.bytes), max(a.characters, b.characters), a.raw || b.raw}
+	}
+	most := pointfile.Fold(whole, "longest "+a.Name, func() extent {
+		most := extent{bytes: 1, characters: 1}
+		var text []byte
+		for i := range a.Values.Len() {
+			text = a.Values.AppendText(text[:0], i)
+			most = merge(most, extent{len(text), utf8.RuneCount(text), !utf8.Valid(text)})
+		}
+		return most
+	}, merge)
+	if most.raw {
+		return scalar{code: fmt.Sprint("S", most.bytes), size: most.bytes}
+	}
+	return scalar{code: fmt.Sprint("U", most.characters), size: 4 * most.characters}
+}
+
+// scatter puts the text of c, from value first on, at the start of each stride bytes of records.
+func (s scalar) scatter(records []byte, stride int, c pointfile.Column, first int) {
+	var text []byte
+	for record := range slices.Chunk(records, stride) {
+		text = c.AppendText(text[:0], first)
+		first++
+		field := record[:s.size]
+		clear(field)
+		if s.code[0] == 'S' {
+			copy(field, text)
+			continue
+		}
+		runes := bytes.Runes(text)
+		for i, r := range runes[:min(len(runes), s.size/4)] { // longer only if the file is changing
+			binary.LittleEndian.PutUint32(field[4*i:], uint32(r))
+		}
+	}
 }
 
 // MatrixHead starts a float32 array, whose rows follow it.

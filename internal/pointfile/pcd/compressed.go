@@ -4,12 +4,13 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
 // openCompressed inflates the body, which holds one field of every point, then the next
 // field, and so on.
-func (d *decoder) openCompressed(src *pointfile.Source, fields []field) error {
+func (d *decoder) openCompressed(src *pointfile.Source, fields []field, maxMemory int64) error {
 	d.end = func() error { return d.endBinary(src, 0) }
 	if d.left == 0 { // with or without its two sizes, which are zero
 		return nil
@@ -37,6 +38,13 @@ func (d *decoder) openCompressed(src *pointfile.Source, fields []field) error {
 	if left := src.Size() - src.Offset(); src.Size() >= 0 && packedSize > left {
 		return pointfile.AtByte(src.Size(), pointfile.ErrCorrupt, "the compressed data has %d bytes, but only %d follow; the file is truncated", packedSize, left)
 	}
+	need := packedSize + size
+	if src.Size() < 0 {
+		need += packedSize // it is copied as it arrives
+	}
+	if maxMemory > 0 && need > maxMemory {
+		return fault.NoMemory("the cloud", need, maxMemory)
+	}
 	var packed []byte
 	if src.Size() >= 0 {
 		packed = make([]byte, 0, packedSize)
@@ -45,10 +53,13 @@ func (d *decoder) openCompressed(src *pointfile.Source, fields []field) error {
 		return err
 	}
 	data := make([]byte, size)
-	if fault, ok := inflate(data, packed); !ok {
-		return pointfile.AtByte(at+8+int64(fault), pointfile.ErrCorrupt, "the compressed data does not inflate to its %d bytes; the file is damaged", size)
+	if damage, ok := inflate(data, packed); !ok {
+		return pointfile.AtByte(at+8+int64(damage), pointfile.ErrCorrupt,
+			"the compressed data does not inflate to its %d bytes; the file is damaged",
+			size)
 	}
 	d.header.Reserve = int(d.left)
+	d.header.Held = size
 	d.read = newPlanes(d.layout, fields, data, int(d.left)).read
 	return nil
 }

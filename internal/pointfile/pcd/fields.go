@@ -2,6 +2,7 @@ package pcd
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -65,7 +66,8 @@ func (h *header) fields() (fields []field, layout pointfile.Layout, err error) {
 		h.note("the header has no TYPE, so values of 4 or 8 bytes are taken as floats, and others as unsigned")
 	}
 	var columns []pointfile.Field
-	size := 0
+	size, column := 0, 0
+	xyz, _ := pointfile.FindCoordinates(names.words)
 	for i := range names.words {
 		f, err := h.field(i)
 		if err != nil {
@@ -74,6 +76,11 @@ func (h *header) fields() (fields []field, layout pointfile.Layout, err error) {
 		if f.count == 0 {
 			continue
 		}
+		plain := f.count == 1 && !f.isColour() && !slices.Contains(xyz[:], i)
+		if plain && f.Type == pointfile.Float32 && ascii.Overflows(h.rows, column) {
+			f.Type, f.size = pointfile.Float64, 8
+		}
+		column += f.count
 		f.Offset, size = size, size+f.bytes()
 		if size > maxRecord || !f.isPadding() && len(columns)+f.count > pointfile.MaxAttributes+3 {
 			return nil, layout, names.unsupported("a point has more than %d attributes or %d bytes; save the file with fewer fields", pointfile.MaxAttributes, maxRecord)
@@ -83,7 +90,7 @@ func (h *header) fields() (fields []field, layout pointfile.Layout, err error) {
 			columns = append(columns, ascii.Unpack(value, f.isColour())...)
 		}
 	}
-	layout, missing := pointfile.NewLayout(size, columns)
+	layout, missing := pointfile.NewLayout(size, ascii.Restore(columns, h.remarks))
 	if missing != "" {
 		return nil, layout, names.unsupported("the points have no field %s; save the file with x, y and z", missing)
 	}

@@ -42,6 +42,9 @@ func (e entry) unsupported(format string, args ...any) error {
 type header struct {
 	entries map[string]entry
 	notes   []string
+	remarks [][]string
+	// rows is the first few of a text body.
+	rows [][]string
 }
 
 func (h *header) has(key string) bool { return h.entries[key].line > 0 }
@@ -61,6 +64,9 @@ func readHeader(lines *ascii.Lines) (*header, error) {
 			return nil, err
 		}
 		if i := slices.IndexFunc(words, func(word string) bool { return word[0] == '#' }); i == 0 {
+			if ascii.IsRemark(words[1:]) && len(h.remarks) < pointfile.MaxAttributes {
+				h.remarks = append(h.remarks, words[1:])
+			}
 			continue
 		} else if i > 0 && keyOf(words[0]) != "FIELDS" { // where it may start a name
 			words = words[:i]
@@ -83,21 +89,20 @@ func readHeader(lines *ascii.Lines) (*header, error) {
 		}
 		h.note("unknown header lines are ignored, such as %s", ascii.Quote(unknown.words...))
 	}
-	if view := h.entries["VIEWPOINT"].words; len(view) > 0 && !isIdentity(view) {
-		h.note("VIEWPOINT %s is not applied to the points", ascii.Quote(view...))
-	}
 	return h, nil
 }
 
-func startsRow(word string) bool { return strings.IndexByte("0123456789+-.", word[0]) >= 0 }
-
-// isIdentity takes a translation and a quaternion, whose real part is first.
-func isIdentity(view []string) bool {
-	return slices.EqualFunc(view, []float64{0, 0, 0, 1, 0, 0, 0}, func(word string, want float64) bool {
-		v, ok := pointfile.ParseFloat([]byte(word))
-		return ok && math.Abs(v) == want
-	})
+// pose returns that of the View. As in PCL, it is not applied to the points.
+func (h *header) pose() string {
+	words := h.entries["VIEWPOINT"].words
+	pose, ok := pointfile.ParsePose(words)
+	if !ok && len(words) > 0 {
+		h.note("VIEWPOINT %s is not seven numbers, and is ignored", ascii.Quote(words...))
+	}
+	return pose
 }
+
+func startsRow(word string) bool { return strings.IndexByte("0123456789+-.", word[0]) >= 0 }
 
 // number returns the count under a key, or 0 if the key is absent.
 func (h *header) number(key string) (int64, error) {

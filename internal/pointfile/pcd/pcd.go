@@ -39,12 +39,23 @@ type decoder struct {
 	end  func() error
 }
 
-// Open reads the header, and all of a compressed body. Of the options it uses only Decimal.
+// Open reads the header, and all of a compressed body. Of the options it uses
+// only Decimal and MaxMemory.
 func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error) {
 	lines := ascii.NewLines(src)
 	h, err := readHeader(lines)
 	if err != nil {
 		return nil, err
+	}
+	data := h.entries["DATA"]
+	encoding := strings.ToLower(strings.Join(data.words, " "))
+	if encoding == "binary_compressed" {
+		h.remarks = nil // they describe records, which such a body does not have
+	}
+	if encoding == "ascii" {
+		if h.rows, err = lines.Ahead(); err != nil {
+			return nil, err
+		}
 	}
 	fields, layout, err := h.fields()
 	if err != nil {
@@ -54,13 +65,15 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 	if err != nil {
 		return nil, err
 	}
-	data := h.entries["DATA"]
-	encoding := strings.ToLower(strings.Join(data.words, " "))
+	view := pointfile.View{Width: count / height, Height: height, Pose: h.pose()}
 	d := &decoder{layout: layout, left: count, header: pointfile.Header{
-		Format: "pcd", Detail: encoding, Count: count, Attributes: layout.Declarations(), Notes: h.notes,
+		Format: "pcd", Detail: encoding, Count: count, Attributes: layout.Declarations(), Notes: h.notes, View: view,
 	}}
 	if height > 1 && count > 0 {
 		d.header.Detail += fmt.Sprintf(", organised %d x %d", count/height, height)
+	}
+	if view.Pose != "" {
+		d.header.Detail += fmt.Sprintf(", viewpoint %.200s", view.Pose)
 	}
 	switch encoding {
 	case "ascii":
@@ -71,7 +84,7 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 		}
 	case "binary_compressed":
 		if err = lines.EndHeader(); err == nil {
-			err = d.openCompressed(src, fields)
+			err = d.openCompressed(src, fields, o.MaxMemory)
 		}
 	default:
 		if _, err := lines.Words(); errors.Is(err, io.EOF) && count > 0 {
@@ -113,7 +126,7 @@ func (d *decoder) openText(lines *ascii.Lines, fields []field, decimal rune) (er
 		}
 	}
 	d.read = func(b *pointfile.Batch, n int) error { return rows.Read(b, d.layout, n) }
-	d.end = lines.End
+	d.end = func() error { return lines.End(&d.header) }
 	d.header.Reserve, err = rows.Reserve()
 	return err
 }

@@ -88,7 +88,7 @@ func TestHeaderVariants(t *testing.T) {
 		"# .PCD v.5\nCOLUMNS x y z\nPOINTS 2\nDATA ":                                "no SIZE",
 		replace("TYPE F F F\n", ""):                                                 "no TYPE",
 		replace("WIDTH 2", "WIDTH 0"):                                               "POINTS gives",
-		replace("0 0 0 1", "0 0 5 1"):                                               "not applied",
+		replace("0 0 0 1", "0 0 1"):                                                 "not seven numbers",
 		replace("WIDTH", "SENSOR lidar\nWIDTH"):                                     "SENSOR lidar",
 		replace("z\n", "elevation\n"):                                               "read as z",
 		replace("z\n", "z w\n", "4\n", "4 4\n", "F\n", "F F\n", "1 1\n", "1 1 0\n"): "COUNT 0",
@@ -129,6 +129,9 @@ func TestAfterThePoints(t *testing.T) {
 		_, h = read(t, data+"\x00ab")
 		assert.Equal(t, []string{"3 bytes after the last point are not read"}, h.Notes)
 	}
+	b, h := read(t, sample+"7 8 9")
+	assert.Len(t, b.Points, 2)
+	assert.Contains(t, h.Notes[0], "1, from line 13 on, are not read")
 	old := head + "binary\n"
 	require.ErrorContains(t, failure(t, old+strings.Repeat("\x00", oldStart-len(old))+points), "before PCL 1.0")
 }
@@ -163,7 +166,6 @@ func TestFaults(t *testing.T) {
 		{"3.5", "3,5", `line 11: corrupt cloud: "3,5" for "z" has a comma`},
 		{"4 5 6", "4 5", "line 12: corrupt cloud: too few values"},
 		{"4 5 6", "4 5 6 7", "line 12: corrupt cloud: too many values"},
-		{"4 5 6", "4 5 6\n7 8 9", "line 13: corrupt cloud: there are more rows"},
 		{"4 5 6", "", "ends after 1 of its 2 points"},
 	} {
 		require.ErrorContains(t, failure(t, strings.Replace(sample, c[0], c[1], 1)), c[2])

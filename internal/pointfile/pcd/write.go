@@ -1,6 +1,7 @@
 package pcd
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -10,28 +11,32 @@ import (
 	"github.com/golattice/go-lattice/internal/pointfile/ascii"
 )
 
-const headerFormat = `# .PCD v0.7 - Point Cloud Data file format
-VERSION 0.7
+const (
+	banner       = "# .PCD v0.7 - Point Cloud Data file format\n"
+	headerFormat = `VERSION 0.7
 FIELDS%s
 SIZE%s
 TYPE%s
 COUNT%s
-WIDTH %[5]d
-HEIGHT 1
-VIEWPOINT 0 0 0 1 0 0 0
-POINTS %[5]d
+WIDTH %d
+HEIGHT %d
+VIEWPOINT %s
+POINTS %d
 DATA binary
 `
+)
 
 var channels = []string{"red", "green", "blue", "alpha"}
 
 // Write writes a binary file of version 0.7.
 func Write(w io.Writer, cloud pointfile.Batches) (warnings []string, err error) {
-	return pointfile.Write(w, cloud, layOut)
+	numbers := pointfile.Without(cloud, "PCD", func(t pointfile.Type) bool { return !t.IsNumber() })
+	return pointfile.Write(w, numbers, layOut)
 }
 
 func layOut(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, _ error) {
 	var warnings []string
+	b, remarks := ascii.Viewable(b, whole)
 	if len(b.Attributes) > pointfile.MaxAttributes {
 		return e, pointfile.Unwritable("%d PCD attributes are more than the %d that can be read back; leave some out", len(b.Attributes), pointfile.MaxAttributes)
 	}
@@ -63,7 +68,16 @@ func layOut(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, _
 	for _, f := range fields {
 		words, sizes, letters = fmt.Append(words, " ", f.Name), fmt.Append(sizes, " ", f.Type.Size()), fmt.Append(letters, " ", letter(f.Type))
 	}
-	head := fmt.Appendf(nil, headerFormat, words, sizes, letters, strings.Repeat(" 1", len(fields)), whole.Count())
+	head := []byte(banner)
+	for _, remark := range remarks {
+		head = fmt.Appendf(head, "# %s\n", remark)
+	}
+	points, height := whole.Count(), 1
+	if b.View.Organises(points) {
+		height = int(b.View.Height)
+	}
+	head = fmt.Appendf(head, headerFormat, words, sizes, letters, strings.Repeat(" 1", len(fields)),
+		points/height, height, cmp.Or(b.View.Pose, "0 0 0 1 0 0 0"), points)
 	return layout.Encoding(head, b, append(warnings, names.Warnings...)), nil
 }
 

@@ -35,7 +35,7 @@ func TestWrite(t *testing.T) {
 		{[]pointfile.Attribute{blue, one("t", int64(-1)), red, green}, "rgb t", "4 8", "F I", encode(uint32(0x010203), int64(-1)), 0},
 		{[]pointfile.Attribute{red, green, blue, one("alpha", uint8(4))}, "rgba", "4", "U", encode(uint32(0x04010203)), 0},
 		{[]pointfile.Attribute{red, green, blue, one("alpha", 0.5)}, "rgb alpha", "4 8", "F F", encode(uint32(0x010203), 0.5), 0},
-		{[]pointfile.Attribute{red, green, one("blue", uint16(3))}, "red green blue", "1 1 2", "U U U", "\x01\x02\x03\x00", 0},
+		{[]pointfile.Attribute{red, green, one("blue", uint16(3))}, "rgb", "4", "F", encode(uint32(0x010203)), 0},
 		{[]pointfile.Attribute{one("_", int8(1)), one("\nDATA ascii", int8(2))}, "__value _DATA_ascii", "1 1", "I I", "\x01\x02", 2},
 	} {
 		data, warnings := write(&pointfile.Batch{Points: [][3]float64{{1, 2, 3}}, Attributes: c.attributes})

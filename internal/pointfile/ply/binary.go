@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 	"github.com/golattice/go-lattice/internal/pointfile/ascii"
@@ -16,12 +17,13 @@ type binaryBody struct {
 	header    *pointfile.Header
 	vertices  *element
 	records   []byte
+	lists     []string
 	// A walk peeks at a window, since a call to src for each value would be slow.
 	window []byte
 	pos    int
 }
 
-func (y *binaryBody) skip(e *element) error {
+func (y *binaryBody) skip(e *element, _ bool) error {
 	if len(e.properties) == 0 {
 		return nil
 	}
@@ -39,20 +41,21 @@ func (y *binaryBody) begin(vertices *element) (int, error) {
 	return y.src.Holds(vertices.count, vertices.size+vertices.lengths, vertices.plural())
 }
 
-func (y *binaryBody) read(b *pointfile.Batch, layout pointfile.Layout, n int) (err error) {
+func (y *binaryBody) read(b *pointfile.Batch, layout pointfile.Layout, n int) (lists []string, err error) {
 	if y.vertices.lengths == 0 {
 		y.records, err = layout.Read(b, y.src, n, y.records)
-		return err
+		return nil, err
 	}
+	y.lists = y.lists[:0]
 	for ; n > 0; n -= layout.Block() {
 		count := min(n, layout.Block())
 		y.records = y.records[:0]
 		if err := y.walk(y.vertices, int64(count), true); err != nil {
-			return err
+			return nil, err
 		}
 		layout.Decode(b, b.Extend(count), y.records)
 	}
-	return nil
+	return y.lists, nil
 }
 
 func (y *binaryBody) end() error {
@@ -63,7 +66,8 @@ func (y *binaryBody) end() error {
 	return err
 }
 
-// walk passes over n of an element. With keep, it appends their scalars to y.records.
+// walk passes over n of an element. With keep, it appends their scalars to y.records,
+// and their lists to y.lists.
 func (y *binaryBody) walk(e *element, n int64, keep bool) error {
 	for range n {
 		for i := range e.properties {
@@ -88,9 +92,7 @@ func (y *binaryBody) walk(e *element, n int64, keep bool) error {
 			if p.length.IsSigned() && length>>(8*size-1) != 0 {
 				return pointfile.AtByte(y.src.Offset()+int64(y.pos-size), pointfile.ErrCorrupt, "the list %s has a negative length; the header does not match the data", ascii.Quote(p.Name))
 			}
-			if bytes := byteCount(length, p.Type.Size()); bytes <= int64(len(y.window)-y.pos) {
-				y.pos += int(bytes)
-			} else if err := y.slide(e, bytes, 0); err != nil {
+			if err := y.list(e, p, byteCount(length, p.Type.Size()), keep); err != nil {
 				return err
 			}
 		}
@@ -100,6 +102,35 @@ func (y *binaryBody) walk(e *element, n int64, keep bool) error {
 	return err
 }
 
+// list passes over the numbers of a list, which take that many bytes.
+func (y *binaryBody) list(e *element, p *property, bytes int64, keep bool) error {
+	if bytes > int64(len(y.window)-y.pos) {
+		if !keep {
+			return y.slide(e, bytes, 0)
+		}
+		if bytes > pointfile.MaxLine {
+			return pointfile.AtByte(y.src.Offset()+int64(y.pos), pointfile.ErrUnsupported,
+				"the list %s is longer than %d bytes; the header may not match the data", ascii.Quote(p.Name), pointfile.MaxLine)
+		}
+		if err := y.slide(e, 0, int(bytes)); err != nil {
+			return err
+		}
+	}
+	numbers := y.window[y.pos:][:bytes]
+	y.pos += int(bytes)
+	if !keep {
+		return nil
+	}
+	if y.bigEndian {
+		numbers = slices.Clone(numbers)
+		for number := range slices.Chunk(numbers, p.Type.Size()) {
+			slices.Reverse(number)
+		}
+	}
+	y.lists = append(y.lists, string(numbers))
+	return nil
+}
+
 // slide consumes what has been walked and skip more bytes, and peeks at need bytes or more.
 func (y *binaryBody) slide(e *element, skip int64, need int) (err error) {
 	what := "the " + e.plural()
@@ -107,7 +138,7 @@ func (y *binaryBody) slide(e *element, skip int64, need int) (err error) {
 		return err
 	}
 	y.pos = 0
-	if y.window, err = y.src.Peek(1 << 16); err == nil && len(y.window) < need {
+	if y.window, err = y.src.Peek(max(1<<16, need)); err == nil && len(y.window) < need {
 		return y.src.Skip(int64(need), what) // which fails, and says where
 	}
 	return err

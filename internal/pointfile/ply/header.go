@@ -33,6 +33,8 @@ type header struct {
 	format   string
 	elements []*element
 	notes    []string
+	remarks  [][]string
+	view     pointfile.View
 }
 
 type element struct {
@@ -78,6 +80,7 @@ func readHeader(lines *ascii.Lines) (*header, error) {
 			}
 			return h, nil
 		case strings.HasPrefix(keyword, "comment"), keyword == "obj_info", keyword[0] == '#':
+			h.readComment(words[1:])
 		case len(h.elements) > 0: // it may be a damaged property, on which the layout depends
 			err = lines.Corrupt("%s is not a header line; correct it, or put end_header before the data", ascii.Quote(words...))
 		case h.notes == nil:
@@ -86,6 +89,21 @@ func readHeader(lines *ascii.Lines) (*header, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+}
+
+// readComment picks up an organised cloud's shape, spelled as PCL does, and what Write leaves.
+func (h *header) readComment(words []string) {
+	switch {
+	case len(words) < 2:
+	case words[0] == "num_cols":
+		h.view.Width, _ = strconv.ParseInt(words[1], 10, 64)
+	case words[0] == "num_rows":
+		h.view.Height, _ = strconv.ParseInt(words[1], 10, 64)
+	case words[0] == "viewpoint":
+		h.view.Pose, _ = pointfile.ParsePose(words[1:])
+	case ascii.IsRemark(words) && len(h.remarks) < pointfile.MaxAttributes:
+		h.remarks = append(h.remarks, words)
 	}
 }
 
@@ -145,6 +163,9 @@ func (h *header) addProperty(lines *ascii.Lines, words []string) error {
 // parseType returns the type with an old or a new name, or none.
 func parseType(name string) pointfile.Type {
 	name = strings.ToLower(name)
+	if name == "bool" { // which some programs write, as one byte
+		return pointfile.Uint8
+	}
 	for t := pointfile.Int8; t <= pointfile.Float64; t++ {
 		if name == t.String() || name == typeNames[t] {
 			return t

@@ -20,12 +20,12 @@ func Recognizes(head []byte) bool {
 
 // body is what follows the header, as text or in binary.
 type body interface {
-	// skip passes over an element.
-	skip(e *element) error
+	// skip passes over an element. It is strict if the place of the vertices depends on it.
+	skip(e *element, strict bool) error
 	// begin checks that the file can hold the vertices, and returns Header.Reserve.
 	begin(vertices *element) (int, error)
-	// read appends the next n vertices to b.
-	read(b *pointfile.Batch, layout pointfile.Layout, n int) error
+	// read appends the next n vertices to b, and returns their lists, one vertex after another.
+	read(b *pointfile.Batch, layout pointfile.Layout, n int) (lists []string, err error)
 	// end checks what follows the last element.
 	end() error
 }
@@ -36,11 +36,12 @@ type decoder struct {
 	body   body
 	left   int64
 	after  []*element
+	listed bool // the vertices have lists
 	ended  bool
 }
 
 // Open reads the header, and passes over the elements before the vertices. Of the options
-// it uses only Decimal.
+// it uses Decimal, and Names if the vertices have lists, which few formats can hold.
 func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error) {
 	lines := ascii.NewLines(src)
 	h, err := readHeader(lines)
@@ -52,14 +53,23 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 		return nil, err
 	}
 	vertices := h.elements[at]
-	layout, missing := vertices.layout(h.format == bigEndian)
-	if missing != "" && (vertices.count > 0 || len(vertices.properties) > 0) {
-		return nil, pointfile.AtLine(vertices.line, pointfile.ErrUnsupported, "the vertices have no property %s; save the file with x, y and z", missing)
+	if h.format == text && !slices.ContainsFunc(h.elements[:at], func(e *element) bool { return e.count > 0 }) {
+		if err := vertices.widen(lines); err != nil {
+			return nil, err
+		}
+	}
+	layout, err := h.layout(vertices, o)
+	if err != nil {
+		return nil, err
+	}
+	if !h.view.Organises(int(vertices.count)) { // a range scan's grid has more cells than vertices
+		h.view = pointfile.View{Pose: h.view.Pose}
 	}
 	d := &decoder{layout: layout, left: vertices.count, after: h.elements[at+1:], header: pointfile.Header{
 		Format: "ply", Detail: details[h.format], Count: vertices.count, Attributes: layout.Declarations(),
-		Notes: slices.Concat(h.notes, ascii.AxisNotes(layout), h.unread(vertices)),
+		Notes: slices.Concat(h.notes, ascii.AxisNotes(layout), h.unread(vertices)), View: h.view,
 	}}
+	d.listed = vertices.lengths > 0
 	if h.format == text {
 		d.body = &textBody{lines: lines, decimal: o.Decimal, header: &d.header}
 	} else {
@@ -68,7 +78,7 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 		}
 		d.body = &binaryBody{src: src, bigEndian: h.format == bigEndian, header: &d.header}
 	}
-	if err := d.skip(h.elements[:at]); err != nil {
+	if err := d.skip(h.elements[:at], true); err != nil {
 		return nil, err
 	}
 	if d.header.Reserve, err = d.body.begin(vertices); err != nil {
@@ -80,13 +90,12 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 func (d *decoder) Header() *pointfile.Header { return &d.header }
 
 func (d *decoder) Decode(b *pointfile.Batch, limit int) error {
-	if n := min(int64(limit), d.left); d.left > 0 {
-		d.left -= n
-		return d.body.read(b, d.layout, int(n))
+	if d.left > 0 {
+		return d.read(b, int(min(int64(limit), d.left)))
 	}
 	if !d.ended {
 		d.ended = true
-		if err := d.skip(d.after); err != nil {
+		if err := d.skip(d.after, false); err != nil {
 			return err
 		}
 		if err := d.body.end(); err != nil {
@@ -96,9 +105,30 @@ func (d *decoder) Decode(b *pointfile.Batch, limit int) error {
 	return io.EOF
 }
 
-func (d *decoder) skip(elements []*element) error {
+// listedPoints is how many points with lists are read at a time, since nothing bounds their size.
+const listedPoints = 64
+
+func (d *decoder) read(b *pointfile.Batch, n int) error {
+	if d.listed {
+		n = min(n, listedPoints)
+	}
+	d.left -= int64(n)
+	first := len(b.Points)
+	lists, err := d.body.read(b, d.layout, n)
+	if err != nil {
+		return err
+	}
+	for slot, f := range d.layout.Attributes {
+		for i := 0; f.Type.IsList() && i < n; i++ {
+			pointfile.Strings(b.Attributes[slot].Values)[first+i] = lists[i*len(lists)/n+f.Offset]
+		}
+	}
+	return nil
+}
+
+func (d *decoder) skip(elements []*element, strict bool) error {
 	for _, e := range elements {
-		if err := d.body.skip(e); err != nil {
+		if err := d.body.skip(e, strict); err != nil {
 			return err
 		}
 	}
@@ -110,7 +140,7 @@ func (h *header) findVertices(lastLine int) (int, error) {
 	at := slices.IndexFunc(h.elements, (*element).isVertex)
 	if at < 0 {
 		at = slices.IndexFunc(h.elements, func(e *element) bool {
-			_, missing := e.layout(false)
+			_, missing := pointfile.NewLayout(e.size, e.fields(false))
 			return missing == ""
 		})
 		if at < 0 {
@@ -126,13 +156,8 @@ func (h *header) findVertices(lastLine int) (int, error) {
 	return at, nil
 }
 
-// unread returns a note for each thing that is passed over.
+// unread returns a note for each element that is passed over.
 func (h *header) unread(vertices *element) (notes []string) {
-	for _, p := range vertices.properties {
-		if p.isList() {
-			notes = append(notes, fmt.Sprintf("the list property %s is not read", ascii.Quote(p.Name)))
-		}
-	}
 	for _, e := range h.elements {
 		if e != vertices && e.count > 0 {
 			notes = append(notes, fmt.Sprintf("the %s element (%d) is not read", ascii.Quote(e.name), e.count))
@@ -151,13 +176,53 @@ func (e *element) plural() string {
 	return ascii.Quote(e.name) + " elements"
 }
 
-// layout describes a record of the element's scalars.
-func (e *element) layout(bigEndian bool) (_ pointfile.Layout, missing string) {
-	var fields []pointfile.Field
-	for _, p := range e.properties {
-		if p.BigEndian = bigEndian; !p.isList() {
-			fields = append(fields, ascii.Unpack(p.Field, ascii.IsColour(p.Declaration))...)
-		}
+// layout describes a record of the vertices' scalars, and their lists.
+func (h *header) layout(vertices *element, o pointfile.Options) (pointfile.Layout, error) {
+	fields := ascii.Restore(vertices.fields(h.format == bigEndian), h.remarks)
+	if vertices.lengths > 0 && o.Names != nil {
+		return pointfile.NamedLayout(vertices.size, fields, o, 0)
 	}
-	return pointfile.NewLayout(e.size, fields)
+	layout, missing := pointfile.NewLayout(vertices.size, fields)
+	if missing != "" && (vertices.count > 0 || len(vertices.properties) > 0) {
+		return layout, pointfile.AtLine(vertices.line, pointfile.ErrUnsupported,
+			"the vertices have no property %s; save the file with x, y and z", missing)
+	}
+	return layout, nil
+}
+
+// fields returns the properties. The Offset of a list is its place among the lists.
+func (e *element) fields(bigEndian bool) (fields []pointfile.Field) {
+	lists := 0
+	for _, p := range e.properties {
+		f := p.Field
+		f.BigEndian = bigEndian
+		if p.isList() {
+			f.Type = f.Type.List()
+			f.Offset = lists
+			lists++
+		}
+		fields = append(fields, ascii.Unpack(f, ascii.IsColour(f.Declaration))...)
+	}
+	return fields
+}
+
+// widen makes a double of each float attribute that the next lines print with more digits than it holds.
+func (e *element) widen(lines *ascii.Lines) error {
+	if e.lengths > 0 { // a property's place varies from row to row
+		return nil
+	}
+	rows, err := lines.Ahead()
+	rows = rows[:min(int64(len(rows)), e.count)]
+	layout, _ := pointfile.NewLayout(e.size, e.fields(false))
+	e.size = 0
+	for i := range e.properties {
+		p := &e.properties[i]
+		plain := !ascii.IsColour(p.Declaration) && !slices.Contains(layout.XYZ[:], p.Field)
+		if plain && p.Type == pointfile.Float32 && ascii.Overflows(rows, i) {
+			p.Type = pointfile.Float64
+		}
+		p.Offset = e.size
+		e.size += p.Type.Size()
+	}
+	return err
 }

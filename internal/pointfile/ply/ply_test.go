@@ -69,6 +69,10 @@ func TestPlyfile(t *testing.T) {
 		data := string(kit.Must(os.ReadFile(path)))
 		b, h := read(t, data)
 		require.Len(t, b.Points, 20)
+		if h.Detail != "binary, big-endian" {
+			require.Equal(t, "links []int32", filekit.Describe(b)[0])
+			b.Attributes = b.Attributes[1:]
+		}
 		require.Equal(t, []string{"a int8", "c uint8", "d uint16", "e int32", "f uint32"}, filekit.Describe(b))
 		for i, p := range b.Points {
 			k := float64(i)
@@ -77,15 +81,13 @@ func TestPlyfile(t *testing.T) {
 				require.InDelta(t, want, b.Attributes[column].Values.At(i), 0)
 			}
 		}
-		notes := []string{`the list property "links" is not read`, `the "face" element (3) is not read`, `the "edge" element (2) is not read`}
-		if h.Detail == "binary, big-endian" {
-			notes = notes[1:]
-		}
-		assert.Equal(t, notes, h.Notes)
-		for n := 0; n < len(data)-1; n += 13 {
+		assert.Equal(t, []string{`the "face" element (3) is not read`, `the "edge" element (2) is not read`}, h.Notes)
+		for n := 0; n < len(data)-8; n += 13 {
 			require.Error(t, failure(t, data[:n]), "%s cut at %d", path, n)
 		}
-		require.ErrorIs(t, failure(t, data[:len(data)-3]), pointfile.ErrCorrupt)
+		if h.Detail != "ascii" { // whose last row, an edge, is not looked into
+			require.ErrorIs(t, failure(t, data[:len(data)-3]), pointfile.ErrCorrupt)
+		}
 	}
 }
 
@@ -96,6 +98,7 @@ func TestTextVariants(t *testing.T) {
 		replace("\n", "\r\n"), replace("\n", "\r"), replace("\n", " \n\n\t", " ", " \t "), replace("float", "float32"),
 		replace("element", "comment end_header\nobj_info a\nelement"), replace("ply\n", "ply\nCreated by a scanner\n"),
 		replace("vertex", "point"), replace("float z", "float height"), replace("end_header", "element none 9\nend_header"),
+		replace("3 0 1 0", "3 0 1"), replace("3 0 1 0", "3 0 1 0 9 9"),
 	} {
 		b, _ := read(t, data)
 		assert.Equal(t, [][3]float64{{1, 2, 3.5}, {4, 5, 6}}, b.Points, data)
@@ -143,6 +146,49 @@ func TestListsLongerThanTheWindow(t *testing.T) {
 	b, h := read(t, data.String()+"more")
 	assert.Equal(t, want, b.Points)
 	assert.Contains(t, h.Notes, "4 bytes after the last element are not read")
+	written, _ := write(b)
+	back, _ := read(t, written)
+	filekit.RequireSame(t, b, back)
+}
+
+func TestRowsBeyondTheCountAreNoted(t *testing.T) {
+	b, h := read(t, "ply\nformat ascii 1.0\nelement vertex 1\n"+xyz+"end_header\n1 2 3\n\n4 5 6\n7 8 9\n")
+	assert.Equal(t, [][3]float64{{1, 2, 3}}, b.Points)
+	require.Len(t, h.Notes, 1)
+	assert.Contains(t, h.Notes[0], "2, from line 10 on, are not read")
+}
+
+func TestBoolIsAByte(t *testing.T) {
+	head := "ply\nformat %s 1.0\nelement vertex 2\nproperty bool picked\n" + xyz + "end_header\n"
+	for _, data := range []string{
+		fmt.Sprintf(head, text) + "1 1 2 3\n0 4 5 6\n",
+		fmt.Sprintf(head, text) + "True 1 2 3\nfalse 4 5 6\n",
+		fmt.Sprintf(head, bigEndian) + encode(binary.BigEndian, true, []float32{1, 2, 3}, false, []float32{4, 5, 6}),
+	} {
+		b, _ := read(t, data)
+		assert.Equal(t, [][3]float64{{1, 2, 3}, {4, 5, 6}}, b.Points)
+		assert.Equal(t, []string{"picked uint8 1 0"}, attributes(b))
+	}
+}
+
+func TestListsOfVerticesAreKept(t *testing.T) {
+	head := "ply\nformat %s 1.0\nelement vertex 2\nproperty list uchar short a\n" + xyz +
+		"property list uchar float b\nproperty uchar c\nend_header\n"
+	for _, data := range []string{
+		fmt.Sprintf(head, text) + "2 -1 300 1 2 3 0 7\n0 4 5 6 1 0.5 8\n",
+		fmt.Sprintf(head, bigEndian) + encode(binary.BigEndian, uint8(2), []int16{-1, 300}, []float32{1, 2, 3},
+			[]uint8{0, 7, 0}, []float32{4, 5, 6}, uint8(1), float32(0.5), uint8(8)),
+	} {
+		b, _ := read(t, data)
+		assert.Equal(t, []string{"a []int16 -1 300 ", "b []float32  0.5", "c uint8 7 8"}, attributes(b))
+		written, _ := write(b)
+		back, _ := read(t, written)
+		filekit.RequireSame(t, b, back)
+
+		b, _, err := filekit.Open(Open).Read(t, []byte(data), pointfile.Options{Names: strings.Fields("_ x y z b c")})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"b []float32  0.5", "c uint8 7 8"}, attributes(b))
+	}
 }
 
 func TestNoVertices(t *testing.T) {
@@ -176,10 +222,9 @@ func TestFaults(t *testing.T) {
 		{"1 2 3.5", "1,2,3.5", "not commas"},
 		{"4 5 6", "4 5", "line 11: corrupt cloud: too few values"},
 		{"4 5 6", "4 5 6 7", "line 11: corrupt cloud: too many values"},
-		{"3 0 1 0", "3 0 1", "line 12: corrupt cloud: too few values"},
-		{"3 0 1 0", "1.5 0", "not a length"},
+		{"float z\n", "float z\nproperty list char int l\n", "line 11: corrupt cloud: too few values"},
+		{"float z\n", "list char int l\nproperty float z\n", "not a length"},
 		{"3 0 1 0\n", "", `ends after 0 of its 1 "face" elements`},
-		{"3 0 1 0\n", "3 0 1 0\n\n0", "line 14: corrupt cloud: there are more rows"},
 	} {
 		require.ErrorContains(t, failure(t, strings.Replace(mesh, c[0], c[1], 1)), c[2])
 	}

@@ -25,15 +25,21 @@ func (t *textBody) rows(e *element) *ascii.Rows {
 	return &ascii.Rows{Lines: t.lines, Items: items, Count: e.count, What: e.plural(), Decimal: t.decimal, Header: t.header}
 }
 
-func (t *textBody) skip(e *element) error { return t.rows(e).Skip() }
+func (t *textBody) skip(e *element, strict bool) error {
+	if strict {
+		return t.rows(e).Skip()
+	}
+	return t.rows(e).SkipLines()
+}
 
 func (t *textBody) begin(vertices *element) (int, error) {
 	t.vertices = t.rows(vertices)
 	return t.vertices.Reserve()
 }
 
-func (t *textBody) read(b *pointfile.Batch, layout pointfile.Layout, n int) error {
-	return t.vertices.Read(b, layout, n)
+func (t *textBody) read(b *pointfile.Batch, layout pointfile.Layout, n int) ([]string, error) {
+	err := t.vertices.Read(b, layout, n)
+	return t.vertices.Lists, err
 }
 
-func (t *textBody) end() error { return t.lines.End() }
+func (t *textBody) end() error { return t.lines.End(t.header) }

@@ -48,10 +48,11 @@ func TestWriteWideIntegersAndUnsafeNames(t *testing.T) {
 	}})
 	b, _ := read(t, data)
 	assert.Equal(t, []string{
-		"small float64 -5", "round float64 4503599627370496", "t_high int32 -268435456", "t_low_2 uint32 1", "t_low int8 7",
-		"u_high uint32 4294967295", "u_low uint32 4294967295", "rgb_value float32 2", "a_end-header uint8 1",
+		"small float64 -5", "round float64 4503599627370496", "t int64 -1152921504606846975", "t_low int8 7",
+		"u uint64 18446744073709551615", "rgb_value float32 2", "a_end-header uint8 1",
 	}, attributes(b))
-	assert.Len(t, warnings, 6)
+	assert.Contains(t, data, "property uint t_low_2\nproperty int t_high\n")
+	assert.Len(t, warnings, 4)
 }
 
 func TestWriteFails(t *testing.T) {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -10,14 +11,21 @@ import (
 
 // block is some whole lines and what they hold. Its lines count from its own start.
 type block struct {
-	text     []byte
-	err      error // from reading the text
-	lines    int
-	values   []float64 // point after point
+	text  []byte
+	err   error // from reading the text
+	lines int
+	points
 	counts   []count
 	comments int
 	fault    *pointfile.Error // on its last line
 	cells    [][]byte
+}
+
+// points is the values of one point after another. A 64-bit integer is stored as the float with
+// the same bits, and a word as its place in words.
+type points struct {
+	values []float64
+	words  []string
 }
 
 // count is a line that declares how many rows follow.
@@ -29,8 +37,9 @@ type count struct {
 
 func (t *table) parse(b *block) {
 	b.counts, b.comments, b.fault = b.counts[:0], 0, nil
+	b.words = b.words[:0]
 	text, values, stride, lines := b.text, b.values[:0], t.stride(), 0
-	fast := t.delimiter < utf8.RuneSelf && !t.paired
+	fast := t.delimiter < utf8.RuneSelf && !t.paired && !slices.ContainsFunc(t.attributes, isNotFloat)
 	for at := 0; at < len(text) && b.fault == nil; {
 		lines++
 		values = slices.Grow(values, stride)
@@ -50,6 +59,8 @@ func (t *table) parse(b *block) {
 	b.values, b.lines = values, lines
 }
 
+func isNotFloat(d pointfile.Declaration) bool { return d.Type != pointfile.Float64 }
+
 // readLine deals with any line, and reports whether it was a point.
 func (t *table) readLine(b *block, point []float64, raw []byte, number, rows int) bool {
 	var l line
@@ -62,6 +73,11 @@ func (t *table) readLine(b *block, point []float64, raw []byte, number, rows int
 		if repeated, b.fault = t.repeatsHeader(l); !repeated {
 			b.comments++
 		}
+		if b.fault == nil && t.isMarkedName(b, point, raw) {
+			b.fault = fault(pointfile.ErrAmbiguous,
+				"%q may be a comment, or a point whose name starts with that mark; delete the row, or put the name in quotes",
+				excerpt(raw))
+		}
 		return false
 	}
 	if declared, ok := pointCount(l.text); ok {
@@ -69,7 +85,12 @@ func (t *table) readLine(b *block, point []float64, raw []byte, number, rows int
 		return false
 	}
 	b.cells = t.splitRow(b.cells[:0], l.text)
-	if b.fault = t.readRow(point, b.cells); b.fault == nil {
+	if leavesQuoteOpen(l.text, b.cells) {
+		b.fault = fault(pointfile.ErrCorrupt,
+			"a quote is not closed on its line; close it, or take the line break out of that cell")
+		return false
+	}
+	if b.fault = t.readRow(b, point); b.fault == nil {
 		return true
 	}
 	if repeated, fault := t.repeatsHeader(l); repeated || fault != nil {
@@ -78,15 +99,26 @@ func (t *table) readLine(b *block, point []float64, raw []byte, number, rows int
 	return false
 }
 
+// isMarkedName reports whether a comment is a whole row that starts with a name, such as "#12".
+func (t *table) isMarkedName(b *block, point []float64, raw []byte) bool {
+	if use := t.columns[0]; use < 3 || t.attributes[use-3].Type != pointfile.Words {
+		return false
+	}
+	b.cells = t.splitRow(b.cells[:0], raw)
+	return t.readRow(b, point) == nil
+}
+
+func leavesQuoteOpen(line []byte, cells [][]byte) bool {
+	opens := func(cell []byte) bool { return len(cell) > 0 && cell[0] == '"' && closingQuote(cell) < 0 }
+	return bytes.Count(line, []byte(`"`))%2 == 1 && slices.ContainsFunc(cells, opens)
+}
+
 // scanRow is the fast path, for a row of plain numbers. It returns where the line ends, or -1
 // for anything else, which readLine then deals with. text ends with a line end.
 func (t *table) scanRow(point []float64, text []byte, i int) int {
-	delimiter, tab, mark := byte(t.delimiter), byte('\t'), t.decimal
+	delimiter, tab := byte(t.delimiter), byte('\t')
 	if delimiter == '\t' {
 		tab = ' ' // so tabs are not skipped as blanks
-	}
-	if mark == t.delimiter {
-		mark = noMark
 	}
 	for column, use := range t.columns {
 		if column > 0 && delimiter != ' ' {
@@ -98,21 +130,21 @@ func (t *table) scanRow(point []float64, text []byte, i int) int {
 		for text[i] == ' ' || text[i] == tab {
 			i++
 		}
-		switch c := text[i]; {
-		case use >= 0 && c != '"':
-			v, end := scan(text, i, mark)
-			if end < 0 {
-				if use < 3 || delimiter == ' ' || c != delimiter && !isLineEnd(c) {
-					return -1
-				}
-				v, end = math.NaN(), i
-			}
-			point[use], i = v, end
+		switch {
 		case use >= 0:
-			if point[use], i = scan(text, i+1, t.decimal); i < 0 || text[i] != '"' {
+			start := i
+			for text[i] > ' ' && text[i] != delimiter {
+				i++
+			}
+			cell := text[start:i]
+			v, ok := parseDecimal(cell, t.decimal)
+			if len(cell) == 0 && use >= 3 && delimiter != ' ' {
+				v, ok = math.NaN(), true
+			}
+			if !ok || use >= 3 && rounds(cell, v) {
 				return -1
 			}
-			i++
+			point[use] = v
 		case use == leftOut:
 			if i = skipWord(text, i, delimiter, tab); i < 0 {
 				return -1

@@ -1,10 +1,9 @@
 package text
 
 import (
+	"cmp"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
@@ -16,53 +15,46 @@ const (
 	vacant  = -2 // it has no name and must have no values
 )
 
-// wordyName matches columns in which numbers and words may mix.
-var wordyName = regexp.MustCompile(`(?i)^((point|pt)[ _]?)?(point|pt|id|no|number|name|code|desc|description|(remark|comment|note)s?)$`)
-
-// chooseColumns gives each column its name and its use, and settles the decimal mark.
+// chooseColumns gives each column its name, its use and its type, and settles the decimal mark.
 func (s *sample) chooseColumns(t *table, o pointfile.Options) error {
 	names, xyz, err := s.nameColumns(t, o.Names)
 	if err != nil {
 		return err
 	}
 	t.labels, t.columns = make([]string, len(names)), make([]int, len(names))
-	var read []int
-	var wordy []string
+	numeric := slices.Clone(xyz[:])
+	var attributes []int
 	for i, name := range names {
-		if t.labels[i] = excerpt([]byte(name)); name == "" {
-			t.labels[i] = pointfile.ColumnName(i)
-		}
+		t.labels[i] = cmp.Or(excerpt([]byte(name)), pointfile.ColumnName(i))
 		switch numbers, words := s.census(i); {
 		case slices.Contains(xyz[:], i):
+			t.columns[i] = slices.Index(xyz[:], i)
 		case name == "_" && o.Names != nil:
 			t.columns[i] = leftOut
 		case name == "" && numbers+words == 0:
 			t.columns[i] = vacant
-		case words > numbers || wordyName.MatchString(name) && (words > 0 || numbers == 0 && len(s.rows) > 0):
-			t.columns[i], wordy = leftOut, append(wordy, t.labels[i])
-		case i == 0 && (name == "" || name == "Unnamed: 0"):
-			t.columns[i] = leftOut
-			s.note("the first column has no name, and was left out as an index")
 		default:
-			read = append(read, i)
+			t.columns[i] = 3 + len(attributes)
+			attributes = append(attributes, i)
+			if !s.holdsWords(i, name) {
+				numeric = append(numeric, i)
+			}
 		}
 	}
-	if len(wordy) > 0 {
-		s.note("columns that do not hold numbers were left out: %q", excerpt([]byte(strings.Join(wordy, ", "))))
-	}
-	read = append(xyz[:], read...)
-	s.chooseDecimal(read, o.Decimal)
+	s.chooseDecimal(numeric, o.Decimal)
 	if t.names == nil && o.Names == nil {
-		s.nameByConvention(names, read)
+		s.nameByConvention(names, numeric)
+	} else if names[0] == "" || names[0] == "Unnamed: 0" { // as R and pandas leave it
+		names[0] = "index"
 	}
-	for slot, i := range read {
-		if t.columns[i] = slot; slot < 3 {
-			continue
+	for _, i := range attributes {
+		d := pointfile.Declaration{Name: cmp.Or(names[i], pointfile.ColumnName(i)), Type: pointfile.Words}
+		if slices.Contains(numeric, i) {
+			d.Type = s.exactType(i)
+		} else if i == len(names)-1 && s.delimiter != ' ' {
+			s.endsInWords = true
 		}
-		if names[i] == "" {
-			names[i] = pointfile.ColumnName(i)
-		}
-		t.attributes = append(t.attributes, pointfile.Declaration{Name: names[i], Type: pointfile.Float64})
+		t.attributes = append(t.attributes, d)
 	}
 	return nil
 }
@@ -76,7 +68,9 @@ func (s *sample) nameColumns(t *table, given []string) (names []string, xyz [3]i
 	switch {
 	case given != nil:
 		if names = slices.Clone(given); len(s.rows) > 0 && (len(names) < used || len(names) > s.width) {
-			return nil, xyz, s.rows[0].fail(pointfile.ErrAmbiguous, "the rows have %d values, but --names has %d; give one for each column, with _ for those to leave out", used, len(names))
+			return nil, xyz, s.rows[0].fail(pointfile.ErrAmbiguous,
+				"the rows have %d values, but cloud.WithNames has %d; give one for each column, with _ for those to leave out",
+				used, len(names))
 		}
 	case t.names == nil:
 		names = make([]string, max(used, 3))
@@ -96,11 +90,16 @@ func (s *sample) nameColumns(t *table, given []string) (names []string, xyz [3]i
 	case missing == "":
 		return names, xyz, nil
 	case given != nil:
-		return nil, xyz, at.fail(pointfile.ErrAmbiguous, "--names has no %s; it must have x, y and z", missing)
+		return nil, xyz, at.fail(pointfile.ErrAmbiguous, "cloud.WithNames has no %s; it must have x, y and z", missing)
 	case isGeographic(names):
-		return nil, xyz, at.fail(pointfile.ErrUnsupported, "the header %q has longitude and latitude, which are angles; project the points to metres first, as with PDAL or QGIS, or give --names to read them as they are", excerpt(at.text))
+		return nil, xyz, at.fail(pointfile.ErrUnsupported,
+			"the header %q has longitude and latitude, which are angles; "+
+				"project the points to metres first, as with PDAL or QGIS, or give cloud.WithNames to read them as they are",
+			excerpt(at.text))
 	default:
-		return nil, xyz, at.fail(pointfile.ErrAmbiguous, "the header %q names no %s column; name the columns with --names, as in x,y,z, or give --skip-lines %d if it is a title", excerpt(at.text), missing, at.number)
+		return nil, xyz, at.fail(pointfile.ErrAmbiguous,
+			"the header %q names no %s column; name the columns, as in %s, or give cloud.WithSkipLines(%d) if it is a title",
+			excerpt(at.text), missing, namesOption([]string{"x", "y", "z"}), at.number)
 	}
 }
 

@@ -17,7 +17,10 @@ func (s *sample) checkPairs(t *table, o pointfile.Options) error {
 		return nil
 	}
 	if first := s.rows[0]; o.Decimal == 0 {
-		return first.fail(pointfile.ErrAmbiguous, "%q may be %d whole numbers, or fewer with decimal commas; give --decimal point or --decimal comma", excerpt(first.text), used)
+		return first.fail(pointfile.ErrAmbiguous,
+			"%q may be %d whole numbers, or fewer with decimal commas; "+
+				"give cloud.WithDecimal('.') or cloud.WithDecimal(',')",
+			excerpt(first.text), used)
 	}
 	s.paired, s.width = true, (used+1)/2
 	for i, row := range s.rows {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
@@ -22,13 +23,15 @@ type decoder struct {
 	input   *input
 	threads int
 	blocks  []block
-	ready   [][]float64 // the points of those blocks that are yet to be handed out
-	err     error       // what follows them
+	ready   []points // those of the blocks that are yet to be handed out
+	err     error    // what follows them
 
 	line     int // lines and rows before the next block
 	rows     int64
 	count    count // the latest; its line is 0 if there is none
 	comments int
+	// miscounted is set once there is a note of a count that is too low.
+	miscounted bool
 }
 
 func (d *decoder) Header() *pointfile.Header { return &d.header }
@@ -41,30 +44,42 @@ func (d *decoder) Decode(b *pointfile.Batch, limit int) error {
 		d.err = d.parseBlocks()
 	}
 	stride := d.stride()
-	var pieces [][]float64
+	var pieces []points
 	starts := []int{len(b.Points)}
 	for limit > 0 && len(d.ready) > 0 {
-		n := min(limit, len(d.ready[0])/stride)
-		pieces, starts = append(pieces, d.ready[0][:n*stride]), append(starts, starts[len(pieces)]+n)
-		if limit, d.ready[0] = limit-n, d.ready[0][n*stride:]; len(d.ready[0]) == 0 {
+		next := &d.ready[0]
+		n := min(limit, len(next.values)/stride)
+		starts = append(starts, starts[len(pieces)]+n)
+		pieces = append(pieces, points{next.values[:n*stride], next.words})
+		limit -= n
+		next.values = next.values[n*stride:]
+		if len(next.values) == 0 {
 			d.ready = d.ready[1:]
 		}
 	}
 	b.Resize(starts[len(pieces)])
-	parallel.For(d.threads, len(pieces), func(_, i int) { store(b, starts[i], pieces[i], stride) })
+	parallel.For(d.threads, len(pieces), func(_, i int) { pieces[i].store(b, starts[i], stride) })
 	return nil
 }
 
-// store copies values, point after point, into b from point first on.
-func store(b *pointfile.Batch, first int, values []float64, stride int) {
-	points := b.Points[first:][:len(values)/stride]
-	for i := range points {
-		points[i] = [3]float64(values[i*stride:])
+// store copies the points into b, from point first on.
+func (p points) store(b *pointfile.Batch, first, stride int) {
+	n := len(p.values) / stride
+	for i := range n {
+		b.Points[first+i] = [3]float64(p.values[i*stride:])
 	}
 	for slot, a := range b.Attributes {
-		column, _ := pointfile.Values[float64](a.Values)
-		for i := range points {
-			column[first+i] = values[i*stride+3+slot]
+		values := p.values[3+slot:]
+		if a.Values.Type() == pointfile.Words {
+			words := pointfile.Strings(a.Values)[first:]
+			for i := range n {
+				words[i] = p.words[int(values[i*stride])]
+			}
+			continue
+		}
+		column := hostmem.As[float64](a.Values.Bytes())[first:]
+		for i := range n {
+			column[i] = values[i*stride]
 		}
 	}
 }
@@ -116,27 +131,32 @@ func (d *decoder) accept(b *block) error {
 	d.line, d.rows, d.comments = d.line+b.lines, d.rows+int64(len(b.values)/d.stride()), d.comments+b.comments
 	if b.fault != nil {
 		if b.fault.Line = d.line; d.line == d.firstRow && d.names == nil && errors.Is(b.fault, pointfile.ErrCorrupt) {
-			b.fault.Cause += fmt.Sprintf(" (if it is a title, give --skip-lines %d)", d.line)
+			b.fault.Cause += fmt.Sprintf(" (if it is a title, give cloud.WithSkipLines(%d))", d.line)
 		}
 		return b.fault
 	}
 	if len(b.values) > 0 {
-		d.ready = append(d.ready, b.values)
+		d.ready = append(d.ready, b.points)
 	}
 	return nil
 }
 
-// checkCount compares the latest count with the rows that came after it.
+// checkCount compares the latest count with the rows that came after it. Too few mean that some
+// were lost. More are all read, since people add rows and forget the count.
 func (d *decoder) checkCount(rows int64, line int) error {
 	found := rows - d.count.after
 	if d.count.line == 0 || found == d.count.declared {
 		return nil
 	}
-	remedy := "correct the count"
+	cause := fmt.Sprintf("line %d declares %d points, but %d follow it", d.count.line, d.count.declared, found)
 	if found < d.count.declared {
-		remedy = "the file is truncated, or else correct the count"
+		return pointfile.AtLine(line, pointfile.ErrCorrupt, "%s; the file is truncated, or else correct the count", cause)
 	}
-	return pointfile.AtLine(line, pointfile.ErrCorrupt, "line %d declares %d points, but %d follow it; %s", d.count.line, d.count.declared, found, remedy)
+	if !d.miscounted {
+		d.header.Notes = append(d.header.Notes, cause+"; the count is ignored, and all are read")
+		d.miscounted = true
+	}
+	return nil
 }
 
 func (d *decoder) finish() error {

@@ -23,6 +23,8 @@ type dialect struct {
 	grouped bool
 	// paired is set if bare commas are decimal marks and delimiters by turns.
 	paired bool
+	// endsInWords is set if the last cell may hold blanks and words, so that no comment can follow it.
+	endsInWords bool
 }
 
 func (d dialect) String() string { return d.separatedBy() + ", decimal " + markName(d.decimal) }
@@ -41,6 +43,8 @@ func markName(mark rune) string {
 	}
 	return "point"
 }
+
+func decimalOption(mark rune) string { return "cloud.WithDecimal(" + strconv.QuoteRune(mark) + ")" }
 
 func otherMark(mark rune) rune { return '.' + ',' - mark }
 
@@ -97,7 +101,8 @@ func closingQuote(text []byte) int {
 
 // splitRow is split for a row of values, which may end with a comment.
 func (d dialect) splitRow(cells [][]byte, line []byte) [][]byte {
-	if values, _, found := bytes.Cut(line, []byte(" # ")); found && len(values) > 0 && bytes.IndexByte(values, '"') < 0 {
+	values, _, found := bytes.Cut(line, []byte(" # "))
+	if found && !d.endsInWords && len(values) > 0 && bytes.IndexByte(values, '"') < 0 {
 		if values = bytes.TrimRight(values, " "); len(values) > 0 && isDigit(values[len(values)-1]) {
 			line = values
 		}

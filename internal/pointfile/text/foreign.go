@@ -61,5 +61,8 @@ func (s *sample) noTable() error {
 			return last.fail(pointfile.ErrUnsupported, "the row %q has two numbers, but a point needs x, y and z; add the missing column", excerpt(last.text))
 		}
 	}
-	return l.fail(pointfile.ErrUnsupported, "the text that starts %q is not a table with x, y and z on each line; if it is, give --delimiter or --skip-lines", excerpt(l.text))
+	return l.fail(pointfile.ErrUnsupported,
+		"the text that starts %q is not a table with x, y and z on each line; "+
+			"if it is, give cloud.WithDelimiter or cloud.WithSkipLines",
+		excerpt(l.text))
 }

@@ -55,8 +55,8 @@ func namesOf(cells [][]byte) []string {
 	for i, cell := range cells {
 		if names[i] = string(cell); singleQuoted {
 			names[i] = strings.Trim(names[i], "'")
-		} else if strings.HasPrefix(names[i], "'") && startsFormula(names[i]) {
-			names[i] = names[i][1:]
+		} else {
+			names[i] = unguard(names[i])
 		}
 	}
 	return names

@@ -7,10 +7,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
@@ -28,16 +24,6 @@ type input struct {
 	unread [][]byte // blocks that the sample looked at
 	carry  []byte   // the start of the next line
 	ended  bool
-}
-
-func byteOrderMark() transform.Transformer { return encoding.BOMOverride(transform.Nop) }
-
-func newInput(src *pointfile.Source) (*input, error) {
-	head, err := src.Peek(1)
-	if len(head) == 1 && head[0] >= utf8.RuneSelf { // other files are spared the copying
-		return &input{reader: transform.NewReader(src, byteOrderMark())}, err
-	}
-	return &input{reader: src}, err
 }
 
 // next returns the next block, which ends with a line end, or io.EOF. It may reuse buf.
@@ -107,11 +93,8 @@ func pastLineEnd(block []byte, end int) int {
 	return end + 1
 }
 
-// clean returns a line as UTF-8, without the marks that joining files leaves at its ends.
+// clean returns a line without the marks that joining files leaves at its ends.
 func clean(line []byte) []byte {
-	if !utf8.Valid(line) {
-		line, _ = charmap.Windows1252.NewDecoder().Bytes(line)
-	}
 	return bytes.TrimFunc(line, func(r rune) bool { return r == '\ufeff' || r == ctrlZ || r != '\t' && unicode.IsSpace(r) })
 }
 

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
 // form is how a cell spells a number.
@@ -29,7 +31,7 @@ func (d dialect) number(cell []byte, mark rune) (float64, form) {
 	if len(cell) == 0 {
 		return 0, notNumber
 	}
-	if v, end := scan(cell, 0, mark); end == len(cell) {
+	if v, ok := parseDecimal(cell, mark); ok {
 		return v, plain
 	}
 	if bytes.Contains(cell, []byte("−")) {
@@ -48,6 +50,36 @@ func (d dialect) number(cell []byte, mark rune) (float64, form) {
 	return math.Inf(1), plain
 }
 
+// parseDecimal reads a number that has no separators of thousands.
+func parseDecimal(cell []byte, mark rune) (float64, bool) {
+	if mark != ',' {
+		if v, ok := pointfile.ParseFloat(cell); ok {
+			return v, true
+		}
+	}
+	respelled := append(make([]byte, 0, 32), cell...)
+	for i, c := range cell {
+		inside := i > 0 && i+1 < len(cell)
+		switch {
+		case c == '.' && mark == ',':
+			return 0, false
+		// In "1, 2 ,3" the commas are delimiters.
+		case c == ',' && mark == ',' && inside && isDigit(cell[i-1]) && isDigit(cell[i+1]):
+			respelled[i] = '.'
+		// Fortran's exponent.
+		case (c == 'D' || c == 'd') && inside && (cell[i+1] == '+' || cell[i+1] == '-'):
+			respelled[i] = 'e'
+		}
+	}
+	return pointfile.ParseFloat(respelled)
+}
+
+// rounds reports whether v, which a cell was read as, has lost some of its digits.
+func rounds(cell []byte, v float64) bool {
+	const short = 15 // as nearly all are
+	return len(cell) > short && pointfile.Rounds(bytes.Replace(cell, []byte(","), []byte("."), 1), v, 64)
+}
+
 // thousands reads a number whose digits are in groups of three.
 func (d dialect) thousands(cell []byte, mark rune) (float64, form) {
 	unsigned := bytes.TrimLeft(cell, "+-")
@@ -63,9 +95,9 @@ func (d dialect) thousands(cell []byte, mark rune) (float64, form) {
 	}
 	fraction := len(rest) > 0
 	joined = append(joined, rest...)
-	v, end := scan(joined, 0, mark)
+	v, ok := parseDecimal(joined, mark)
 	switch {
-	case end != len(joined) || fraction && rune(rest[0]) != mark:
+	case !ok || fraction && rune(rest[0]) != mark:
 		return 0, notNumber
 	case separator == ' ' && d.delimiter != ';' && (!fraction || mark != ','): // more likely two values
 		return 0, notNumber
@@ -100,6 +132,8 @@ func (d dialect) tally(cells [][]byte) (numbers, words int) {
 	}
 	return numbers, words
 }
+
+func isDigit(c byte) bool { return c-'0' < 10 }
 
 func leadingDigits(text []byte) (n int) {
 	for n < len(text) && isDigit(text[n]) {

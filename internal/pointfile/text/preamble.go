@@ -19,10 +19,12 @@ func (s *sample) readPreamble(t *table, renamed bool) error {
 		}
 	}
 	if like == misfitRemark && !renamed {
-		return t.header.fail(pointfile.ErrAmbiguous, "the comment %q gives an order for x, y and z, but not a name for each column; name them with --names", excerpt(t.header.text))
+		return t.header.fail(pointfile.ErrAmbiguous,
+			"the comment %q gives an order for x, y and z, but not a name for each column; name them with cloud.WithNames",
+			excerpt(t.header.text))
 	}
 	if like > notHeader && renamed {
-		s.note("line %d, %q, was taken for a header, and --names used in its place", t.header.number, excerpt(t.header.text))
+		s.note("line %d, %q, was taken for a header, and cloud.WithNames used in its place", t.header.number, excerpt(t.header.text))
 	}
 	var titles []line
 	counted := false
@@ -38,7 +40,9 @@ func (s *sample) readPreamble(t *table, renamed bool) error {
 		case below, like == notHeader && s.mightBePoint(l, used):
 			t.firstRow = l.number
 		case like > notHeader && onlyNumbers(l):
-			return l.fail(pointfile.ErrAmbiguous, "%q is above the header, but may be a point; if it is none, give --skip-lines %d", excerpt(l.text), t.header.number-1)
+			return l.fail(pointfile.ErrAmbiguous,
+				"%q is above the header, but may be a point; if it is none, give cloud.WithSkipLines(%d)",
+				excerpt(l.text), t.header.number-1)
 		default:
 			titles = append(titles, l)
 		}

@@ -28,7 +28,10 @@ func named(list string) options { return options{Names: strings.Split(list, ",")
 func show(b *pointfile.Batch) string {
 	parts := []string{fmt.Sprint(b.Points)}
 	for _, a := range b.Attributes {
-		values, _ := pointfile.Values[float64](a.Values)
+		var values []string
+		for i := range a.Values.Len() {
+			values = append(values, string(a.Values.AppendText(nil, i)))
+		}
 		parts = append(parts, a.Name+fmt.Sprint(values))
 	}
 	return strings.Join(parts, " ")
@@ -83,13 +86,23 @@ var sameTwoPoints = map[string]string{
 	"number forms":       "+.15E1 −2. 0.3D+01\n4e1 525e-2 006\n",
 }
 
+var besideTheTwoPoints = map[string]string{
+	"spaces in names": " point_name[A B]",
+	"pandas index":    " index[0 1]",
+	"number column":   " index[7 9]",
+	"names and codes": " point[7 STN1] code[12 oak, old] remarks[ ] when[2020-01-01 2020-01-02]",
+	"words last":      " column4[pole 12 pole 13]",
+	"metadata":        " name[A B]",
+	"metadata above":  " code[A B]",
+}
+
 func TestSpellingsOfTheSamePoints(t *testing.T) {
 	for name, text := range sameTwoPoints {
 		t.Run(name, func(t *testing.T) {
 			assert.True(t, Recognizes([]byte(text)))
 			b, _, err := open.Read(t, []byte(text), options{})
 			require.NoError(t, err)
-			assert.Equal(t, two, show(b))
+			assert.Equal(t, two+besideTheTwoPoints[name], show(b))
 		})
 	}
 }
@@ -110,22 +123,29 @@ func TestValuesAndNotes(t *testing.T) {
 		{text: "1,234;5,678;9,012", o: options{Decimal: '.'}, want: "[[1234 5678 9012]]", note: "separate thousands"},
 		{text: "1.234,5;2.000;3", want: "[[1234.5 2000 3]]", note: "separate thousands"},
 		{text: "1,234.5 2,000 -1,000.25", want: "[[1234.5 2000 -1000.25]]"},
-		{text: "1 234,5;2\xa0000;1'000", want: "[[1234.5 2000 1000]]"},
+		{text: "1 234,5;2\u00a0000;1'000", want: "[[1234.5 2000 1000]]"},
 		{text: "1,5,-2,5,3,05", o: options{Decimal: ','}, want: "[[1.5 -2.5 3.05]]"},
-		{text: "1,5,2,5,3,5", o: options{Decimal: '.'}, want: "[[1 5 2]] red[5] green[3] blue[5]", note: "--names"},
+		{text: "1,5,2,5,3,5", o: options{Decimal: '.'}, want: "[[1 5 2]] red[5] green[3] blue[5]", note: "cloud.WithNames"},
 		{text: "x,y,z,r,g,b\n1,5,2,5,3,5", o: options{Decimal: ','}, want: "[[1 5 2]] red[5] green[3] blue[5]"},
 		{text: "nan -Inf 1.#INF00\n-nan(ind) infinity -1.#IND", want: "[[NaN -Inf +Inf] [NaN +Inf NaN]]"},
 		{text: "x,y,z,a,,c\n1,2,3,,5,\n1,2,3,NA,,\n1,2,3,4,\"\",", want: "[[1 2 3] [1 2 3] [1 2 3]] a[NaN NaN 4] column5[5 NaN NaN] c[NaN NaN NaN]"},
 		{text: "x\ty\tz\ta\tb\n1\t2\t3\t\t5\n1\t2\t3\t4\t\n", want: "[[1 2 3] [1 2 3]] a[NaN 4] b[5 NaN]"},
-		{text: "x;y;z;Intensit\xe9\n1;2;3;4\n", want: "[[1 2 3]] intensité[4]"},
+		{text: "x;y;z;Intensit\xe9\n1;2;3;4\n", want: "[[1 2 3]] Intensit\xe9[4]"},
 		{text: "x,y,z,0,1,2\n1,2,3,4,5,6\n", want: "[[1 2 3]] 0[4] 1[5] 2[6]"},
-		{text: "x y z kind\n1 2 3 tree\n", want: "[[1 2 3]]", note: `left out: "kind"`},
+		{text: "x y z kind\n1 2 3 tree\n", want: "[[1 2 3]] kind[tree]"},
+		{text: "x,y,z,label,classification\n1,2,3,tree,pole 1 # 2\n", want: "[[1 2 3]] label[tree] classification_text[pole 1 # 2]"},
+		{text: "x,y,z,id\n1,2,3,007\n", want: "[[1 2 3]] id[007]"},
+		{text: "1 2 3 1700000000.25\n", want: "[[1 2 3]] column4[1700000000.25]"},
+		{text: "x,y,z,t\n1,2,3,1700000000123456789\n1,2,3,\n", want: "[[1 2 3] [1 2 3]] t[1700000000123456789 ]"},
+		{text: "x,y,z,t\n1,2,3,1700000000.123456789\n", want: "[[1 2 3]] t[1700000000.123456789]"},
+		{text: "x,y,z,t\n1,2,3,1700000000.123456717\n", want: "[[1 2 3]] t[1700000000.1234567]"}, // printed from a float64
+		{text: "1\n1 2 3\n4 5 6\n", want: "[[1 2 3] [4 5 6]]", note: "declares 1 points, but 2 follow"},
 		{text: "My scan\n1 2 3\n", want: "[[1 2 3]]", note: `line 1, "My scan"`},
 		{text: "1 2 3\n#4 5 6\n", want: "[[1 2 3]]", note: "comment lines"},
 		{text: "1 2 3 4\n5 6 7 8\n", want: "[[1 2 3] [5 6 7]] intensity[4 8]"},
 		{text: "1 2 3\n2 2 3\n3 2 3\n", want: "[[1 2 3] [2 2 3] [3 2 3]]", note: "point numbers"},
 		{text: "7,10.5,20.5,3,TREE\n", o: named("_,y,x,z,_"), want: "[[20.5 10.5 3]]"},
-		{text: "lon,lat,h\n1,2,3\n", o: named("x,y,z"), want: "[[1 2 3]]", note: "--names used"},
+		{text: "lon,lat,h\n1,2,3\n", o: named("x,y,z"), want: "[[1 2 3]]", note: "cloud.WithNames used"},
 		{text: "9 9 9\r\n\r\n9\r\n1:2:3\r\n", o: options{SkipLines: 3, Delimiter: ':'}, want: "[[1 2 3]]"},
 		{text: "1¦2¦3\n", o: options{Delimiter: '¦'}, want: "[[1 2 3]]"},
 	} {
@@ -153,6 +173,7 @@ func TestFilesFromNumPyAndPandas(t *testing.T) {
 		t.Run(path, func(t *testing.T) {
 			got, _, err := open.Read(t, kit.Must(os.ReadFile(path)), options{})
 			require.NoError(t, err)
+			got.Attributes = got.Attributes[len(got.Attributes)-1:] // some start with an index or a name
 			filekit.RequireSame(t, want, got)
 		})
 	}

@@ -12,41 +12,23 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/transform"
-
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
 
 // Recognizes reports whether head looks like text of any kind, rather than binary data.
 func Recognizes(head []byte) bool {
-	valid := startsUTF8(head)
-	head, _, _ = transform.Bytes(byteOrderMark(), head)
-	var letters, control, other int
-	for _, r := range string(head) {
-		switch {
-		case r == utf8.RuneError: // a byte of Windows-1252, or of no text at all
-			other++
-		case r >= ' ' || unicode.IsSpace(r) || r == ctrlZ:
-			letters++
-		default:
+	head = pointfile.HeadAsText(head)
+	control := 0
+	for _, c := range head {
+		if c < ' ' && !unicode.IsSpace(rune(c)) && c != ctrlZ {
 			control++
 		}
 	}
-	// A few floats can lack control bytes by chance, but seldom hold a line end as well.
-	plain := !bytes.ContainsFunc(head, func(r rune) bool { return r >= utf8.RuneSelf })
-	return letters > 50*control && (valid || letters >= 2*other && (plain || bytes.ContainsAny(head, "\r\n")))
-}
-
-// startsUTF8 reports whether head is valid UTF-8, of which the last character may be cut short.
-func startsUTF8(head []byte) bool {
-	for utf8.FullRune(head) {
-		r, size := utf8.DecodeRune(head)
-		if r == utf8.RuneError && size == 1 {
-			return false
-		}
-		head = head[size:]
-	}
-	return true
+	other := len(head) - len(bytes.ToValidUTF8(head, nil))
+	letters := len(head) - control - other
+	// The head may end inside a character. A few floats can lack control bytes by chance, but
+	// seldom hold a line end as well.
+	return letters > 50*control && (other < utf8.UTFMax || letters >= 2*other && bytes.ContainsAny(head, "\r\n"))
 }
 
 // Open reads the top of a text file, and settles how to read its rows.
@@ -54,10 +36,8 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 	if err := checkOptions(o); err != nil {
 		return nil, err
 	}
-	in, err := newInput(src)
-	if err != nil {
-		return nil, err
-	}
+	src.AsText()
+	in := &input{reader: src}
 	s, err := takeSample(in, o.SkipLines)
 	if err != nil {
 		return nil, err
@@ -73,10 +53,11 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 
 func checkOptions(o pointfile.Options) error {
 	if r := o.Delimiter; unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("\"+-.\r\n", r) {
-		return pointfile.AtLine(1, pointfile.ErrUnsupported, "%q cannot separate numbers; give another --delimiter", r)
+		return pointfile.AtLine(1, pointfile.ErrUnsupported, "%q cannot separate numbers; give another cloud.WithDelimiter", r)
 	}
 	if r := o.Decimal; r != 0 && r != '.' && r != ',' {
-		return pointfile.AtLine(1, pointfile.ErrUnsupported, "%q is not a decimal mark; give --decimal point or --decimal comma", r)
+		return pointfile.AtLine(1, pointfile.ErrUnsupported,
+			"%q is not a decimal mark; give cloud.WithDecimal('.') or cloud.WithDecimal(',')", r)
 	}
 	return nil
 }

@@ -39,10 +39,24 @@ func (s *sample) firstThree(names []string) (xyz [3]int, err error) {
 	return [3]int(numeric), nil
 }
 
+// suggestNames keeps every column, and takes the first three of numeric for x, y and z.
 func suggestNames(count int, numeric []int) string {
-	names := slices.Repeat([]string{"_"}, count)
-	names[numeric[0]], names[numeric[1]], names[numeric[2]] = "x", "y", "z"
-	return "--names " + excerpt([]byte(strings.Join(names, ","))) + " (with y before x if the northing comes first)"
+	const mostShown = 16
+	if count > mostShown {
+		return "cloud.WithNames"
+	}
+	names := make([]string, count)
+	for i := range names {
+		names[i] = pointfile.ColumnName(i)
+	}
+	for axis, name := range []string{"x", "y", "z"} {
+		names[numeric[axis]] = name
+	}
+	return namesOption(names) + " (with y before x if the northing comes first)"
+}
+
+func namesOption(names []string) string {
+	return `cloud.WithNames("` + strings.Join(names, `", "`) + `")`
 }
 
 // numbersPoints reports whether the first column counts up by one, or else has whole numbers

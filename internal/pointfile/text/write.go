@@ -3,9 +3,9 @@ package text
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
@@ -16,17 +16,18 @@ func Write(w io.Writer, cloud pointfile.Batches) (warnings []string, err error) 
 }
 
 func layOut(b *pointfile.Batch, whole *pointfile.Whole) (pointfile.Encoding, error) {
-	var warnings []string
+	warnings := b.View.Unkept()
 	buf := []byte("x,y,z")
 	for _, a := range b.Attributes {
-		name := oneLine(a.Name)
+		name := lineBreak.ReplaceAllString(a.Name, " ")
 		if name != a.Name {
 			warnings = append(warnings, fmt.Sprintf("attribute %q is written as %q, so that the header is one line of text", a.Name, name))
 		}
-		if whole.Any("rounded "+a.Name, func() bool { return !survives[int64](a.Values) || !survives[uint64](a.Values) }) {
-			warnings = append(warnings, fmt.Sprintf("attribute %q has 64-bit integers that are written in full, but will be rounded if read back as float64", a.Name))
+		if whole.Any("line break in "+a.Name, func() bool { return breaksLines(a.Values) }) {
+			return pointfile.Encoding{}, pointfile.Unwritable(
+				"the column %.60q has a line break, and a point must stay on one line; write .npy, or %s", a.Name, leaveOut)
 		}
-		buf = append(append(buf, ','), headerCell(name)...)
+		buf = append(append(buf, ','), textCell(name)...)
 	}
 	return pointfile.Encoding{Head: append(buf, '\n'), Records: func(w io.Writer) error { return writeRows(w, b) }, Warnings: warnings}, nil
 }
@@ -38,7 +39,12 @@ func writeRows(w io.Writer, b *pointfile.Batch) error {
 			buf = append(pointfile.AppendFloat(buf, v, 64), ',')
 		}
 		for _, a := range b.Attributes {
-			buf = append(a.Values.AppendText(buf, i), ',')
+			start := len(buf)
+			buf = a.Values.AppendText(buf, i)
+			if !a.Values.Type().IsNumber() && len(buf) > start {
+				buf = append(buf[:start], textCell(string(buf[start:]))...)
+			}
+			buf = append(buf, ',')
 		}
 		if buf[len(buf)-1] = '\n'; len(buf) >= blockSize/2 {
 			if _, err := w.Write(buf); err != nil {
@@ -51,41 +57,39 @@ func writeRows(w io.Writer, b *pointfile.Batch) error {
 	return err
 }
 
-// oneLine blanks line breaks. CSV can quote them, but most readers of points go line by line.
-func oneLine(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) {
-			return ' '
-		}
-		return r
-	}, name)
+// lineBreak matches control characters but the tab. CSV can quote them, but most readers of points
+// go line by line.
+var lineBreak = regexp.MustCompile(`[^\t\P{Cc}]|\p{Zl}|\p{Zp}`)
+
+func breaksLines(c pointfile.Column) bool {
+	return c.Type() == pointfile.Words &&
+		slices.ContainsFunc(pointfile.Strings(c), func(word string) bool { return strings.ContainsAny(word, "\r\n") })
 }
 
-func headerCell(name string) string {
-	if startsFormula(name) {
-		name = "'" + name
+// textCell spells a name or a word so that it stays one cell, and stays text in a spreadsheet.
+func textCell(text string) string {
+	if startsFormula(text) {
+		text = "'" + text
 	}
-	if name == "" || strings.ContainsAny(name, "\",;|# \t") {
-		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	if text == "" || strings.ContainsAny(text, "\",;|# \t") {
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 	}
-	return name
+	return text
 }
 
-// startsFormula reports whether a spreadsheet might evaluate a name. Blanks count, since
+// unguard takes off the apostrophe that textCell puts before a formula.
+func unguard(text string) string {
+	if strings.HasPrefix(text, "'") && startsFormula(text) {
+		return text[1:]
+	}
+	return text
+}
+
+var signedNumber = regexp.MustCompile(`^-\d+(\.\d+)?$`)
+
+// startsFormula reports whether a spreadsheet might evaluate some text. Blanks count, since
 // some trim them. It looks past apostrophes, so that the reader can always take off just one.
-func startsFormula(name string) bool {
-	name = strings.TrimLeft(name, "'")
-	return name != "" && strings.ContainsRune("=+-@\t\r ", rune(name[0]))
-}
-
-// survives reports whether float64 holds every value, if the column is of type T.
-func survives[T int64 | uint64](c pointfile.Column) bool {
-	values, _ := pointfile.Values[T](c)
-	return !slices.ContainsFunc(values, func(v T) bool {
-		size := uint64(v)
-		if v < 0 {
-			size = -size
-		}
-		return size != 0 && size/(size&-size) >= 1<<53
-	})
+func startsFormula(text string) bool {
+	text = strings.TrimLeft(text, "'")
+	return text != "" && strings.ContainsRune("=+-@\t\r ", rune(text[0])) && !signedNumber.MatchString(text)
 }

@@ -65,14 +65,17 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
-func TestWriteWarnsOfIntegersThatFloatsRound(t *testing.T) {
-	for b, count := range map[*pointfile.Batch]int{
-		with[int64]("id", 0, 1<<53-1, 1<<60, math.MinInt64): 0,
-		with[int64]("id", -(1<<53 + 1)):                     1,
-		with[uint64]("id", 3, math.MaxUint64):               1,
+func TestWideIntegersReadBack(t *testing.T) {
+	for _, want := range []*pointfile.Batch{
+		with[int64]("t", 0, 1<<53-1, 1<<60, math.MinInt64),
+		with[int64]("t", -(1<<53 + 1)),
+		with[uint64]("t", 3, math.MaxUint64),
 	} {
-		_, warnings := write(t, b)
-		assert.Len(t, warnings, count)
+		text, warnings := write(t, want)
+		assert.Empty(t, warnings)
+		got, _, err := open.Read(t, text, options{})
+		require.NoError(t, err)
+		filekit.RequireSame(t, want, got)
 	}
 }
 

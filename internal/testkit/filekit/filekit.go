@@ -75,6 +75,7 @@ func RequireSame(tb testing.TB, want, got *pointfile.Batch) {
 	require.Equal(tb, Describe(want), Describe(got))
 	for i, a := range want.Attributes {
 		require.True(tb, bytes.Equal(a.Values.Bytes(), got.Attributes[i].Values.Bytes()), "%s differs", a.Name)
+		require.True(tb, slices.Equal(pointfile.Strings(a.Values), pointfile.Strings(got.Attributes[i].Values)), "%s differs", a.Name)
 	}
 }
 
