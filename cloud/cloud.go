@@ -48,6 +48,7 @@ type Source struct {
 	Channels bool
 
 	survey     any
+	view       pointfile.View
 	system     crs.System // as the file declares it
 	unitsGiven bool       // by WithUnits
 }

@@ -21,7 +21,7 @@ func Digest(path string, opts ...ReadOption) (string, error) {
 	}
 	defer r.Close()
 	hash, meaning := sha256.New(), r.config.Options
-	meaning.Threads = 0
+	meaning.Threads, meaning.MaxMemory = 0, 0
 	fmt.Fprintf(hash, "%#v %v\n", meaning, r.config.units)
 	for _, f := range r.files {
 		if _, err := io.Copy(hash, io.NewSectionReader(f, 0, math.MaxInt64)); err != nil {
