@@ -58,6 +58,7 @@ func (c *Cloud) batch() (*pointfile.Batch, error) {
 	}
 	b, taken := &pointfile.Batch{Points: c.Points, Survey: c.Source.survey}, map[string]bool{"": true, "x": true, "y": true, "z": true}
 	b.View = c.Source.view
+	b.View.Units = c.Source.Units.forHeader()
 	for _, a := range c.Attributes {
 		if taken[a.name] {
 			return nil, fmt.Errorf("%w: an attribute is named %q; each needs a name of its own, other than x, y and z", ErrCorrupt, a.name)

@@ -71,10 +71,11 @@ func (c *Cloud) Attribute(name string) (Attribute, error) {
 
 // Bytes returns the memory that the points and their attributes take.
 func (c *Cloud) Bytes() int64 {
+	const usualWordBytes = 48
 	bytes := int64(len(c.Points)) * 3 * 8
 	for _, a := range c.Attributes {
 		if a.values != nil {
-			bytes += int64(len(a.values.Bytes()))
+			bytes += int64(a.Len()) * int64(cmp.Or(a.values.Type().Size(), usualWordBytes))
 		}
 	}
 	return bytes

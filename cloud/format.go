@@ -54,22 +54,7 @@ var codecs = []codec{
 
 // writeLAS keeps from the las package what it has no place for.
 func writeLAS(w io.Writer, cloud pointfile.Batches) ([]string, error) {
-	seen := &viewed{Batches: cloud}
-	warnings, err := las.Write(w, pointfile.Without(seen, "LAS", func(t pointfile.Type) bool { return !t.IsNumber() }))
-	return append(warnings, seen.view.Unkept()...), err
-}
-
-// viewed remembers the view of the batches that pass through it.
-type viewed struct {
-	pointfile.Batches
-	view pointfile.View
-}
-
-func (v *viewed) Each(visit func(*pointfile.Batch) error) error {
-	return v.Batches.Each(func(b *pointfile.Batch) error {
-		v.view = b.View
-		return visit(b)
-	})
+	return las.Write(w, pointfile.Without(cloud, "LAS", func(t pointfile.Type) bool { return !t.IsNumber() }))
 }
 
 // strangers start the files that get mistaken for clouds. Any bytes are valid floats, so

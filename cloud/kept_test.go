@@ -49,11 +49,9 @@ func TestAnOrganisedCloudKeepsItsShapeAndViewpoint(t *testing.T) {
 
 	finite := kit.Must(c.Finite())
 	assert.Contains(t, string(encode(finite, cloud.PCD)), "WIDTH 5\nHEIGHT 1\nVIEWPOINT 1.5 2 3 0 1 0 0\n")
-	for _, format := range []cloud.Format{cloud.Text, cloud.LAS} {
-		warnings := strings.Join(kit.Must(cloud.Write(io.Discard, finite, format)), "\n")
-		assert.Contains(t, warnings, "3 by 2")
-		assert.Contains(t, warnings, "1.5 2 3 0 1 0 0")
-	}
+	warnings := strings.Join(kit.Must(cloud.Write(io.Discard, finite, cloud.Text)), "\n")
+	assert.Contains(t, warnings, "3 by 2")
+	assert.Contains(t, warnings, "1.5 2 3 0 1 0 0")
 }
 
 func TestTimeStampsKeepEveryDigit(t *testing.T) {

@@ -124,8 +124,22 @@ func notProjected(evidence string, kind crs.Kind) error {
 
 func unitsOf(system crs.System) Units { return Units{Unit(system.XY), Unit(system.Z)} }
 
-// withUnits returns s with the units of its file's system, unless others are given.
+// forHeader returns the units as a pointfile.View has them.
+func (u Units) forHeader() string {
+	xy := cmp.Or(u.XY, Metre)
+	if z := cmp.Or(u.Z, xy); xy != Metre || z != Metre {
+		return fmt.Sprint(xy, " ", z)
+	}
+	return ""
+}
+
+// withUnits returns s with the units of its file's system, or else of its header, unless others are given.
 func (s Source) withUnits(system crs.System, given Units) Source {
+	var noted Units
+	xy, z, _ := strings.Cut(s.view.Units, " ")
+	if system == (crs.System{}) && noted.XY.UnmarshalText([]byte(xy)) == nil && noted.Z.UnmarshalText([]byte(z)) == nil {
+		system = crs.System{XY: float64(noted.XY), Z: float64(noted.Z)}
+	}
 	s.system = system
 	s.unitsGiven = given.XY != 0
 	s.Units = Units{

@@ -88,7 +88,7 @@ func TestUnitsOfText(t *testing.T) {
 	feet := cloud.Units{XY: cloud.Foot, Z: cloud.Metre}
 	c := kit.Must(cloud.Read(strings.NewReader("1 2 3\n4 5 6\n"), cloud.WithUnits(feet)))
 	assert.Equal(t, feet, kit.Must(kit.Must(c.Chunks().Collect()).Units()))
-	warnings := kit.Must(cloud.Write(new(bytes.Buffer), c, cloud.PLY))
+	warnings := kit.Must(cloud.Write(new(bytes.Buffer), c, cloud.Text))
 	assert.Contains(t, strings.Join(warnings, "\n"), "ft,m; read it with cloud.WithUnits")
 	c.Source.Units.Z = cloud.Unit(math.NaN())
 	require.ErrorContains(t, kit.Err(c.Units()), "lengths")

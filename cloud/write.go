@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,10 +87,6 @@ func write(w io.Writer, chunks Chunks, format Format) (warnings []string, err er
 func (s Source) keptOnlyInLAS() (warnings []string) {
 	if s.CoordinateSystem != "" {
 		warnings = append(warnings, fmt.Sprintf("the coordinate system, %s, is kept only in LAS", s.CoordinateSystem))
-	}
-	if u := s.Units.completed(); u.XY != 0 && u.XY != Metre || u.Z != 0 && u.Z != Metre {
-		warnings = append(warnings, fmt.Sprintf("the file cannot say that its units are %v,%v; read it with cloud.WithUnits",
-			cmp.Or(u.XY, Metre), u.Z))
 	}
 	if place := las.WaveformsOf(s.survey); place == las.WaveformsInside || place == las.WaveformsBeside {
 		warnings = append(warnings, "the waveforms are kept only with LAS")

@@ -31,18 +31,15 @@ func (m *Model) PredictTiled(ctx context.Context, chunks cloud.Chunks, o TileOpt
 	return result, err
 }
 
-// usualPointBytes is about what a point takes in a cloud from LAS, twice over since it is copied as it grows.
-const usualPointBytes = 2 * 56
-
 func (m *Model) wholeOrInTiles(ctx context.Context, chunks cloud.Chunks, o TileOptions) (*TiledResult, error) {
-	most := m.budget.comfortable / (m.likelyBytes + usualPointBytes)
+	each, room := m.likelyBytes, m.budget.comfortable
 	switch {
-	case m.notLocal != nil:
-		most = m.budget.limit / (m.pointBytes() + usualPointBytes)
+	case m.notLocal != nil: // it is tried if it could possibly fit
+		each, room = m.pointBytes(), m.budget.limit
 	case o.Side > 0: // a small cloud is held only to save reading it again
-		most = min(most, sysmem.StreamBytes/usualPointBytes)
+		each, room = 0, min(sysmem.StreamBytes, room/8)
 	}
-	c, err := collect(ctx, chunks, most, m.budget.limit)
+	c, err := collect(ctx, chunks, each, room)
 	switch {
 	case err == nil && o.Side > 0:
 		return m.inTiles(ctx, c.Chunks(), o, m.budget.limit)
@@ -61,16 +58,16 @@ func (m *Model) wholeOrInTiles(ctx context.Context, chunks cloud.Chunks, o TileO
 	return m.inTiles(ctx, chunks, o, m.budget.limit)
 }
 
-// collect joins the chunks, unless they have more points than most.
-func collect(ctx context.Context, chunks cloud.Chunks, most, limit int64) (*cloud.Cloud, error) {
-	var points int64
+// collect joins the chunks, so long as there is room for them and for that many more bytes for each point.
+func collect(ctx context.Context, chunks cloud.Chunks, each, room int64) (*cloud.Cloud, error) {
+	var need int64
 	return chunks.Map(func(c *cloud.Cloud) (*cloud.Cloud, error) {
 		if c == nil {
 			return nil, errNilCloud
 		}
-		points += int64(len(c.Points))
-		if points > most {
-			return nil, fault.New(fault.ErrNoMemory, "the cloud has more than the %d points that fit in %s", most, sysmem.Format(limit))
+		need += 2*c.Bytes() + each*int64(len(c.Points)) // a cloud is copied as it grows
+		if need > room {
+			return nil, fault.NoMemory("the cloud, in one frame,", need, room)
 		}
 		return c, ctx.Err()
 	}).Collect()

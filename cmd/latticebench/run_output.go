@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"strings"
 
@@ -65,7 +66,7 @@ func (r *cloudRun) draw() error {
 	o := picture.Options{
 		Title:    filepath.Base(r.cloud),
 		Subtitle: fmt.Sprintf("%d points, classified by %s", points, filepath.Base(r.model)),
-		Names:    map[int]string{},
+		Names:    r.classNames(),
 	}
 	if r.random() {
 		o.Subtitle += ", whose weights are random: the classes mean nothing"
@@ -73,10 +74,27 @@ func (r *cloudRun) draw() error {
 	if step > 1 {
 		o.Subtitle += fmt.Sprintf("; one in %d is drawn and counted", step)
 	}
-	for _, class := range r.m.Metadata().Classes {
-		o.Names[class.WriteAs] = strings.TrimPrefix(o.Names[class.WriteAs]+", "+class.Name, ", ")
-	}
 	return picture.WriteFile(r.files.picture, c, o)
+}
+
+// lasClasses names the usual codes of LAS.
+var lasClasses = map[int]string{
+	2: "ground", 3: "low vegetation", 4: "medium vegetation", 5: "high vegetation", 6: "building", 7: "low noise",
+	9: "water", 10: "rail", 11: "road", 12: "overlap", 13: "guard wire", 14: "wire", 15: "pylon", 16: "insulator",
+	17: "bridge", 18: "high noise",
+}
+
+// classNames names the model's codes, and those that a LAS file keeps.
+func (r *cloudRun) classNames() map[int]string {
+	names, own := map[int]string{}, map[int]string{}
+	for _, class := range r.m.Metadata().Classes {
+		own[class.WriteAs] = strings.TrimPrefix(own[class.WriteAs]+", "+class.Name, ", ")
+	}
+	if format := r.result.Source.Format; len(own) > 0 && (format == cloud.LAS || format == cloud.LAZ) {
+		maps.Copy(names, lasClasses)
+	}
+	maps.Copy(names, own)
+	return names
 }
 
 // classesOfEvery returns every step-th point, with the class that is written for it. Of a model with no classes

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/internal/fault"
 )
 
 // kind says where a channel comes from. All but attribute are worked out.
@@ -52,6 +54,9 @@ func Bind(list []Channel, c *cloud.Cloud) (b Binding, err error) {
 		if s.kind == attribute || s.kind >= returnNumber {
 			if s.attribute, err = c.Attribute(channel.Name); err != nil {
 				return b, fmt.Errorf("%w; choose the input features from those and %q", err, derived[offsetX:returnNumber])
+			}
+			if t := s.attribute.Type(); t == "string" || strings.HasPrefix(t, "[]") {
+				return b, fault.New(fault.ErrDType, "the attribute %q holds %s, and a feature must be a number", channel.Name, t)
 			}
 		}
 		b.sources = append(b.sources, s)

@@ -43,6 +43,7 @@ func (p *parser) decoder(threads int) (pointfile.Decoder, error) {
 		header: pointfile.Header{
 			Format: "las", Detail: fmt.Sprintf("LAS 1.%d, point format %d", p.Minor, p.Format),
 			Count: p.count, Reserve: int(p.count), Attributes: c.declarations(), Notes: append(p.notes, c.notes...), Survey: p.survey,
+			View: p.view(),
 		},
 		layout: pointfile.Layout{Size: int(p.RecordSize)}, grids: [3]grid{p.grid(0), p.grid(1), p.grid(2)},
 		fields: c.fields, exact: c.coordinates, threads: threads,

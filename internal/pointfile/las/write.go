@@ -32,6 +32,7 @@ func layOut(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, _
 		}
 	} else {
 		p.header = p.newHeader(spans)
+		p.keepView()
 	}
 	if err := p.placePoints(spans); err != nil {
 		return e, err

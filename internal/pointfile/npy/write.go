@@ -47,7 +47,7 @@ func layOut(b *pointfile.Batch, whole *pointfile.Whole) (pointfile.Encoding, err
 	if len(b.Attributes) > 0 {
 		e.Head = Head("["+strings.Join(entries, ", ")+"]", "("+points+")")
 	}
-	e.Warnings = pointfile.View{Pose: b.View.Pose}.Unkept()
+	e.Warnings = pointfile.View{Pose: b.View.Pose, Units: b.View.Units}.Unkept()
 	e.Records = func(w io.Writer) error {
 		return l.Encode(b, func(first int, records []byte) error {
 			for i, f := range l.Attributes {

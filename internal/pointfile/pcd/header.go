@@ -43,6 +43,7 @@ type header struct {
 	entries map[string]entry
 	notes   []string
 	remarks [][]string
+	view    pointfile.View // as far as comments give it
 	// rows is the first few of a text body.
 	rows [][]string
 }
@@ -64,6 +65,7 @@ func readHeader(lines *ascii.Lines) (*header, error) {
 			return nil, err
 		}
 		if i := slices.IndexFunc(words, func(word string) bool { return word[0] == '#' }); i == 0 {
+			h.view.ReadUnits(words[1:])
 			if ascii.IsRemark(words[1:]) && len(h.remarks) < pointfile.MaxAttributes {
 				h.remarks = append(h.remarks, words[1:])
 			}

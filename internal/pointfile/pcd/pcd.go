@@ -65,7 +65,7 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 	if err != nil {
 		return nil, err
 	}
-	view := pointfile.View{Width: count / height, Height: height, Pose: h.pose()}
+	view := pointfile.View{Width: count / height, Height: height, Pose: h.pose(), Units: h.view.Units}
 	d := &decoder{layout: layout, left: count, header: pointfile.Header{
 		Format: "pcd", Detail: encoding, Count: count, Attributes: layout.Declarations(), Notes: h.notes, View: view,
 	}}

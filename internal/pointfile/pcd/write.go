@@ -68,6 +68,9 @@ func layOut(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, _
 	for _, f := range fields {
 		words, sizes, letters = fmt.Append(words, " ", f.Name), fmt.Append(sizes, " ", f.Type.Size()), fmt.Append(letters, " ", letter(f.Type))
 	}
+	if units := b.View.UnitsComment(); units != "" {
+		remarks = append(remarks, units)
+	}
 	head := []byte(banner)
 	for _, remark := range remarks {
 		head = fmt.Appendf(head, "# %s\n", remark)

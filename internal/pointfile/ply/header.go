@@ -94,6 +94,7 @@ func readHeader(lines *ascii.Lines) (*header, error) {
 
 // readComment picks up an organised cloud's shape, spelled as PCL does, and what Write leaves.
 func (h *header) readComment(words []string) {
+	h.view.ReadUnits(words)
 	switch {
 	case len(words) < 2:
 	case words[0] == "num_cols":

@@ -63,7 +63,7 @@ func Open(src *pointfile.Source, o pointfile.Options) (pointfile.Decoder, error)
 		return nil, err
 	}
 	if !h.view.Organises(int(vertices.count)) { // a range scan's grid has more cells than vertices
-		h.view = pointfile.View{Pose: h.view.Pose}
+		h.view.Width, h.view.Height = 0, 0
 	}
 	d := &decoder{layout: layout, left: vertices.count, after: h.elements[at+1:], header: pointfile.Header{
 		Format: "ply", Detail: details[h.format], Count: vertices.count, Attributes: layout.Declarations(),

@@ -113,6 +113,9 @@ func (v *vertices) head(layout pointfile.Layout, lengths map[string]pointfile.Ty
 	for _, remark := range v.remarks {
 		head = fmt.Appendf(head, "comment %s\n", remark)
 	}
+	if units := v.View.UnitsComment(); units != "" {
+		head = fmt.Appendf(head, "comment %s\n", units)
+	}
 	if v.View.Pose != "" {
 		head = fmt.Appendf(head, "comment viewpoint %s\n", v.View.Pose)
 	}
