@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 )
 
 // Chunks is a cloud of any size, as a function that calls visit with its parts in order, and stops at
@@ -41,22 +42,35 @@ func ReadChunks(path string, opts ...ReadOption) Chunks {
 	}
 }
 
-// each holds a chunk back until it has read the next, so that the last has all the notes.
+// each holds a chunk back until it has read the next, so that the last has all the notes. With a second
+// thread it reads the one after that meanwhile.
 func (r *Reader) each(visit func(*Cloud) error) error {
+	size := max(min(chunkPoints, chunkBytes/r.decoder.Header().PointBytes()), 1)
 	held := r.empty()
-	for size := min(chunkPoints, chunkBytes/r.decoder.Header().PointBytes()); ; {
-		next, err := r.Next(size)
-		switch {
-		case errors.Is(err, io.EOF):
-			held.Source = r.Source()
-			return visit(held)
-		case err == nil && len(held.Points) > 0:
-			err = visit(held)
+	next, err := r.Next(size)
+	for err == nil {
+		var reading sync.WaitGroup
+		var errVisit error
+		ready := held
+		held = next
+		if r.config.Threads > 1 {
+			reading.Go(func() { next, err = r.Next(size) })
+		} else {
+			next, err = r.Next(size)
 		}
-		if held = next; err != nil {
-			return err
+		if len(ready.Points) > 0 {
+			errVisit = visit(ready)
+		}
+		reading.Wait()
+		if errVisit != nil {
+			return errVisit
 		}
 	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	held.Source = r.Source()
+	return visit(held)
 }
 
 // Chunks returns c in parts that share its memory.

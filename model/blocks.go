@@ -37,16 +37,10 @@ func (b *blocks) sort(ctx context.Context) (err error) {
 	const across, leastSide = 32, 16
 	side := max(b.spread()/across, leastSide)
 	byPlace, record := map[[2]int64]*block{}, make([]uint32, headWords+len(b.channels))
+	var to *block // the last point's, which is usually the next one's too
 	b.census, err = b.eachRow(ctx, b.overview, func(index int, cell channels.Cell, features []float32) error {
-		place, xy := [2]int64{floorDiv(cell[0], side), floorDiv(cell[1], side)}, [2]int64(cell[:2])
-		to := byPlace[place]
-		if to == nil {
-			to = &block{cellBox: cellBox{xy, xy}}
-			byPlace[place] = to
-			b.list = append(b.list, to)
-		}
-		for axis, v := range xy {
-			to.lo[axis], to.hi[axis] = min(to.lo[axis], v), max(to.hi[axis], v)
+		if to == nil || !to.holds(cell) {
+			to = b.widen(byPlace, [2]int64{floorDiv(cell[0], side), floorDiv(cell[1], side)}, [2]int64(cell[:2]))
 		}
 		to.points++
 		putInt(record, int64(index))
@@ -57,6 +51,20 @@ func (b *blocks) sort(ctx context.Context) (err error) {
 		return b.spool.Add(&to.Bin, record)
 	})
 	return err
+}
+
+// widen makes the block at a place hold a cell, and returns it.
+func (b *blocks) widen(byPlace map[[2]int64]*block, place, cell [2]int64) *block {
+	to := byPlace[place]
+	if to == nil {
+		to = &block{cellBox: cellBox{cell, cell}}
+		byPlace[place] = to
+		b.list = append(b.list, to)
+	}
+	for axis, v := range cell {
+		to.lo[axis], to.hi[axis] = min(to.lo[axis], v), max(to.hi[axis], v)
+	}
+	return to
 }
 
 // load fills w from the blocks that meet it, but stops once it has more points than most.

@@ -12,8 +12,8 @@ import (
 	"github.com/golattice/go-lattice/internal/sysmem"
 )
 
-// comfortableBytes is the size of frame beyond which tiles cost little time, and so are the default.
-const comfortableBytes = 3 << 30
+// comfortableBytes is the largest frame by default. Smaller tiles spend too much of their time on halos.
+const comfortableBytes = 3_500_000_000
 
 // budget is the host's memory that frames share.
 type budget struct {

@@ -1,9 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
-	"math"
-	"sync"
+	"slices"
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/channels"
@@ -12,7 +12,7 @@ import (
 )
 
 // pointsInJob is a thread's share of a pass over points.
-const pointsInJob = 1 << 14
+const pointsInJob = 1 << 12
 
 // feed turns the points of a cloud, or of one of its chunks, into cells and features.
 type feed struct {
@@ -66,64 +66,76 @@ func (c *census) judge(where *placement) (notes []string, err error) {
 	return notes, nil
 }
 
-// row fills in the cell and the features of point i, counts it, and reports whether it is input.
-func (f *feed) row(i int, cell *channels.Cell, features []float32, count *census) (bool, error) {
-	switch {
-	case f.noise.Has(i):
-		count.noise++
-	case !f.binding.Fill(features, cell, i, &f.cloud.Points[i], &f.Grid):
-		count.notFinite++
-	case f.outside(cell):
-		count.outside++
-	case f.tooFar(cell):
-		return false, f.errTooFar(f.first+i, f.cloud.Points[i])
-	default:
-		count.fed++
-		count.hasReturns = !f.binding.LacksReturns
-		return true, nil
+// blockPoints is how many points go through the columns together.
+const blockPoints = 256
+
+// block fills t with the rows of the points from lo on, and counts them. Those that are no input get NoCell.
+func (f *feed) block(t table, lo int, count *census) (around box, _ error) {
+	points, noisy := f.cloud.Points[lo:][:len(t.cells)], f.noise.Possible()
+	f.binding.Fill(channels.Rows{Cells: t.cells, Features: t.values[3:], Stride: t.width}, points, lo, &f.Grid)
+	around = noCells
+	for i := range t.cells {
+		switch cell := &t.cells[i]; {
+		case noisy && f.noise.Has(lo+i):
+			count.noise++
+		case cell[0] == channels.NoCell:
+			count.notFinite++
+		case f.crops && f.outside(cell):
+			count.outside++
+		default:
+			count.fed++
+			around.include(cell)
+			continue
+		}
+		t.leaveOut(i)
 	}
-	return false, nil
+	if around == noCells {
+		return around, nil
+	}
+	count.hasReturns = !f.binding.LacksReturns
+	if f.tooFar(&around.lo) || f.tooFar(&around.hi) {
+		i := slices.IndexFunc(t.cells, func(cell channels.Cell) bool { return cell[0] != channels.NoCell && f.tooFar(&cell) })
+		return around, f.errTooFar(f.first+lo+i, points[i])
+	}
+	return around, nil
 }
 
 // each visits the points that are input, by their indices in the whole cloud.
-func (f *feed) each(features int, visit func(index int, cell channels.Cell, features []float32) error) (count census, _ error) {
-	var cell channels.Cell
-	row := make([]float32, features)
-	for i := range f.cloud.Points {
-		fed, err := f.row(i, &cell, row, &count)
-		if fed {
-			err = visit(f.first+i, cell, row)
-		}
-		if err != nil {
-			return count, err
+func (f *feed) each(features int, visit func(index int, cell channels.Cell, features []float32) error) (count census, err error) {
+	room := table{cells: make([]channels.Cell, blockPoints), values: make([]float32, blockPoints*(3+features)), width: 3 + features}
+	for lo := 0; err == nil && lo < len(f.cloud.Points); lo += blockPoints {
+		t := room.slice(0, min(blockPoints, len(f.cloud.Points)-lo))
+		_, err = f.block(t, lo, &count)
+		for i := 0; err == nil && i < len(t.cells); i++ {
+			if t.cells[i][0] != channels.NoCell {
+				err = visit(f.first+lo+i, t.cells[i], t.features(i))
+			}
 		}
 	}
-	return count, nil
+	return count, err
 }
 
 // fill gives t, which has room for them, a row for each point.
-func (f *feed) fill(t *table, threads int) (total census, firstErr error) {
-	var mu sync.Mutex
-	errAt := math.MaxInt
+func (f *feed) fill(t *table, threads int) (total census, err error) {
+	type part struct {
+		census
+		around box
+		err    error
+	}
+	parts := make([]part, parallel.Chunks(len(t.cells), pointsInJob))
 	parallel.Ranges(threads, len(t.cells), pointsInJob, func(lo, hi int) {
-		var count census
-		var err error
-		box := noCells
-		for i := lo; i < hi && err == nil; i++ {
-			var fed bool
-			if fed, err = f.row(i, &t.cells[i], t.features(i), &count); fed {
-				box.include(&t.cells[i])
-			} else {
-				t.leaveOut(i)
-			}
+		p := part{around: noCells}
+		for at := lo; at < hi && p.err == nil; at += blockPoints {
+			var around box
+			around, p.err = f.block(t.slice(at, min(at+blockPoints, hi)), at, &p.census)
+			p.around.join(around)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		total.add(count)
-		t.box.join(box)
-		if err != nil && lo < errAt {
-			firstErr, errAt = err, lo
-		}
+		parts[lo/pointsInJob] = p
 	})
-	return total, firstErr
+	for _, p := range parts {
+		total.add(p.census)
+		t.box.join(p.around)
+		err = cmp.Or(err, p.err)
+	}
+	return total, err
 }

@@ -116,7 +116,7 @@ func (m *Model) convert(from cloud.Units) (scale [3]float64, notes []string) {
 }
 
 func (p *placement) outside(cell *channels.Cell) bool {
-	return p.crops && (min(cell[0], cell[1], cell[2]) < 0 || cell[0] >= p.size[0] || cell[1] >= p.size[1] || cell[2] >= p.size[2])
+	return min(cell[0], cell[1], cell[2]) < 0 || cell[0] >= p.size[0] || cell[1] >= p.size[1] || cell[2] >= p.size[2]
 }
 
 func (p *placement) tooFar(cell *channels.Cell) bool {

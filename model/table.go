@@ -24,13 +24,14 @@ type table struct {
 	box    box // around the cells
 }
 
-// noCell, as a cell's x, marks a point that is left out.
-const noCell = math.MinInt64
+func (t *table) slice(lo, hi int) table {
+	return table{cells: t.cells[lo:hi], values: t.values[lo*t.width : hi*t.width], width: t.width}
+}
 
 func (t *table) features(row int) []float32 { return t.values[row*t.width+3:][:t.width-3] }
 
 func (t *table) leaveOut(row int) {
-	t.cells[row][0] = noCell
+	t.cells[row][0] = channels.NoCell
 	clear(t.features(row))
 }
 
@@ -49,9 +50,9 @@ var noCells = box{
 }
 
 func (b *box) include(cell *channels.Cell) {
-	for axis, v := range cell {
-		b.lo[axis], b.hi[axis] = min(b.lo[axis], v), max(b.hi[axis], v)
-	}
+	b.lo[0], b.hi[0] = min(b.lo[0], cell[0]), max(b.hi[0], cell[0])
+	b.lo[1], b.hi[1] = min(b.lo[1], cell[1]), max(b.hi[1], cell[1])
+	b.lo[2], b.hi[2] = min(b.lo[2], cell[2]), max(b.hi[2], cell[2])
 }
 
 func (b *box) join(other box) {
@@ -90,7 +91,7 @@ func (m *Model) shiftFor(t *table, axis int, walled bool) (shift, error) {
 	}
 	s.bases = map[int64]int64{}
 	for _, cell := range t.cells {
-		if cell[0] != noCell {
+		if cell[0] != channels.NoCell {
 			s.bases[floorDiv(cell[axis], s.stretch)] = 0
 		}
 	}
@@ -129,13 +130,13 @@ func (m *Model) localize(t *table, where *placement) ([]lattice.Option, error) {
 	parallel.Ranges(m.threads(), len(t.cells), pointsInJob, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			cell, place := &t.cells[i], (*[3]float32)(t.values[i*t.width:])
-			if cell[0] == noCell {
+			if cell[0] == channels.NoCell {
 				*place = [3]float32{float32(math.NaN())} // voxelizing leaves it out
 				continue
 			}
-			for axis := range place {
-				place[axis] = float32(shifts[axis].apply(cell[axis]))
-			}
+			place[0] = float32(shifts[0].apply(cell[0]))
+			place[1] = float32(shifts[1].apply(cell[1]))
+			place[2] = float32(shifts[2].apply(cell[2]))
 		}
 	})
 	s := m.input.Stride

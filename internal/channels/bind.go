@@ -93,44 +93,79 @@ func (b *Binding) FillCoordinates(features []float32, p *[3]float64, g *Grid) {
 	}
 }
 
-// Fill writes the channels of point i, which is at p, and finds its cell. It returns false if a
-// coordinate or a channel is not finite: one such value would spread to all of its receptive field.
-func (b *Binding) Fill(features []float32, cell *Cell, i int, p *[3]float64, g *Grid) bool {
-	if !Finite(*p) {
-		return false
-	}
-	var length, within [3]float64
-	for axis := range cell {
-		length[axis] = g.fromOrigin(axis, p[axis])
-		cell[axis], within[axis] = g.locate(axis, length[axis])
-	}
-	number, count := b.returns.at(i)
-	for c := range b.sources {
-		s, v := &b.sources[c], 1.0
+// Rows is where the cells and the channels of consecutive points go.
+type Rows struct {
+	Cells []Cell
+	// Features has the channels of one point, and those of the next Stride values further on.
+	Features []float32
+	Stride   int
+}
+
+// Fill finds the rows of some points, whose attributes are the cloud's from first on. It works a column at a
+// time, so give it no more points than stay in cache.
+//
+// A point gets NoCell if a coordinate or a channel is not finite: one such value would spread to all of its
+// receptive field.
+func (b *Binding) Fill(to Rows, points [][3]float64, first int, g *Grid) {
+	g.place(to.Cells, points)
+	for c, s := range b.sources {
+		column := column{to.Cells[:len(points)], to.Features[c:], to.Stride, s.divisor}
 		switch {
 		case s.kind == attribute:
-			v = s.attribute.At(i)
+			column.copy(s.attribute, first)
 		case s.kind <= coordinateZ:
-			v = float64(float32(length[s.kind]))
-			if math.IsInf(v, 0) {
-				v = 0 // its cell has it refused as too far, not skipped
+			for i := range points {
+				// A point that is beyond float32 is refused for its cell, and must not be skipped for this.
+				v := float32(g.fromOrigin(int(s.kind), points[i][s.kind]))
+				if v > math.MaxFloat32 || v < -math.MaxFloat32 {
+					v = 0
+				}
+				column.set(i, float64(v))
 			}
 		case s.kind <= offsetZ:
-			v = within[s.kind-offsetX] - 0.5
-		case s.kind == lastReturn && number < count, s.kind == onlyReturn && count > 1:
-			v = 0
-		case s.kind == returnNumber:
-			v = number
-		case s.kind == returnCount:
-			v = count
+			axis := int(s.kind - offsetX)
+			for i := range points {
+				_, within := g.locate(axis, g.fromOrigin(axis, points[i][axis]))
+				column.set(i, within-0.5)
+			}
+		case s.kind == one:
+			for i := range points {
+				column.set(i, 1)
+			}
+		default:
+			for i := range points {
+				column.set(i, b.returns.feature(s.kind, first+i))
+			}
 		}
-		if s.divisor != 1 {
-			v /= s.divisor
-		}
-		if !(math.Abs(v) <= math.MaxFloat32) {
-			return false
-		}
-		features[c] = float32(v)
 	}
-	return true
+}
+
+// column is one channel of some rows.
+type column struct {
+	cells   []Cell
+	values  []float32
+	stride  int
+	divisor float64
+}
+
+func (c *column) set(i int, v float64) {
+	if c.divisor != 1 {
+		v /= c.divisor
+	}
+	if !(v >= -math.MaxFloat32 && v <= math.MaxFloat32) {
+		c.cells[i][0] = NoCell
+	}
+	c.values[i*c.stride] = float32(v)
+}
+
+func (c *column) copy(a cloud.Attribute, first int) {
+	if values, ok := cloud.Values[float32](a); ok { // as in a scan, whose frames are short enough for this to show
+		for i, v := range values[first:][:len(c.cells)] {
+			c.set(i, float64(v))
+		}
+		return
+	}
+	for i := range c.cells {
+		c.set(i, a.At(first+i))
+	}
 }

@@ -11,6 +11,8 @@ import (
 type Cell = [3]int64
 
 const (
+	// NoCell, as a cell's x, marks a point that is no input.
+	NoCell = math.MinInt64
 	// FloatReach is how many voxels from the origin a float32 still tells 32 places in a voxel apart.
 	FloatReach = 1 << 18
 	// WorldReach is how many voxels from the origin a point can be.
@@ -65,6 +67,39 @@ func (g *Grid) locate(axis int, length float64) (cell int64, within float64) {
 	}
 	fixed := int64(math.RoundToEven(u * unit))
 	return fixed >> fractionBits, float64(fixed&(unit-1)) / unit
+}
+
+// place finds the cells of points. A scan takes only the first loop, which calls nothing.
+func (g *Grid) place(cells []Cell, points [][3]float64) {
+	if !g.Exact && g.placeNear(cells, points) {
+		return
+	}
+	for i, p := range points {
+		cells[i] = Cell{NoCell}
+		if Finite(p) {
+			cells[i] = Cell{g.CellOf(0, p[0]), g.CellOf(1, p[1]), g.CellOf(2, p[2])}
+		}
+	}
+}
+
+// placeNear is locate in float32. It gives up at a point that is beyond FloatReach, or not finite.
+func (g *Grid) placeNear(cells []Cell, points [][3]float64) bool {
+	voxel, cells := float32(g.Voxel), cells[:len(points)]
+	for axis := range 3 {
+		scale, origin, corner := g.Scale[axis], g.Origin[axis], float32(g.Corner[axis])
+		for i := range points {
+			u := (float32(float64(points[i][axis]*scale)-origin) - corner) / voxel
+			if !(u > -FloatReach && u < FloatReach) {
+				return false
+			}
+			cell := int64(u)
+			if float32(cell) > u {
+				cell--
+			}
+			cells[i][axis] = cell
+		}
+	}
+	return true
 }
 
 // CellOf returns the cell of one of the cloud's coordinates.

@@ -48,6 +48,9 @@ func optional(c *cloud.Cloud, name string) cloud.Attribute {
 	return cloud.Attribute{}
 }
 
+// Possible reports whether any point can be noise.
+func (n *Noise) Possible() bool { return n.withheld.Len() > 0 || n.classes.Len() > 0 }
+
 // Has reports whether point i is withheld or noise.
 func (n *Noise) Has(i int) bool {
 	if n.withheld.Len() > 0 && n.withheld.At(i) > 0 {

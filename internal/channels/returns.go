@@ -39,3 +39,16 @@ func (r *returns) recorded() bool {
 	}
 	return false
 }
+
+// feature returns one of the channels that come from returns.
+func (r *returns) feature(k kind, i int) float64 {
+	switch number, count := r.at(i); {
+	case k == returnNumber:
+		return number
+	case k == returnCount:
+		return count
+	case k == lastReturn && number < count, k == onlyReturn && count > 1:
+		return 0
+	}
+	return 1
+}

@@ -93,10 +93,10 @@ func (b *batch) addCrop(s *source, centre int, crop int32, o *Options, r *rand.R
 		}
 		b.table = append(b.table, make([]float32, b.width)...)
 		row := b.table[len(b.table)-b.width:]
-		var cell channels.Cell
-		usable := binding.Fill(row[3:], &cell, i, &p, &grid)
-		row[0], row[1], row[2] = float32(cell[0]), float32(cell[1]), float32(cell[2])
-		if !usable {
+		var cell [1]channels.Cell
+		binding.Fill(channels.Rows{Cells: cell[:], Features: row[3:]}, [][3]float64{p}, i, &grid)
+		row[0], row[1], row[2] = float32(cell[0][0]), float32(cell[0][1]), float32(cell[0][2])
+		if cell[0][0] == channels.NoCell {
 			row[0] = float32(math.NaN())
 		}
 		if !o.Metadata.FromMinimum { // where a point really is, as it will be when the model is run

@@ -218,7 +218,10 @@ func TestRunningOutOfMemory(t *testing.T) {
 	m := downAndUp(d)
 	want := kit.Must(m.Predict(t.Context(), line(10)))
 
-	_, err := m.Predict(t.Context(), line(memory/32))
+	tiled := kit.Must(m.Predict(t.Context(), line(memory/32)))
+	assert.Greater(t, tiled.Tiles, 1, "a frame that is too large for the card is cut up")
+
+	_, err := m.FLOP(t.Context(), line(memory/32))
 	require.ErrorIs(t, err, tensor.ErrNoMemory)
 	require.ErrorContains(t, err, "use larger voxels")
 	assert.Equal(t, want.Features, kit.Must(m.Predict(t.Context(), line(10))).Features)
