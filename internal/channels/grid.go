@@ -11,7 +11,7 @@ import (
 type Cell = [3]int64
 
 const (
-	// NoCell, as a cell's x, marks a point that is no input.
+	// NoCell is the x of the cell of a point that is no input.
 	NoCell = math.MinInt64
 	// FloatReach is how many voxels from the origin a float32 still tells 32 places in a voxel apart.
 	FloatReach = 1 << 18
