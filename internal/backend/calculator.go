@@ -8,7 +8,8 @@ import (
 
 // Calculator works with features, which may be any float type. Unless a method
 // says otherwise, dst and its sources have one dtype, and share no element. Sums
-// are kept in float32 or wider.
+// are kept in float32 or wider. In Pointwise, Combine, Gather and Reduce, any
+// matrix may be some columns of a wider one, and a source may have Stride 0.
 type Calculator interface {
 	// Pack lays out w, a contiguous (volume·Cin/groups, Cout), for Conv.
 	Pack(w Matrix, volume, groups int) (Weights, error)
@@ -43,8 +44,10 @@ type Calculator interface {
 	// corners[voxel] is the eight rows of src from that voxel's cell upwards, z
 	// fastest, with -1 for those that count as zero.
 	Interpolate(dst, src Matrix, p Points, voxel, corners Matrix, nearest bool) error
-	// Transpose transposes each of the matrices that src is a stack of. Both are contiguous.
-	Transpose(dst, src Matrix, matrices int) error
+	// Rearrange fills dst, which is contiguous and has the given sizes, from src, of any dtype. The
+	// element at index i is the one that lies the sum of i[k]·strides[k] elements after the first of
+	// src. There are 1 to MaxRank axes, and a stride of 0 repeats.
+	Rearrange(dst, src Matrix, sizes, strides []int) error
 }
 
 // Weights is a convolution's weights in the form that a back end's Conv reads.
@@ -77,8 +80,6 @@ const (
 	Max
 )
 
-func (r Reduction) String() string { return [...]string{Sum: "sum", Mean: "mean", Max: "max"}[r] }
-
 // Binary is a function of two values.
 type Binary int
 
@@ -89,9 +90,8 @@ const (
 	Mul
 	Minimum
 	Maximum
+	Div // as IEEE 754 defines it, so dividing by 0 gives an infinity or NaN
 )
-
-func (f Binary) String() string { return [...]string{"add", "sub", "mul", "min", "max"}[f] }
 
 // RowNorm is a way to normalize a row.
 type RowNorm int
@@ -102,5 +102,3 @@ const (
 	RMSNorm                  // x/√(mean(x²) + eps)
 	Softmax
 )
-
-func (n RowNorm) String() string { return [...]string{"layer norm", "RMS norm", "softmax"}[n] }

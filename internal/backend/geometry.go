@@ -30,7 +30,10 @@ const (
 // Geometry says which input cell i feeds output cell o through kernel position
 // k, on each axis: i = o·Stride + k·Dilation − Padding, for 0 ≤ k < Size.
 type Geometry struct {
-	Size, Stride, Padding, Dilation [3]int
+	Size     [3]int `json:"size"`
+	Stride   [3]int `json:"stride"`
+	Padding  [3]int `json:"padding"`
+	Dilation [3]int `json:"dilation"`
 }
 
 // WithDefaults replaces a Stride or Dilation that was left out with ones.

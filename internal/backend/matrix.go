@@ -1,7 +1,5 @@
 package backend
 
-import "fmt"
-
 // DType is the type of a matrix's elements.
 type DType int
 
@@ -18,18 +16,17 @@ const (
 )
 
 var dtypes = [...]struct {
-	name  string
 	size  int
 	float bool
 }{
-	Float32:  {"float32", 4, true},
-	Float16:  {"float16", 2, true},
-	BFloat16: {"bfloat16", 2, true},
-	Int32:    {"int32", 4, false},
-	Int64:    {"int64", 8, false},
-	Float64:  {"float64", 8, true},
-	Int8:     {"int8", 1, false},
-	Uint8:    {"uint8", 1, false},
+	Float32:  {4, true},
+	Float16:  {2, true},
+	BFloat16: {2, true},
+	Int32:    {4, false},
+	Int64:    {8, false},
+	Float64:  {8, true},
+	Int8:     {1, false},
+	Uint8:    {1, false},
 }
 
 func (d DType) valid() bool { return d > 0 && int(d) < len(dtypes) }
@@ -54,13 +51,6 @@ func (d DType) Wide() DType {
 	return Float64
 }
 
-func (d DType) String() string {
-	if !d.valid() {
-		return fmt.Sprintf("dtype(%d)", int(d))
-	}
-	return dtypes[d].name
-}
-
 // Buffer is memory that belongs to one back end. Memory that is never freed
 // goes back when it becomes unreachable.
 type Buffer interface {
@@ -77,7 +67,7 @@ type Matrix struct {
 	DType      DType
 	Rows, Cols int
 	Offset     int // bytes before the first element
-	Stride     int // elements from one row to the next
+	Stride     int // elements from one row to the next; 0 repeats one row
 }
 
 // NewMatrix allocates a contiguous matrix with arbitrary contents.
@@ -96,6 +86,9 @@ func View(buf Buffer, dtype DType, rows, cols int) Matrix {
 
 // Present reports whether m is a matrix rather than the zero value.
 func (m Matrix) Present() bool { return m.Buffer != nil }
+
+// Contiguous reports whether each row starts where the one before it ends.
+func (m Matrix) Contiguous() bool { return m.Stride == m.Cols || m.Rows <= 1 }
 
 // Columns returns a view of n columns, starting at first.
 func (m Matrix) Columns(first, n int) Matrix {

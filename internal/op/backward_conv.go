@@ -64,7 +64,9 @@ func (r Relation) returnMap(in, out *Support) (backend.Map, error) {
 func (p *Pullback) convolveBack(dy, w *Value, m backend.Map, groups int, reversed bool, x *Value) *Value {
 	depth, cols := x.data.Cols/groups, w.data.Cols/groups
 	volume := w.data.Rows / depth
-	swapped := p.matrix(volume*groups*cols, depth, func(dst backend.Matrix) error { return p.backend().Transpose(dst, w.data, volume) })
+	swapped := p.matrix(volume*groups*cols, depth, func(dst backend.Matrix) error {
+		return p.backend().Rearrange(dst, w.data, []int{volume, w.data.Cols, depth}, []int{depth * w.data.Stride, 1, w.data.Stride})
+	})
 	if reversed || groups > 1 { // from (V,groups,cols,depth) to (V,cols,groups,depth)
 		order := make([]int32, 0, volume*groups*cols)
 		for position := range volume {

@@ -137,7 +137,7 @@ func (r Rasterize) Backward(p *Pullback) {
 		g := step(p, func() (backend.Groups, error) { return r.groups(p.in[0].typ.Support, shape[0]) })
 		sums := p.matrix(len(g.Sizes), cols, func(dst backend.Matrix) error {
 			channels := backend.View(p.dy.data.Buffer, dst.DType, shape[0]*cols, r.places())
-			return p.backend().Transpose(dst, channels, shape[0])
+			return p.backend().Rearrange(dst, channels, []int{shape[0], r.places(), cols}, []int{cols * r.places(), 1, r.places()})
 		})
 		return p.gather(sums.Data(), p.groupOf(g))
 	})

@@ -214,6 +214,8 @@ func (r Rasterize) Forward(_ context.Context, out *Value, in []*Value) error {
 	sums := t.compute(s.device, x.typ.DType, batches*r.places(), x.data.Cols, func(dst backend.Matrix) error {
 		return x.backend().Reduce(dst, x.data, groups, backend.Sum)
 	})
-	t.do(func() error { return x.backend().Transpose(out.data, sums.data, batches) })
+	sizes := []int{batches, x.data.Cols, r.places()}
+	strides := []int{r.places() * x.data.Cols, 1, x.data.Cols}
+	t.do(func() error { return x.backend().Rearrange(out.data, sums.data, sizes, strides) })
 	return t.err
 }

@@ -10,6 +10,7 @@ type activateFunc func(values []float32, alpha, threshold float32)
 func (k *Kernels) Activate(values []float32, f activation.Func) {
 	vectors := k.activations[f.Kind]
 	if vectors == nil {
+		f = f.InFloat32()
 		for i, v := range values {
 			values[i] = float32(f.At(float64(v)))
 		}

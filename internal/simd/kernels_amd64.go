@@ -298,6 +298,24 @@ func activateRound(values []float32, alpha float32, threshold float32)
 func activateInverseSqrt(values []float32, alpha float32, threshold float32)
 
 //go:noescape
+func activateSqrt(values []float32, alpha float32, threshold float32)
+
+//go:noescape
+func activateLog(values []float32, alpha float32, threshold float32)
+
+//go:noescape
+func activateAbs(values []float32, alpha float32, threshold float32)
+
+//go:noescape
+func activateReciprocal(values []float32, alpha float32, threshold float32)
+
+//go:noescape
+func activateClamp(values []float32, alpha float32, threshold float32)
+
+//go:noescape
+func activateAbove(values []float32, alpha float32, threshold float32)
+
+//go:noescape
 func rescaleAVX2(dst []float32, src []float32, centre float32, scale float32)
 
 //go:noescape

@@ -17143,10 +17143,238 @@ TEXT ·activateInverseSqrt(SB), NOSPLIT, $0-32
 
 loop:
 	VMOVUPS      (CX)(BX*4), Y0
+	VBROADCASTSS f32_3f800000<>+0(SB), Y1
 	VSQRTPS      Y0, Y0
+	VDIVPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (AX)(BX*4)
+	ADDQ         $0x08, BX
+
+more:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
+// func activateSqrt(values []float32, alpha float32, threshold float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·activateSqrt(SB), NOSPLIT, $0-32
+	MOVSS        alpha+24(FP), X0
+	MOVSS        threshold+28(FP), X1
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS X1, Y1
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_base+0(FP), CX
+	MOVQ         values_len+8(FP), DX
+	XORQ         BX, BX
+	JMP          more
+
+loop:
+	VMOVUPS (CX)(BX*4), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x08, BX
+
+more:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
+// func activateLog(values []float32, alpha float32, threshold float32)
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·activateLog(SB), NOSPLIT, $0-32
+	MOVSS        alpha+24(FP), X0
+	MOVSS        threshold+28(FP), X1
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS X1, Y1
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_base+0(FP), CX
+	MOVQ         values_len+8(FP), DX
+	XORQ         BX, BX
+	JMP          more
+
+loop:
+	VMOVUPS      (CX)(BX*4), Y0
+	VBROADCASTSS f32_00800000<>+0(SB), Y1
+	VCMPPS       $0x01, Y1, Y0, Y1
+	VBROADCASTSS f32_4b000000<>+0(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VBROADCASTSS f32_3f3504f3<>+0(SB), Y3
+	VPSUBD       Y3, Y2, Y3
+	VPSRAD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y3, Y4
+	VPSUBD       Y4, Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS f32_41b80000<>+0(SB), Y4
+	VANDPS       Y4, Y1, Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS f32_3f800000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VBROADCASTSS f32_3f800000<>+0(SB), Y4
+	VADDPS       Y4, Y2, Y2
+	VDIVPS       Y2, Y3, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS f32_3e638e39<>+0(SB), Y4
+	VBROADCASTSS f32_3e924925<>+0(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS f32_3ecccccd<>+0(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS f32_3f2aaaab<>+0(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS f32_40000000<>+0(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS f32_3f317218<>+0(SB), Y3
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS f32_80000000<>+0(SB), Y1
+	VANDNPS      Y0, Y1, Y1
+	VBROADCASTSS f32_00000001<>+0(SB), Y3
+	VCMPPS       $0x01, Y3, Y1, Y1
+	VBROADCASTSS f32_ff800000<>+0(SB), Y3
+	VSQRTPS      Y0, Y4
+	VBLENDVPS    Y1, Y3, Y4, Y1
+	VBROADCASTSS f32_00000000<>+0(SB), Y3
+	VCMPPS       $0x01, Y0, Y3, Y3
+	VBROADCASTSS f32_7f800000<>+0(SB), Y4
+	VCMPPS       $0x01, Y4, Y0, Y0
+	VANDPS       Y0, Y3, Y0
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, (AX)(BX*4)
+	ADDQ         $0x08, BX
+
+more:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
+DATA f32_00800000<>+0(SB)/4, $0x00800000
+GLOBL f32_00800000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_4b000000<>+0(SB)/4, $0x4b000000
+GLOBL f32_4b000000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_3f3504f3<>+0(SB)/4, $0x3f3504f3
+GLOBL f32_3f3504f3<>(SB), RODATA|NOPTR, $4
+
+DATA f32_41b80000<>+0(SB)/4, $0x41b80000
+GLOBL f32_41b80000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_3f317218<>+0(SB)/4, $0x3f317218
+GLOBL f32_3f317218<>(SB), RODATA|NOPTR, $4
+
+DATA f32_00000001<>+0(SB)/4, $0x00000001
+GLOBL f32_00000001<>(SB), RODATA|NOPTR, $4
+
+DATA f32_ff800000<>+0(SB)/4, $0xff800000
+GLOBL f32_ff800000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_7f800000<>+0(SB)/4, $0x7f800000
+GLOBL f32_7f800000<>(SB), RODATA|NOPTR, $4
+
+// func activateAbs(values []float32, alpha float32, threshold float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·activateAbs(SB), NOSPLIT, $0-32
+	MOVSS        alpha+24(FP), X0
+	MOVSS        threshold+28(FP), X1
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS X1, Y1
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_base+0(FP), CX
+	MOVQ         values_len+8(FP), DX
+	XORQ         BX, BX
+	JMP          more
+
+loop:
+	VMOVUPS      (CX)(BX*4), Y0
+	VBROADCASTSS f32_80000000<>+0(SB), Y1
+	VANDNPS      Y0, Y1, Y0
+	VMOVUPS      Y0, (AX)(BX*4)
+	ADDQ         $0x08, BX
+
+more:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
+// func activateReciprocal(values []float32, alpha float32, threshold float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·activateReciprocal(SB), NOSPLIT, $0-32
+	MOVSS        alpha+24(FP), X0
+	MOVSS        threshold+28(FP), X1
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS X1, Y1
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_base+0(FP), CX
+	MOVQ         values_len+8(FP), DX
+	XORQ         BX, BX
+	JMP          more
+
+loop:
+	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_3f800000<>+0(SB), Y1
 	VDIVPS       Y0, Y1, Y0
 	VMOVUPS      Y0, (AX)(BX*4)
+	ADDQ         $0x08, BX
+
+more:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
+// func activateClamp(values []float32, alpha float32, threshold float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·activateClamp(SB), NOSPLIT, $0-32
+	MOVSS        alpha+24(FP), X0
+	MOVSS        threshold+28(FP), X1
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS X1, Y1
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_base+0(FP), CX
+	MOVQ         values_len+8(FP), DX
+	XORQ         BX, BX
+	JMP          more
+
+loop:
+	VMOVUPS (CX)(BX*4), Y2
+	VMAXPS  Y2, Y0, Y2
+	VMINPS  Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*4)
+	ADDQ    $0x08, BX
+
+more:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
+// func activateAbove(values []float32, alpha float32, threshold float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·activateAbove(SB), NOSPLIT, $0-32
+	MOVSS        alpha+24(FP), X0
+	MOVSS        threshold+28(FP), X1
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS X1, Y1
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_base+0(FP), CX
+	MOVQ         values_len+8(FP), DX
+	XORQ         BX, BX
+	JMP          more
+
+loop:
+	VMOVUPS      (CX)(BX*4), Y1
+	VCMPPS       $0x01, Y1, Y0, Y1
+	VBROADCASTSS f32_3f800000<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(BX*4)
 	ADDQ         $0x08, BX
 
 more:
@@ -17377,6 +17605,3 @@ next:
 	VZEROUPPER
 	MOVSS      X0, ret+24(FP)
 	RET
-
-DATA f32_ff800000<>+0(SB)/4, $0xff800000
-GLOBL f32_ff800000<>(SB), RODATA|NOPTR, $4

@@ -152,7 +152,7 @@ func TestActivationsEqualTheirDefinitions(t *testing.T) {
 		inputs = append(inputs, v, -v)
 	}
 	eachISA(t, func(t *testing.T, k *Kernels, _ *rand.Rand) {
-		for kind := range activation.InverseSqrt + 1 {
+		for kind := range activation.Above + 1 {
 			f, got := activation.Func{Kind: kind, Alpha: 2, Threshold: 5}, slices.Clone(inputs)
 			k.Activate(got, f)
 			for i, x := range inputs {

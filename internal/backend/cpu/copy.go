@@ -8,6 +8,12 @@ import (
 
 // Gather implements backend.Calculator.
 func (b *Backend) Gather(dst, src, rows backend.Matrix, fill float64) error {
+	if !rows.Contiguous() {
+		packed := b.Matrix(rows.DType, rows.Rows, rows.Cols)
+		defer packed.Free()
+		b.copyRows(packed, rows, nil, nil)
+		rows = packed
+	}
 	filler := b.Matrix(dst.DType, 1, dst.Cols)
 	defer filler.Free()
 	ref.Fill(filler, fill)
@@ -15,40 +21,42 @@ func (b *Backend) Gather(dst, src, rows backend.Matrix, fill float64) error {
 	return nil
 }
 
+// copiedInJob is the most bytes that one job copies.
+const copiedInJob = 1 << 18
+
+// copyPlan cuts a copy into jobs: bands of short rows, or pieces of long ones.
+type copyPlan struct{ bandRows, bands, pieces int }
+
+func planCopy(rows, rowBytes int) copyPlan {
+	bandRows := min(max(copiedInJob/rowBytes, 1), 4*tileRows)
+	return copyPlan{
+		bandRows: bandRows,
+		bands:    parallel.Chunks(rows, bandRows),
+		pieces:   parallel.Chunks(rowBytes, copiedInJob),
+	}
+}
+
 // copyRows sets row i of dst to row order[i] of src, or to filler where that is
 // negative.
 func (b *Backend) copyRows(dst, src backend.Matrix, order []int32, filler []byte) {
+	if dst.Bytes() == 0 {
+		return
+	}
+	to := backend.Host[byte](dst)
+	from := backend.Host[byte](src)
 	size := dst.DType.Size()
-	to, from, width := backend.Host[byte](dst), backend.Host[byte](src), dst.Cols*size
-	parallel.Ranges(b.threads, dst.Rows, 4*tileRows, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
+	rowBytes := dst.Cols * size
+	p := planCopy(dst.Rows, rowBytes)
+	parallel.For(b.threads, p.bands*p.pieces, func(_, job int) {
+		firstRow := job / p.pieces * p.bandRows
+		lo := job % p.pieces * copiedInJob
+		hi := min(lo+copiedInJob, rowBytes)
+		for i := firstRow; i < min(firstRow+p.bandRows, dst.Rows); i++ {
 			row := filler
 			if at := int(rowAt(order, i)); at >= 0 {
 				row = from[at*src.Stride*size:]
 			}
-			copy(to[i*dst.Stride*size:][:width], row)
-		}
-	})
-}
-
-// Transpose implements backend.Calculator.
-func (b *Backend) Transpose(dst, src backend.Matrix, matrices int) error {
-	transpose := map[int]func(*Backend, backend.Matrix, backend.Matrix, int){2: transpose[uint16], 4: transpose[uint32], 8: transpose[uint64]}
-	for i := range matrices {
-		height := src.Rows / matrices
-		transpose[src.DType.Size()](b, dst.Column().Slice(i*height*src.Cols, height*src.Cols), src.Slice(i*height, height), height)
-	}
-	return nil
-}
-
-func transpose[T any](b *Backend, dst, src backend.Matrix, height int) {
-	const band = 64 // rows that stay in cache while each of their columns is read
-	to, from := backend.Host[T](dst), backend.Host[T](src)
-	parallel.Ranges(b.threads, height, band, func(lo, hi int) {
-		for c := range src.Cols {
-			for row := lo; row < hi; row++ {
-				to[c*height+row] = from[row*src.Cols+c]
-			}
+			copy(to[i*dst.Stride*size:][lo:hi], row[lo:hi])
 		}
 	})
 }
@@ -66,5 +74,5 @@ func (b *Backend) Download(dst []byte, src backend.Matrix) error {
 }
 
 func (b *Backend) copyBytes(dst, src []byte) {
-	parallel.Ranges(b.threads, min(len(dst), len(src)), 1<<18, func(lo, hi int) { copy(dst[lo:hi], src[lo:hi]) })
+	parallel.Ranges(b.threads, min(len(dst), len(src)), copiedInJob, func(lo, hi int) { copy(dst[lo:hi], src[lo:hi]) })
 }

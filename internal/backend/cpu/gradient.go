@@ -111,6 +111,7 @@ func (b *Backend) Slope(dst, dy, x backend.Matrix, f activation.Func) error {
 	if !vectorized(x) {
 		return b.plain.Slope(dst, dy, x, f)
 	}
+	f = f.InFloat32()
 	to, from, at := backend.Host[float32](dst), backend.Host[float32](dy), backend.Host[float32](x)
 	parallel.Ranges(b.threads, len(to), 4*chunk, func(lo, hi int) {
 		if f.Kind == activation.ReLU || f.Kind == activation.LeakyReLU {

@@ -51,6 +51,10 @@ func combine(dst, l, r []float32, f backend.Binary) {
 		for c := range dst {
 			dst[c] = l[c] * r[c]
 		}
+	case backend.Div:
+		for c := range dst {
+			dst[c] = l[c] / r[c]
+		}
 	case backend.Minimum:
 		for c := range dst {
 			dst[c] = min(l[c], r[c])

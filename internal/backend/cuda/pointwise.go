@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"math"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/half"
@@ -50,6 +51,11 @@ func (b *Backend) Gather(dst, src, rows backend.Matrix, fill float64) (err error
 	case backend.BFloat16:
 		bits = uint64(half.ToBF16(half.Odd(fill)))
 	}
+	if !rows.Contiguous() {
+		packed := t.alloc(rows.DType, rows.Rows, rows.Cols)
+		t.copy(packed, rows)
+		rows = packed
+	}
 	t.copyRows(dst, src, rows, bits)
 	return nil
 }
@@ -60,10 +66,20 @@ func (t *task) copyRows(dst, src, order backend.Matrix, fill uint64) {
 	t.eachElement(moving("copy_rows", dst.DType), dst, dst, dst.Stride, src, src.Stride, order, fill)
 }
 
-// Transpose implements backend.Calculator.
-func (b *Backend) Transpose(dst, src backend.Matrix, matrices int) (err error) {
+// Rearrange implements backend.Calculator.
+func (b *Backend) Rearrange(dst, src backend.Matrix, sizes, strides []int) (err error) {
+	if err := backend.CheckAxes(dst, src, sizes, strides); err != nil {
+		return err
+	}
+	var axes []any
+	for _, axis := range slices.Backward(backend.MergeAxes(sizes, strides)) {
+		axes = append(axes, []any{axis.Size, axis.Stride})
+	}
+	for len(axes) < backend.MaxRank {
+		axes = append(axes, []any{1, 0})
+	}
 	t := b.begin()
 	defer t.end(&err)
-	t.each(moving("transpose", src.DType), src.Rows*src.Cols, dst, src, src.Rows/max(matrices, 1), src.Cols)
+	t.each(moving("rearrange", dst.DType), dst.Rows*dst.Cols, dst, src, axes)
 	return nil
 }

@@ -45,7 +45,7 @@ func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed back
 				}
 			}
 		}
-		store(dst, o, finish(sum, o, e))
+		finish(dst, o, sum, e)
 	}
 	return ctx.Err()
 }

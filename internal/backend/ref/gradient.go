@@ -36,6 +36,7 @@ func (b *Backend) WeightGradient(ctx context.Context, dst, x, dy backend.Matrix,
 
 // Slope implements backend.Differentiator.
 func (*Backend) Slope(dst, dy, x backend.Matrix, f activation.Func) error {
+	f = activationFor(x.DType, f)
 	for row := range dst.Rows {
 		values := load(dy, row)
 		for c, v := range load(x, row) {

@@ -62,7 +62,7 @@ func (b *Backend) ConvCodes(ctx context.Context, dst, src backend.Matrix, packed
 			if e.Residual.Present() {
 				v += float32(float32(backend.Host[uint8](e.Residual.Row(o))[c]) * e.ResidualScale[c])
 			}
-			values[c] = e.Activation.At(float64(v))
+			values[c] = e.Activation.InFloat32().At(float64(v))
 		}
 		if dst.DType == backend.Uint8 {
 			encode(dst, o, values, e.Encoding)

@@ -27,7 +27,7 @@ func (*Backend) NormRows(dst, src backend.Matrix, n backend.RowNorm, eps float64
 		for c, v := range values {
 			values[c] = (v - centre) / divisor
 		}
-		store(dst, row, finish(values, row, e))
+		finish(dst, row, values, e)
 	}
 	return nil
 }
@@ -50,7 +50,7 @@ func (*Backend) NormGroups(dst, src backend.Matrix, g backend.Groups, _ backend.
 			for c, v := range values {
 				values[c] = (v - centres[c/channels]) / divisors[c/channels]
 			}
-			store(dst, int(row), finish(values, int(row), e))
+			finish(dst, int(row), values, e)
 		}
 	}
 	return nil

@@ -1,6 +1,9 @@
 package ref
 
 import (
+	"slices"
+
+	"github.com/golattice/go-lattice/internal/activation"
 	"github.com/golattice/go-lattice/internal/backend"
 )
 
@@ -10,13 +13,14 @@ func (*Backend) Pointwise(dst, src backend.Matrix, e backend.Epilogue) error {
 		if dst.DType == src.DType && e.IsIdentity() {
 			copy(backend.Host[byte](dst.Row(row)), backend.Host[byte](src.Row(row)))
 		} else {
-			store(dst, row, finish(load(src, row), row, e))
+			finish(dst, row, load(src, row), e)
 		}
 	}
 	return nil
 }
 
-func finish(values []float64, row int, e backend.Epilogue) []float64 {
+// finish applies e to values, and stores them in a row of dst.
+func finish(dst backend.Matrix, row int, values []float64, e backend.Epilogue) {
 	for c, scale := range load(e.Scale, 0) {
 		values[c] *= scale
 	}
@@ -26,10 +30,19 @@ func finish(values []float64, row int, e backend.Epilogue) []float64 {
 	for c, residual := range load(e.Residual, row) {
 		values[c] += residual
 	}
+	f := activationFor(dst.DType, e.Activation)
 	for c, v := range values {
-		values[c] = e.Activation.At(v)
+		values[c] = f.At(v)
 	}
-	return values
+	store(dst, row, values)
+}
+
+// activationFor returns f as it applies to values of a dtype.
+func activationFor(dtype backend.DType, f activation.Func) activation.Func {
+	if dtype.Wide() == backend.Float32 {
+		return f.InFloat32()
+	}
+	return f
 }
 
 // Combine implements backend.Calculator.
@@ -37,17 +50,37 @@ func (*Backend) Combine(dst, a, b backend.Matrix, f backend.Binary) error {
 	for row := range dst.Rows {
 		values := load(a, row)
 		for c, r := range load(b, row) {
-			l := values[c]
-			values[c] = [...]float64{backend.Add: l + r, backend.Sub: l - r, backend.Mul: l * r, backend.Minimum: min(l, r), backend.Maximum: max(l, r)}[f]
+			values[c] = combine(values[c], r, f)
 		}
 		store(dst, row, values)
 	}
 	return nil
 }
 
+func combine(l, r float64, f backend.Binary) float64 {
+	switch f {
+	case backend.Add:
+		return l + r
+	case backend.Sub:
+		return l - r
+	case backend.Mul:
+		return l * r
+	case backend.Div:
+		return l / r
+	case backend.Minimum:
+		return min(l, r)
+	default:
+		return max(l, r)
+	}
+}
+
 // Gather implements backend.Calculator.
 func (*Backend) Gather(dst, src, rows backend.Matrix, fill float64) error {
-	for o, i := range backend.Host[int32](rows) {
+	var order []int32
+	for row := range rows.Rows {
+		order = append(order, backend.Host[int32](rows.Row(row))...)
+	}
+	for o, i := range order {
 		if i < 0 {
 			Fill(dst.Row(o), fill)
 		} else {
@@ -57,13 +90,22 @@ func (*Backend) Gather(dst, src, rows backend.Matrix, fill float64) error {
 	return nil
 }
 
-// Transpose implements backend.Calculator.
-func (*Backend) Transpose(dst, src backend.Matrix, matrices int) error {
-	for row := range src.Rows {
-		height := src.Rows / matrices
-		for c, v := range load(src, row) {
-			store(dst.Column(), (row/height*src.Cols+c)*height+row%height, []float64{v})
+// Rearrange implements backend.Calculator.
+func (*Backend) Rearrange(dst, src backend.Matrix, sizes, strides []int) error {
+	if err := backend.CheckAxes(dst, src, sizes, strides); err != nil {
+		return err
+	}
+	to := backend.Host[byte](dst)
+	from := backend.Host[byte](src)
+	width := dst.DType.Size()
+	for i := range dst.Rows * dst.Cols {
+		at := 0
+		rest := i
+		for k, size := range slices.Backward(sizes) {
+			at += rest % size * strides[k]
+			rest /= size
 		}
+		copy(to[i*width:][:width], from[at*width:])
 	}
 	return nil
 }

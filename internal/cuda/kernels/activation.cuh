@@ -15,11 +15,17 @@ enum Activation : u8 {
   kSoftplus,
   kExp,
   kRound,
-  kInverseSqrt
+  kInverseSqrt,
+  kSqrt,
+  kLog,
+  kAbs,
+  kReciprocal,
+  kClamp,
+  kAbove
 };
 
 template <typename Real>
-INLINE Real activate(Real x, int kind, Real beta, Real threshold) {
+INLINE Real activate(Real x, int kind, Real alpha, Real threshold) {
   const auto constant = [](double v) { return static_cast<Real>(v); };
   Real gate = x;  // what goes into the sigmoid
   switch (kind) {
@@ -28,13 +34,27 @@ INLINE Real activate(Real x, int kind, Real beta, Real threshold) {
     case kGELU:
       return x * erfc(x * constant(-0.7071067811865476)) / 2;
     case kSoftplus:
-      return beta * x > threshold ? x : (fmax(beta * x, constant(0)) + log1p(exp(-fabs(beta * x)))) / beta;
+      return alpha * x > threshold ? x
+                                   : (fmax(alpha * x, constant(0)) + log1p(exp(-fabs(alpha * x)))) / alpha;
     case kExp:
       return exp(x);
     case kRound:
       return rint(x);
     case kInverseSqrt:
       return 1 / sqrt(x);
+    case kSqrt:
+      return sqrt(x);
+    case kLog:
+      return log(x);
+    case kAbs:
+      return fabs(x);
+    case kReciprocal:
+      return 1 / x;
+    case kClamp:  // not fmin and fmax, which drop NaN
+      if (x < alpha) return alpha;
+      return x > threshold ? threshold : x;
+    case kAbove:
+      return x > alpha ? 1 : 0;
     case kGELUTanh:  // (1 + tanh u)/2 is the sigmoid of 2u
       gate = constant(1.5957691216057308) * (x + constant(0.044715) * x * x * x);
       break;
@@ -65,9 +85,21 @@ INLINE Real slope_of(Real x, int kind, Real alpha, Real threshold) {
     case kExp:
       return exp(x);
     case kRound:
+    case kAbove:
       return 0;
     case kInverseSqrt:
       return -1 / (2 * x * sqrt(x));
+    case kSqrt:
+      return 1 / (2 * sqrt(x));
+    case kLog:
+      return 1 / x;
+    case kAbs:
+      if (x < 0) return -1;
+      return x > 0 ? 1 : 0;
+    case kReciprocal:  // x² would overflow first
+      return -(1 / x) * (1 / x);
+    case kClamp:
+      return alpha <= x && x <= threshold ? 1 : 0;
     case kTanh:
       gate = 2 * x;
       break;

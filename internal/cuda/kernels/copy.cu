@@ -27,26 +27,43 @@ INLINE void pack_weights(i64 items, Bits* packed, const Bits* weights, i64 strid
   packed[i] = in < cin && out < cout ? weights[(slab / steps * cin + in) * stride + out] : 0;
 }
 
-// Transposes each of a stack of height×width matrices.
+constexpr int kMaxRank = 6;  // backend.MaxRank
+
+struct Axis {
+  i64 size, stride;
+};
+#define AXIS(k) i64 size_##k, i64 stride_##k
+#define AXIS_OF(k) {size_##k, stride_##k}
+
+// See backend.Rearrange. The result's last axis comes first here, and those that are not in use have size 1.
 template <typename Bits>
-INLINE void transpose(i64 items, Bits* dst, const Bits* src, i64 height, i64 width) {
+INLINE void rearrange(i64 items, Bits* dst, const Bits* src, const Axis (&axes)[kMaxRank]) {
   const i64 i = item();
   if (i >= items) return;
-  const i64 within = i % (height * width);
-  dst[i] = src[i - within + within % height * width + within / height];
+  i64 rest = i;
+  i64 from = 0;
+#pragma unroll
+  for (const Axis axis : axes) {
+    if (axis.size == 1) break;
+    from += rest % axis.size * axis.stride;
+    rest /= axis.size;
+  }
+  dst[i] = src[from];
 }
 
-#define MOVING(Bits)                                                                                   \
-  KERNEL void copy_rows_##Bits(i64 items, i64 cols, Bits dst[], i64 dst_stride, const Bits src[],      \
-                               i64 src_stride, const int* order, u64 fill) {                           \
-    copy_rows<Bits>(items, cols, dst, dst_stride, src, src_stride, order, static_cast<Bits>(fill));    \
-  }                                                                                                    \
-  KERNEL void pack_weights_##Bits(i64 items, Bits packed[], const Bits weights[], i64 stride, int cin, \
-                                  int cout, int steps, int padded_cout) {                              \
-    pack_weights<Bits>(items, packed, weights, stride, cin, cout, steps, padded_cout);                 \
-  }                                                                                                    \
-  KERNEL void transpose_##Bits(i64 items, Bits dst[], const Bits src[], i64 height, i64 width) {       \
-    transpose<Bits>(items, dst, src, height, width);                                                   \
+#define MOVING(Bits)                                                                                        \
+  KERNEL void copy_rows_##Bits(i64 items, i64 cols, Bits dst[], i64 dst_stride, const Bits src[],           \
+                               i64 src_stride, const int* order, u64 fill) {                                \
+    copy_rows<Bits>(items, cols, dst, dst_stride, src, src_stride, order, static_cast<Bits>(fill));         \
+  }                                                                                                         \
+  KERNEL void pack_weights_##Bits(i64 items, Bits packed[], const Bits weights[], i64 stride, int cin,      \
+                                  int cout, int steps, int padded_cout) {                                   \
+    pack_weights<Bits>(items, packed, weights, stride, cin, cout, steps, padded_cout);                      \
+  }                                                                                                         \
+  KERNEL void rearrange_##Bits(i64 items, Bits dst[], const Bits src[], AXIS(0), AXIS(1), AXIS(2), AXIS(3), \
+                               AXIS(4), AXIS(5)) {                                                          \
+    const Axis axes[] = {AXIS_OF(0), AXIS_OF(1), AXIS_OF(2), AXIS_OF(3), AXIS_OF(4), AXIS_OF(5)};           \
+    rearrange<Bits>(items, dst, src, axes);                                                                 \
   }
 MOVING(u8)
 MOVING(u16)

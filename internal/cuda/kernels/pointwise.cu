@@ -9,13 +9,14 @@ INLINE void pointwise(Element at, const Output<Real>& out, Matrix src, int kind,
   out.dst.store(at, activate(v, kind, static_cast<Real>(alpha), static_cast<Real>(threshold)));
 }
 
-enum Binary : u8 { kAdd, kSub, kMul, kMinimum, kMaximum };
+enum Binary : u8 { kAdd, kSub, kMul, kMinimum, kMaximum, kDiv };
 
 template <typename Real>
 INLINE Real combine(Real a, Real b, int f) {
   if (f == kMinimum) return -larger(-a, -b);
   if (f == kMaximum) return larger(a, b);
   if (f == kMul) return a * b;
+  if (f == kDiv) return a / b;
   return f == kAdd ? a + b : a - b;
 }
 

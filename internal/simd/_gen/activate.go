@@ -42,16 +42,17 @@ func activations() {
 		s := div(e, add(e, constant(2)))
 		log := mul(s, polynomial(mul(s, s), 2, 2.0/3, 2.0/5, 2.0/7, 2.0/9, 2.0/11, 2.0/13, 2.0/15))
 		soft := div(add(binary(VMAXPS, constant(0), z), log), beta)
-		linear := YMM()
-		VCMPPS(U8(lessThan), z, threshold, linear)
-		return whereNegative(linear, x, soft)
+		return whereNegative(less(threshold, z), x, soft)
 	})
 	activate("Exp", func(x, _, _ vec) vec { return exp(x) })
 	activate("Round", func(x, _, _ vec) vec { return round(x) })
-	activate("InverseSqrt", func(x, _, _ vec) vec {
-		VSQRTPS(x, x)
-		return div(constant(1), x)
-	})
+	activate("InverseSqrt", func(x, _, _ vec) vec { return div(constant(1), sqrt(x)) })
+	activate("Sqrt", func(x, _, _ vec) vec { return sqrt(x) })
+	activate("Log", func(x, _, _ vec) vec { return logarithm(x) })
+	activate("Abs", func(x, _, _ vec) vec { return abs(x) })
+	activate("Reciprocal", func(x, _, _ vec) vec { return div(constant(1), x) })
+	activate("Clamp", func(x, least, greatest vec) vec { return binary(VMINPS, greatest, binary(VMAXPS, least, x)) })
+	activate("Above", func(x, bound, _ vec) vec { return binary(VANDPS, less(bound, x), constant(1)) })
 }
 
 func activate(name string, f func(x, alpha, threshold vec) vec) {
@@ -81,6 +82,36 @@ func exp(x vec) vec {
 	half := YMM()
 	VPSRAD(U8(1), n, half)
 	return mul(mul(add(s, constant(1)), twoToThe(half)), twoToThe(binary(VPSUBD, n, half)))
+}
+
+// splitLog returns an integer n and an m from √½ to √2, such that a positive x is 2^n·m.
+func splitLog(x vec) (n, m vec) {
+	const mantissaBits, leastNormal = 23, 0x1p-126
+	subnormal := less(x, constant(leastNormal))
+	normal := whereNegative(subnormal, mul(x, constant(1<<mantissaBits)), x)
+
+	exponent := binary(VPSUBD, normal, constant(math.Sqrt2/2))
+	VPSRAD(U8(mantissaBits), exponent, exponent)
+	inPlace := YMM()
+	VPSLLD(U8(mantissaBits), exponent, inPlace)
+	m = binary(VPSUBD, normal, inPlace)
+
+	VCVTDQ2PS(exponent, exponent)
+	return sub(exponent, binary(VANDPS, subnormal, constant(mantissaBits))), m
+}
+
+func logarithm(x vec) vec {
+	// ln m is 2·atanh(s), and |s| is at most 0.18.
+	n, m := splitLog(x)
+	s := div(sub(m, constant(1)), add(m, constant(1)))
+	series := mul(s, polynomial(mul(s, s), 2, 2.0/3, 2.0/5, 2.0/7, 2.0/9))
+	usual := fma(n, constant(math.Ln2), series)
+
+	// The square root is the logarithm too of +∞, of NaN and of what is negative.
+	isZero := less(abs(x), constant(math.SmallestNonzeroFloat32))
+	unusual := whereNegative(isZero, constant(math.Inf(-1)), sqrt(x))
+	isUsual := binary(VANDPS, less(constant(0), x), less(x, constant(math.Inf(1))))
+	return whereNegative(isUsual, usual, unusual)
 }
 
 func twoToThe(n vec) vec {
@@ -130,6 +161,19 @@ func fma(a, b, c vec) vec {
 	v := YMM()
 	VMOVAPS(c, v)
 	VFMADD231PS(a, b, v)
+	return v
+}
+
+func sqrt(x vec) vec {
+	v := YMM()
+	VSQRTPS(x, v)
+	return v
+}
+
+// less sets every bit where a < b, and none elsewhere or for NaN.
+func less(a, b vec) vec {
+	v := YMM()
+	VCMPPS(U8(lessThan), b, a, v)
 	return v
 }
 
