@@ -78,7 +78,7 @@ func Run(ctx context.Context, d *tensor.Device, o Options) (*Report, error) {
 		Version: ReportVersion, Environment: environment(d, o.Precision),
 		Cloud: name, Points: len(c.Points), Skipped: f.skipped, VoxelSize: o.VoxelSize, Voxels: f.voxels.Len(),
 	}
-	report.Environment.measureLimits(f.backend)
+	report.Environment.measureLimits(f.backend.Core())
 	var works []work
 	for _, c := range o.selected() {
 		result, w, err := c.measure(ctx, f)
@@ -88,7 +88,7 @@ func Run(ctx context.Context, d *tensor.Device, o Options) (*Report, error) {
 		result.Setting = Setting{name, report.Voxels, d.Name(), d.Threads(), o.Precision.String()}
 		report.Results, works = append(report.Results, result), append(works, w)
 	}
-	report.Environment.measureLimits(f.backend)
+	report.Environment.measureLimits(f.backend.Core())
 	for i, w := range works {
 		report.Results[i].setShare(w, report.Environment)
 	}

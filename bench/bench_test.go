@@ -19,7 +19,6 @@ import (
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/backend/cpu"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -53,7 +52,7 @@ func (l faulty) Conv(ctx context.Context, dst, src backend.Matrix, w backend.Wei
 }
 
 func TestAWrongOutputIsNotTimed(t *testing.T) {
-	_, err := Run(t.Context(), kit.Wrap(faulty{cpu.New(backend.Config{})}), Options{Layout: Plane, Voxels: 50, Cases: regexp.MustCompile("subm32")})
+	_, err := Run(t.Context(), kit.Wrap(faulty{kit.CPUBackend()}), Options{Layout: Plane, Voxels: 50, Cases: regexp.MustCompile("subm32")})
 	assert.ErrorContains(t, err, "case subm32: its output on 50 voxels differs from that of ref")
 }
 

@@ -15,7 +15,7 @@ type work struct {
 
 // measureLimits raises the limits to what b reaches now. Other programs can only lower a rate,
 // and a peak that was taken in a busy moment alone would flatter every case.
-func (e *Environment) measureLimits(b backend.Backend) {
+func (e *Environment) measureLimits(b backend.Core) {
 	limited, ok := b.(backend.Limited)
 	if !ok {
 		return

@@ -111,7 +111,7 @@ func TestEveryOperatorGivesTheWorkedValues(t *testing.T) {
 }
 
 func TestEveryOperatorEqualsTheReference(t *testing.T) {
-	const every, notInterpreted = ".*", "ref|cpu.*|cuda(-.*)?"
+	const every, notInterpreted = ".*", "ref|core|cpu.*|cuda(-.*)?"
 	for _, size := range []struct {
 		rows, channels int
 		dtypes         []tensor.DType

@@ -38,7 +38,7 @@ func (m *Model) pointBytes() int64 {
 func (m *Model) tableBytes() int64 { return int64(hostmem.SizeOf[channels.Cell]() + 4*m.width()) }
 
 func (m *Model) onHost() bool {
-	_, ok := m.device.Backend().(backend.Hosted)
+	_, ok := m.device.Backend().Core().(backend.Hosted)
 	return ok
 }
 
@@ -49,7 +49,7 @@ func (m *Model) trim(frameBytes int64) {
 	if frameBytes < min(worthwhile, m.budget.limit/4) {
 		return
 	}
-	if b, ok := m.device.Backend().(backend.Hosted); ok {
+	if b, ok := m.device.Backend().Core().(backend.Hosted); ok {
 		b.Trim()
 	}
 	m.staging.Drain()

@@ -13,7 +13,6 @@ import (
 	"github.com/golattice/go-lattice/bench/simulate"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/backend/cpu"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/nn"
@@ -51,7 +50,7 @@ func allocatedBy(work func()) int64 {
 }
 
 func TestAFailedAllocationLeavesTheModelUsable(t *testing.T) {
-	b := &flaky{Backend: cpu.New(backend.Config{})}
+	b := &flaky{Backend: kit.CPUBackend()}
 	m, c := small(kit.Wrap(b)), randomCloud(kit.Seeded(1), 60)
 	want := kit.Must(m.Predict(t.Context(), c))
 	for nth := 1; nth <= 3; nth++ { // the points, the arena, the output

@@ -7,6 +7,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/backend/cpu"
 	"github.com/golattice/go-lattice/internal/backend/cuda"
+	"github.com/golattice/go-lattice/internal/backend/fallback"
 	"github.com/golattice/go-lattice/internal/backend/ref"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
@@ -41,9 +42,10 @@ func Open(name string, opts ...Option) (*Device, error) {
 		if err != nil {
 			return newDevice(cpu.New(c), err), nil
 		}
-		card := op.NewDevice(b, nil)
-		card.SetSpare(op.NewDevice(cpu.New(c), nil))
-		return (*Device)(card), nil
+		card := newDevice(b, nil)
+		spare := newDevice(cpu.New(c), nil)
+		(*op.Device)(card).SetSpare((*op.Device)(spare))
+		return card, nil
 	case cuda.Name, cuda.SimName:
 		b, err := cuda.Open(name, c)
 		if err != nil {
@@ -58,8 +60,9 @@ func Open(name string, opts ...Option) (*Device, error) {
 	return nil, fault.New(ErrUnavailable, "there is none named %q; choose from auto, %s", name, strings.Join(names, ", "))
 }
 
-func newDevice(b backend.Backend, fallback error) *Device {
-	return (*Device)(op.NewDevice(b, fallback))
+// newDevice completes a back end. passedOver is why a faster one was not chosen, if one was not.
+func newDevice(core backend.Core, passedOver error) *Device {
+	return (*Device)(op.NewDevice(fallback.Complete(core), passedOver))
 }
 
 // Backend says whether a back end can be opened on this machine.

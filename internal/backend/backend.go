@@ -2,6 +2,14 @@
 // it checks arguments and never asks which device it is on. Code below it
 // trusts shapes and dtypes, and reports only faults that lie in the data.
 //
+// A back end implements [Core], and as many capabilities as it has kernels for.
+// Package fallback makes a [Backend] of it, in which the rest run on the host.
+//
+// Features may be any float type. Unless a method says otherwise, dst and its
+// sources have one dtype and share no element, and sums are kept in float32 or
+// wider. In Pointwise, Combine, Gather and Reduce, a matrix that is an argument
+// may be some columns of a wider one, and a source may have Stride 0.
+//
 // Every back end gives the same cells, in the same order, and the same maps.
 // Features may differ by rounding between back ends, but on one back end they
 // depend neither on the thread count nor on the order of the rows.
@@ -13,14 +21,23 @@ import (
 	"time"
 )
 
-// Backend is a device and its kernels. It is safe for concurrent use.
-// Every method accepts zero rows.
+// Backend is a device with every kernel, its own or the host's. It is safe for
+// concurrent use. Every method accepts zero rows.
 type Backend interface {
-	Info() Info
-	Memory
-	Indexer
+	Core
+	Hasher
+	Voxelizer
+	SetAlgebra
+	Pooler
 	Calculator
+	Normalizer
 	Differentiator
+
+	// Has reports whether the device runs a capability's kernels itself.
+	Has(c Capability) bool
+	// Core returns the device's own back end. Ask that, never the Backend, whether
+	// it is Hosted, Limited or Integer: nothing can stand in for those.
+	Core() Core
 }
 
 // Info describes an open back end.
@@ -68,13 +85,13 @@ type Memory interface {
 	Close() error
 }
 
-// Hosted is a back end whose memory is the process's own.
+// Hosted is a Core whose memory is the process's own.
 type Hosted interface {
 	// Trim lets go of the memory that is kept for reuse.
 	Trim()
 }
 
-// Limited is a back end that can measure what its hardware allows.
+// Limited is a Core that can measure what its hardware allows.
 type Limited interface {
 	MeasureLimits() Limits
 }

@@ -90,7 +90,7 @@ func TestActivationsAfterAConvolution(t *testing.T) {
 
 func TestActivationsAfterAConvolutionOfCodes(t *testing.T) {
 	onEachBackend(t, func(t *testing.T, r rig) {
-		integer, ok := r.Backend.(backend.Integer)
+		integer, ok := r.Core().(backend.Integer)
 		if !ok {
 			t.Skip("no int8 kernels")
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/golattice/go-lattice/internal/activation"
 )
 
-// Integer is what a back end adds to convolve 8-bit codes, which are uint8 matrices. Its
+// Integer is what a Core adds to convolve 8-bit codes, which are uint8 matrices. Its
 // arithmetic is float32, rounded after each step, so all that have it give the same codes.
 type Integer interface {
 	// Encode sets dst to the codes of src, which is float32.

@@ -27,8 +27,7 @@ func (c *Coding) encoding() (e backend.Encoding) {
 
 // HasIntegers reports whether d runs the operators of this file.
 func (d *Device) HasIntegers() bool {
-	_, ok := d.Backend().(backend.Integer)
-	return ok
+	return d.Backend() != nil && d.Backend().Has(backend.Integers)
 }
 
 type encode struct{ backend.Encoding }
@@ -47,7 +46,7 @@ func (*encode) Infer(in []*Value) (Type, error) {
 
 // Forward implements Op.
 func (e *encode) Forward(_ context.Context, out *Value, in []*Value) error {
-	return out.backend().(backend.Integer).Encode(out.data, in[0].data, e.Encoding)
+	return out.backend().Core().(backend.Integer).Encode(out.data, in[0].data, e.Encoding)
 }
 
 // IntegerConv is a Conv of codes, with its constants inside it. It has the other operands of one.
@@ -89,7 +88,7 @@ func (c Conv) ApplyToCodes(in []*Value, input, residual, result *Coding) (*Value
 		o.epilogue.Encoding, o.result = result.encoding(), backend.Uint8
 	}
 	var err error
-	if o.weights, err = in[ConvInput].backend().(backend.Integer).PackCodes(codes, c.Geometry.Volume(), input.Zeros); err != nil {
+	if o.weights, err = in[ConvInput].backend().Core().(backend.Integer).PackCodes(codes, c.Geometry.Volume(), input.Zeros); err != nil {
 		return nil, err
 	}
 	operands := [ConvOperands]*Value{ConvInput: in[ConvInput], ConvTarget: in[ConvTarget], ConvResidual: in[ConvResidual]}
@@ -143,7 +142,7 @@ func (o *IntegerConv) Forward(ctx context.Context, out *Value, in []*Value) erro
 	}
 	e := o.epilogue
 	e.Residual = in[ConvResidual].Data()
-	return out.backend().(backend.Integer).ConvCodes(ctx, out.data, in[ConvInput].data, o.weights, m, e)
+	return out.backend().Core().(backend.Integer).ConvCodes(ctx, out.data, in[ConvInput].data, o.weights, m, e)
 }
 
 // FLOP implements Counter.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/backend/cpu"
+	"github.com/golattice/go-lattice/internal/backend/fallback"
 	"github.com/golattice/go-lattice/internal/backend/ref"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/simd"
@@ -35,8 +36,13 @@ func Threads(n int) *tensor.Device {
 	return CPU()
 }
 
-// Wrap makes a device of a back end.
-func Wrap(b backend.Backend) *tensor.Device { return (*tensor.Device)(op.NewDevice(b, nil)) }
+// Wrap makes a device of a back end, and completes it as tensor.Open does.
+func Wrap(core backend.Core) *tensor.Device {
+	return (*tensor.Device)(op.NewDevice(fallback.Complete(core), nil))
+}
+
+// CPUBackend returns a complete back end, for a test to embed and replace a method of.
+func CPUBackend() backend.Backend { return fallback.Complete(cpu.New(backend.Config{})) }
 
 // Interpreted reports whether d is the PTX interpreter, for which large cases
 // are scaled down.
@@ -58,31 +64,33 @@ func Scaled(d *tensor.Device, large, small int) int {
 	return large
 }
 
-type opener func(*testing.T) backend.Backend
+type opener func(*testing.T) backend.Core
 
 var (
 	hashing = backend.Config{Route: backend.RouteHash}
 	merging = backend.Config{Route: backend.RouteMerge}
 )
 
-// everyDevice is each back end, instruction set and map route.
+// everyDevice is each back end, instruction set and map route, and "core", for which the host
+// stands in wherever it can.
 func everyDevice(t *testing.T) map[string]opener {
 	all := map[string]opener{
-		"ref":                func(*testing.T) backend.Backend { return ref.New() },
-		"cpu-hash":           func(*testing.T) backend.Backend { return cpu.New(hashing) },
-		"cudasim-sm80":       func(t *testing.T) backend.Backend { return Sim(t, sim.Config{Capability: 80}, hashing) },
-		"cudasim-sm75-merge": func(t *testing.T) backend.Backend { return Sim(t, sim.Config{Capability: 75}, merging) },
+		"ref":                func(*testing.T) backend.Core { return ref.New() },
+		"core":               func(*testing.T) backend.Core { return Core() },
+		"cpu-hash":           func(*testing.T) backend.Core { return cpu.New(hashing) },
+		"cudasim-sm80":       func(t *testing.T) backend.Core { return Sim(t, sim.Config{Capability: 80}, hashing) },
+		"cudasim-sm75-merge": func(t *testing.T) backend.Core { return Sim(t, sim.Config{Capability: 75}, merging) },
 	}
 	for _, kernels := range simd.Available() {
-		all["cpu-"+kernels.ISA] = func(*testing.T) backend.Backend {
+		all["cpu-"+kernels.ISA] = func(*testing.T) backend.Core {
 			b := cpu.New(merging)
 			b.Kernels = kernels
 			return b
 		}
 	}
 	if HasCard(t) {
-		all["cuda"] = func(*testing.T) backend.Backend { return openCard(hashing) }
-		all["cuda-merge"] = func(*testing.T) backend.Backend { return openCard(merging) }
+		all["cuda"] = func(*testing.T) backend.Core { return openCard(hashing) }
+		all["cuda-merge"] = func(*testing.T) backend.Core { return openCard(merging) }
 	}
 	return all
 }
@@ -127,13 +135,13 @@ func OnFastDevices(t *testing.T, test func(*testing.T, *tensor.Device)) {
 // OnCollidingDevices runs a subtest on back ends where every cell has one hash.
 func OnCollidingDevices(t *testing.T, test func(*testing.T, *tensor.Device)) {
 	t.Helper()
-	colliding := func(b *cuda.Backend) backend.Backend {
+	colliding := func(b *cuda.Backend) backend.Core {
 		b.Scramble = 0
 		return b
 	}
 	devices := map[string]opener{
-		"cudasim-colliding": func(t *testing.T) backend.Backend { return colliding(Sim(t, sim.Config{}, hashing)) },
-		"cpu-colliding": func(*testing.T) backend.Backend {
+		"cudasim-colliding": func(t *testing.T) backend.Core { return colliding(Sim(t, sim.Config{}, hashing)) },
+		"cpu-colliding": func(*testing.T) backend.Core {
 			b := cpu.New(hashing)
 			b.HashCells = func(dst []int64, cells []backend.Cell, _ [3]int32) []int64 {
 				return append(dst, make([]int64, len(cells))...)
@@ -142,7 +150,7 @@ func OnCollidingDevices(t *testing.T, test func(*testing.T, *tensor.Device)) {
 		},
 	}
 	if HasCard(t) {
-		devices["cuda-colliding"] = func(*testing.T) backend.Backend { return colliding(openCard(hashing)) }
+		devices["cuda-colliding"] = func(*testing.T) backend.Core { return colliding(openCard(hashing)) }
 	}
 	runOn(t, devices, test)
 }

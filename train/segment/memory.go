@@ -144,13 +144,13 @@ func (d *dataset) largestBatch(o *Options) (points int, fullest sampleCrop) {
 }
 
 func (r *run) onHost() bool {
-	_, ok := (*op.Device)(r.device).Backend().(backend.Hosted)
+	_, ok := (*op.Device)(r.device).Backend().Core().(backend.Hosted)
 	return ok
 }
 
 // trim lets go of the memory that steps or a validation left for reuse, since it does not suit the other.
 func (r *run) trim() {
-	if host, ok := (*op.Device)(r.device).Backend().(backend.Hosted); ok {
+	if host, ok := (*op.Device)(r.device).Backend().Core().(backend.Hosted); ok {
 		host.Trim()
 		runtime.GC()
 	}

@@ -107,7 +107,7 @@ func (b *Backend) distinct(list []backend.Cell, times int) *cells {
 	return c
 }
 
-// Bounds implements backend.Indexer.
+// Bounds implements backend.SetAlgebra.
 func (b *Backend) Bounds(c backend.Cells) (lo, hi backend.Cell, _ error) {
 	exact := b.boundsOf(c.(*cells).list)
 	for i := range lo {
@@ -116,7 +116,7 @@ func (b *Backend) Bounds(c backend.Cells) (lo, hi backend.Cell, _ error) {
 	return lo, hi, nil
 }
 
-// Batches implements backend.Indexer.
+// Batches implements backend.SetAlgebra.
 func (b *Backend) Batches(of backend.Cells, count int) (backend.Groups, error) {
 	c, g := of.(*cells), backend.Groups{Starts: b.Matrix(backend.Int32, count+1, 1)}
 	if c.order != nil {
@@ -131,12 +131,12 @@ func (b *Backend) Batches(of backend.Cells, count int) (backend.Groups, error) {
 	return g, nil
 }
 
-// Equal implements backend.Indexer.
+// Equal implements backend.SetAlgebra.
 func (*Backend) Equal(a, b backend.Cells) (bool, error) {
 	return slices.Equal(a.(*cells).list, b.(*cells).list), nil
 }
 
-// Join implements backend.Indexer.
+// Join implements backend.SetAlgebra.
 func (b *Backend) Join(left, right backend.Cells, kind backend.Join) (backend.Cells, error) {
 	l, r := left.(*cells).list, right.(*cells).list
 	if err := backend.CheckResultRows(len(l) + len(r)); err != nil {

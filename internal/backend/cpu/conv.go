@@ -7,7 +7,7 @@ import (
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
-// Conv implements backend.Calculator.
+// Conv implements backend.Convolver.
 func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed backend.Weights, m backend.Map, e backend.Epilogue) error {
 	if !vectorized(src) {
 		return b.plain.Conv(ctx, dst, src, packed, m, e)
@@ -57,7 +57,7 @@ func (s *scratch) convolve(sums simd.Rows, t tile, src backend.Matrix, w *weight
 	})
 }
 
-// Pool implements backend.Calculator.
+// Pool implements backend.Pooler.
 func (b *Backend) Pool(dst, src backend.Matrix, m backend.Map, r backend.Reduction, shares backend.Matrix) error {
 	if !vectorized(src) {
 		return b.plain.Pool(dst, src, m, r, shares)

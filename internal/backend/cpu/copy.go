@@ -6,7 +6,7 @@ import (
 	"github.com/golattice/go-lattice/internal/parallel"
 )
 
-// Gather implements backend.Calculator.
+// Gather implements backend.Convolver.
 func (b *Backend) Gather(dst, src, rows backend.Matrix, fill float64) error {
 	if !rows.Contiguous() {
 		packed := b.Matrix(rows.DType, rows.Rows, rows.Cols)

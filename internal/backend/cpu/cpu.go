@@ -22,7 +22,21 @@ import (
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
-// Backend implements backend.Backend.
+var (
+	_ backend.Core           = (*Backend)(nil)
+	_ backend.Hasher         = (*Backend)(nil)
+	_ backend.Voxelizer      = (*Backend)(nil)
+	_ backend.SetAlgebra     = (*Backend)(nil)
+	_ backend.Pooler         = (*Backend)(nil)
+	_ backend.Calculator     = (*Backend)(nil)
+	_ backend.Normalizer     = (*Backend)(nil)
+	_ backend.Differentiator = (*Backend)(nil)
+	_ backend.Integer        = (*Backend)(nil)
+	_ backend.Hosted         = (*Backend)(nil)
+	_ backend.Limited        = (*Backend)(nil)
+)
+
+// Backend is a backend.Core with every capability.
 type Backend struct {
 	backend.HostMemory
 
@@ -51,7 +65,7 @@ func New(config backend.Config) *Backend {
 	}
 }
 
-// Info implements backend.Backend.
+// Info implements backend.Core.
 func (b *Backend) Info() backend.Info {
 	name := cmp.Or(strings.TrimSpace(cpuid.CPU.BrandName), runtime.GOARCH)
 	return backend.Info{

@@ -7,7 +7,7 @@ import (
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
-// Hash implements backend.Indexer.
+// Hash implements backend.Hasher.
 func (b *Backend) Hash(dst, coords backend.Matrix, offsets [][3]int32) error {
 	hashes, list := backend.Host[int64](dst), backend.Host[backend.Cell](coords)
 	parallel.Ranges(b.threads, len(list), chunk, func(lo, hi int) {
@@ -18,7 +18,7 @@ func (b *Backend) Hash(dst, coords backend.Matrix, offsets [][3]int32) error {
 	return nil
 }
 
-// Query implements backend.Indexer.
+// Query implements backend.Hasher.
 func (b *Backend) Query(dst, queries, references backend.Matrix) error {
 	var table hashmap.Table
 	if err := table.Insert(backend.Host[int64](references)); err != nil {

@@ -6,7 +6,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 )
 
-// Interpolate implements backend.Calculator.
+// Interpolate implements backend.Voxelizer.
 func (b *Backend) Interpolate(dst, src backend.Matrix, p backend.Points, voxels, corners backend.Matrix, nearest bool) error {
 	if !vectorized(src) {
 		return b.plain.Interpolate(dst, src, p, voxels, corners, nearest)

@@ -33,7 +33,7 @@ func (b *Backend) eachBand(dst, src backend.Matrix, e backend.Epilogue, do func(
 	})
 }
 
-// NormRows implements backend.Calculator.
+// NormRows implements backend.Normalizer.
 func (b *Backend) NormRows(dst, src backend.Matrix, n backend.RowNorm, eps float64, e backend.Epilogue) error {
 	if !vectorized(src) {
 		return b.plain.NormRows(dst, src, n, eps, e)
@@ -68,7 +68,7 @@ func softmax(k *simd.Kernels, part band, cols int) {
 	}
 }
 
-// NormGroups implements backend.Calculator.
+// NormGroups implements backend.Normalizer.
 func (b *Backend) NormGroups(dst, src backend.Matrix, g backend.Groups, of backend.Matrix, channels int, eps float64, e backend.Epilogue) error {
 	if !vectorized(src) {
 		return b.plain.NormGroups(dst, src, g, of, channels, eps, e)

@@ -5,7 +5,7 @@ import (
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
-// Pointwise implements backend.Calculator.
+// Pointwise implements backend.Convolver.
 func (b *Backend) Pointwise(dst, src backend.Matrix, e backend.Epilogue) error {
 	switch {
 	case dst.Bytes() == 0:

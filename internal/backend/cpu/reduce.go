@@ -57,7 +57,7 @@ func accumulate[T float32 | float64](total []float64, row []T, r backend.Reducti
 	}
 }
 
-// Reduce implements backend.Calculator.
+// Reduce implements backend.Pooler.
 func (b *Backend) Reduce(dst, src backend.Matrix, g backend.Groups, r backend.Reduction) error {
 	if !vectorized(src) {
 		return b.plain.Reduce(dst, src, g, r)

@@ -10,7 +10,7 @@ import (
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
-// Voxelize implements backend.Indexer.
+// Voxelize implements backend.Voxelizer.
 func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.Reduction) (backend.Voxels, error) {
 	n := p.XYZ.Rows
 	list := get[backend.Cell](b, n)

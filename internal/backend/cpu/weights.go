@@ -68,7 +68,7 @@ func (w *weights[X, S]) at(bl block, lo, hi int) backend.Matrix {
 	return w.packed.Slice(bl.packed+lo*size, (hi-lo)*size)
 }
 
-// Pack implements backend.Calculator.
+// Pack implements backend.Convolver.
 func (b *Backend) Pack(src backend.Matrix, volume, groups int) (backend.Weights, error) {
 	if !vectorized(src) {
 		return b.plain.Pack(src, volume, groups)

@@ -101,7 +101,7 @@ func gcd(a, b int) int {
 	return a
 }
 
-// Bounds implements backend.Indexer.
+// Bounds implements backend.SetAlgebra.
 func (b *Backend) Bounds(c backend.Cells) (lo, hi backend.Cell, err error) {
 	t := b.begin()
 	defer t.end(&err)
@@ -114,7 +114,7 @@ func (b *Backend) Bounds(c backend.Cells) (lo, hi backend.Cell, err error) {
 	return lo, found[0], nil
 }
 
-// Batches implements backend.Indexer.
+// Batches implements backend.SetAlgebra.
 func (b *Backend) Batches(c backend.Cells, count int) (_ backend.Groups, err error) {
 	t := b.begin()
 	defer t.end(&err)
@@ -130,7 +130,7 @@ func (b *Backend) Batches(c backend.Cells, count int) (_ backend.Groups, err err
 	return g, nil
 }
 
-// Equal implements backend.Indexer.
+// Equal implements backend.SetAlgebra.
 func (b *Backend) Equal(left, right backend.Cells) (_ bool, err error) {
 	l, r := left.Coords(), right.Coords()
 	if l.Rows != r.Rows {
@@ -143,7 +143,7 @@ func (b *Backend) Equal(left, right backend.Cells) (_ bool, err error) {
 	return read[int32](t, count) == 0, nil
 }
 
-// Join implements backend.Indexer.
+// Join implements backend.SetAlgebra.
 func (b *Backend) Join(left, right backend.Cells, kind backend.Join) (_ backend.Cells, err error) {
 	t := b.begin()
 	defer t.end(&err)

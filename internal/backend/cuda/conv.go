@@ -45,7 +45,7 @@ func (b *Backend) convKernel(dtype backend.DType, cout int) (k kernel, width int
 	return kernel{file, fmt.Sprintf("conv_%s_%d", name, width)}, width
 }
 
-// Pack implements backend.Calculator.
+// Pack implements backend.Convolver.
 func (b *Backend) Pack(src backend.Matrix, volume, groups int) (_ backend.Weights, err error) {
 	t := b.begin()
 	defer t.end(&err)
@@ -66,7 +66,7 @@ func (b *Backend) Pack(src backend.Matrix, volume, groups int) (_ backend.Weight
 	return w, nil
 }
 
-// Conv implements backend.Calculator.
+// Conv implements backend.Convolver.
 func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed backend.Weights, m backend.Map, e backend.Epilogue) (err error) {
 	t := b.begin()
 	defer t.end(&err)
@@ -93,7 +93,7 @@ func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed back
 	return nil
 }
 
-// Pool implements backend.Calculator.
+// Pool implements backend.Pooler.
 func (b *Backend) Pool(dst, src backend.Matrix, m backend.Map, r backend.Reduction, shares backend.Matrix) (err error) {
 	t := b.begin()
 	defer t.end(&err)

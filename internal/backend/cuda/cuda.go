@@ -24,7 +24,18 @@ const (
 	SimName = "cudasim"
 )
 
-// Backend implements backend.Backend.
+var (
+	_ backend.Core           = (*Backend)(nil)
+	_ backend.Hasher         = (*Backend)(nil)
+	_ backend.Voxelizer      = (*Backend)(nil)
+	_ backend.SetAlgebra     = (*Backend)(nil)
+	_ backend.Pooler         = (*Backend)(nil)
+	_ backend.Calculator     = (*Backend)(nil)
+	_ backend.Normalizer     = (*Backend)(nil)
+	_ backend.Differentiator = (*Backend)(nil)
+)
+
+// Backend is a backend.Core with every capability but backend.Integers.
 type Backend struct {
 	*memory
 
@@ -99,5 +110,5 @@ func unavailable(name string, err error) error {
 	return fmt.Errorf("%w: %s: %w", fault.ErrUnavailable, name, err)
 }
 
-// Info implements backend.Backend.
+// Info implements backend.Core.
 func (b *Backend) Info() backend.Info { return b.info }

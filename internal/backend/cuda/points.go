@@ -12,7 +12,7 @@ var (
 
 func points(p backend.Points) []any { return []any{p.XYZ, p.XYZ.Stride, p.VoxelSize, p.Origin} }
 
-// Voxelize implements backend.Indexer.
+// Voxelize implements backend.Voxelizer.
 func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.Reduction) (_ backend.Voxels, err error) {
 	t := b.begin()
 	defer t.end(&err)
@@ -31,7 +31,7 @@ func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.
 	return v, nil
 }
 
-// Interpolate implements backend.Calculator.
+// Interpolate implements backend.Voxelizer.
 func (b *Backend) Interpolate(dst, src backend.Matrix, p backend.Points, voxels, corners backend.Matrix, nearest bool) (err error) {
 	t := b.begin()
 	defer t.end(&err)

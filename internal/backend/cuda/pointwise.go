@@ -10,7 +10,7 @@ import (
 
 var cast = kernel{"pointwise", "cast"}
 
-// Pointwise implements backend.Calculator.
+// Pointwise implements backend.Convolver.
 func (b *Backend) Pointwise(dst, src backend.Matrix, e backend.Epilogue) (err error) {
 	t := b.begin()
 	defer t.end(&err)
@@ -38,7 +38,7 @@ func (b *Backend) Combine(dst, left, right backend.Matrix, f backend.Binary) (er
 	return nil
 }
 
-// Gather implements backend.Calculator.
+// Gather implements backend.Convolver.
 func (b *Backend) Gather(dst, src, rows backend.Matrix, fill float64) (err error) {
 	t := b.begin()
 	defer t.end(&err)

@@ -19,7 +19,7 @@ func (t *task) partials(g backend.Groups, cols int) (m backend.Matrix, blocks in
 	return t.alloc(backend.Float64, len(g.Sizes)*blocks, cols), blocks
 }
 
-// Reduce implements backend.Calculator.
+// Reduce implements backend.Pooler.
 func (b *Backend) Reduce(dst, src backend.Matrix, g backend.Groups, r backend.Reduction) (err error) {
 	t := b.begin()
 	defer t.end(&err)
@@ -29,7 +29,7 @@ func (b *Backend) Reduce(dst, src backend.Matrix, g backend.Groups, r backend.Re
 	return nil
 }
 
-// NormGroups implements backend.Calculator.
+// NormGroups implements backend.Normalizer.
 func (b *Backend) NormGroups(dst, src backend.Matrix, g backend.Groups, of backend.Matrix, channels int, eps float64, e backend.Epilogue) (err error) {
 	t := b.begin()
 	defer t.end(&err)
@@ -43,7 +43,7 @@ func (b *Backend) NormGroups(dst, src backend.Matrix, g backend.Groups, of backe
 	return nil
 }
 
-// NormRows implements backend.Calculator.
+// NormRows implements backend.Normalizer.
 func (b *Backend) NormRows(dst, src backend.Matrix, n backend.RowNorm, eps float64, e backend.Epilogue) (err error) {
 	const warp = 32
 	t := b.begin()

@@ -39,7 +39,7 @@ func (t *task) insert(tab table, first, n int, repeats backend.Matrix) {
 	t.each(k, n, t.tableArgs(tab), first, repeats)
 }
 
-// Hash implements backend.Indexer.
+// Hash implements backend.Hasher.
 func (b *Backend) Hash(dst, coords backend.Matrix, offsets [][3]int32) (err error) {
 	t := b.begin()
 	defer t.end(&err)
@@ -47,7 +47,7 @@ func (b *Backend) Hash(dst, coords backend.Matrix, offsets [][3]int32) (err erro
 	return nil
 }
 
-// Query implements backend.Indexer.
+// Query implements backend.Hasher.
 func (b *Backend) Query(dst, queries, references backend.Matrix) (err error) {
 	t := b.begin()
 	defer t.end(&err)

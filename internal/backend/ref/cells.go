@@ -36,7 +36,7 @@ func (b *Backend) sortedCells(set map[backend.Cell]bool) (*cells, error) {
 	return b.newCells(slices.SortedFunc(maps.Keys(set), backend.CompareCells))
 }
 
-// Hash implements backend.Indexer.
+// Hash implements backend.Hasher.
 func (*Backend) Hash(dst, coords backend.Matrix, offsets [][3]int32) error {
 	hashes := backend.Host[int64](dst)
 	for k, o := range offsets {
@@ -47,7 +47,7 @@ func (*Backend) Hash(dst, coords backend.Matrix, offsets [][3]int32) error {
 	return nil
 }
 
-// Query implements backend.Indexer.
+// Query implements backend.Hasher.
 func (*Backend) Query(dst, queries, references backend.Matrix) error {
 	rows := map[int64]int64{}
 	for row, key := range backend.Host[int64](references) {
@@ -96,7 +96,7 @@ func (b *Backend) Outputs(in backend.Cells, r backend.Reach) (backend.Cells, err
 
 func fitsInt32[T int64 | float64](v T) bool { return math.MinInt32 <= v && v <= math.MaxInt32 }
 
-// Bounds implements backend.Indexer.
+// Bounds implements backend.SetAlgebra.
 func (*Backend) Bounds(c backend.Cells) (lo, hi backend.Cell, _ error) {
 	list := c.(*cells).list
 	lo, hi = list[0], list[0]
@@ -108,7 +108,7 @@ func (*Backend) Bounds(c backend.Cells) (lo, hi backend.Cell, _ error) {
 	return lo, hi, nil
 }
 
-// Batches implements backend.Indexer.
+// Batches implements backend.SetAlgebra.
 func (b *Backend) Batches(of backend.Cells, count int) (backend.Groups, error) {
 	c := of.(*cells)
 	g := backend.Groups{Order: b.Matrix(backend.Int32, len(c.list), 1), Starts: b.Matrix(backend.Int32, count+1, 1), Sizes: make([]int32, count)}
@@ -124,12 +124,12 @@ func (b *Backend) Batches(of backend.Cells, count int) (backend.Groups, error) {
 	return g, nil
 }
 
-// Equal implements backend.Indexer.
+// Equal implements backend.SetAlgebra.
 func (*Backend) Equal(a, b backend.Cells) (bool, error) {
 	return slices.Equal(a.(*cells).list, b.(*cells).list), nil
 }
 
-// Join implements backend.Indexer.
+// Join implements backend.SetAlgebra.
 func (b *Backend) Join(left, right backend.Cells, kind backend.Join) (backend.Cells, error) {
 	l, r := left.(*cells), right.(*cells)
 	set := map[backend.Cell]bool{}

@@ -15,7 +15,7 @@ type weights struct {
 
 func (weights) Free() {}
 
-// Pack implements backend.Calculator.
+// Pack implements backend.Convolver.
 func (*Backend) Pack(w backend.Matrix, _, groups int) (backend.Weights, error) {
 	rows := make([][]float64, w.Rows)
 	for i := range rows {
@@ -24,7 +24,7 @@ func (*Backend) Pack(w backend.Matrix, _, groups int) (backend.Weights, error) {
 	return weights{rows, groups}, nil
 }
 
-// Conv implements backend.Calculator.
+// Conv implements backend.Convolver.
 func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed backend.Weights, m backend.Map, e backend.Epilogue) error {
 	inputsOf, err := b.inputsOf(m, dst.Rows)
 	if err != nil {
@@ -62,7 +62,7 @@ func (b *Backend) inputsOf(m backend.Map, outputs int) (func(o int) []int32, err
 	return t.row, nil
 }
 
-// Pool implements backend.Calculator.
+// Pool implements backend.Pooler.
 func (b *Backend) Pool(dst, src backend.Matrix, m backend.Map, r backend.Reduction, shares backend.Matrix) error {
 	t, err := b.tableOf(m, dst.Rows)
 	if err != nil {
@@ -74,7 +74,7 @@ func (b *Backend) Pool(dst, src backend.Matrix, m backend.Map, r backend.Reducti
 	return nil
 }
 
-// Reduce implements backend.Calculator.
+// Reduce implements backend.Pooler.
 func (*Backend) Reduce(dst, src backend.Matrix, g backend.Groups, r backend.Reduction) error {
 	for group := range g.Sizes {
 		store(dst, group, reduce(src, members(g, group), nil, r))

@@ -7,7 +7,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 )
 
-// NormRows implements backend.Calculator.
+// NormRows implements backend.Normalizer.
 func (*Backend) NormRows(dst, src backend.Matrix, n backend.RowNorm, eps float64, e backend.Epilogue) error {
 	for row := range dst.Rows {
 		values := load(src, row)
@@ -32,7 +32,7 @@ func (*Backend) NormRows(dst, src backend.Matrix, n backend.RowNorm, eps float64
 	return nil
 }
 
-// NormGroups implements backend.Calculator.
+// NormGroups implements backend.Normalizer.
 func (*Backend) NormGroups(dst, src backend.Matrix, g backend.Groups, _ backend.Matrix, channels int, eps float64, e backend.Epilogue) error {
 	for group := range g.Sizes {
 		rows := members(g, group)

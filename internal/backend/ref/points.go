@@ -17,7 +17,7 @@ func onGrid(p backend.Points, point int) (u [3]float32, finite bool) {
 	return u, finite
 }
 
-// Voxelize implements backend.Indexer.
+// Voxelize implements backend.Voxelizer.
 func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.Reduction) (backend.Voxels, error) {
 	v := backend.Voxels{Rows: b.Matrix(backend.Int32, p.XYZ.Rows, 1)}
 	rows := backend.Host[int32](v.Rows)
@@ -58,7 +58,7 @@ func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.
 	return v, nil
 }
 
-// Interpolate implements backend.Calculator.
+// Interpolate implements backend.Voxelizer.
 func (*Backend) Interpolate(dst, src backend.Matrix, p backend.Points, voxels, corners backend.Matrix, nearest bool) error {
 	for point, voxel := range backend.Host[int32](voxels) {
 		if voxel < 0 {

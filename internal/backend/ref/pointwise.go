@@ -7,7 +7,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 )
 
-// Pointwise implements backend.Calculator.
+// Pointwise implements backend.Convolver.
 func (*Backend) Pointwise(dst, src backend.Matrix, e backend.Epilogue) error {
 	for row := range dst.Rows {
 		if dst.DType == src.DType && e.IsIdentity() {
@@ -74,7 +74,7 @@ func combine(l, r float64, f backend.Binary) float64 {
 	}
 }
 
-// Gather implements backend.Calculator.
+// Gather implements backend.Convolver.
 func (*Backend) Gather(dst, src, rows backend.Matrix, fill float64) error {
 	var order []int32
 	for row := range rows.Rows {

@@ -6,40 +6,6 @@ import (
 	"github.com/golattice/go-lattice/internal/fault"
 )
 
-// Indexer works with cells and the maps between them. Its int32 and int64
-// matrices are contiguous.
-type Indexer interface {
-	// Hash sets dst[k,i], int64, to the hash of coords[i] moved by offsets[k].
-	Hash(dst, coords Matrix, offsets [][3]int32) error
-	// Query sets each element of dst to the last place in references that holds
-	// the same element of queries, or to -1. All three are int64.
-	Query(dst, queries, references Matrix) error
-
-	// Index copies coords, (N,4) int32. Duplicates give a *fault.DuplicateError.
-	Index(coords Matrix) (Cells, error)
-	// Voxelize groups points by cell, with the Sum or Mean of their float32 features.
-	Voxelize(p Points, features Matrix, r Reduction) (Voxels, error)
-	// Outputs returns the sorted cells that in reaches.
-	Outputs(in Cells, r Reach) (Cells, error)
-	// Bounds returns the least and greatest value in each column of at least one cell.
-	Bounds(c Cells) (lo, hi Cell, err error)
-	// Batches groups the rows by batch, in sorted-cell order. Every batch index is
-	// from 0 to count-1.
-	Batches(c Cells, count int) (Groups, error)
-	// Equal reports whether a and b list the same cells in the same order.
-	Equal(a, b Cells) (bool, error)
-	// Join returns the sorted union or intersection of a and b.
-	Join(a, b Cells, kind Join) (Cells, error)
-
-	// Map relates each row o of out to the rows of in at o·s + k·d − p.
-	Map(in, out Cells, g Geometry) (Map, error)
-	// LoadMap reads a table, (outputs, volume) int32, whose entries are rows
-	// below inputs, or negative for none. Larger entries give fault.MapEntry.
-	LoadMap(table Matrix, inputs int) (Map, error)
-	// Invert swaps the inputs and outputs of m, and keeps the kernel positions.
-	Invert(m Map) (Map, error)
-}
-
 // Reach says which cells an input cell leads to: those that Geometry relates it
 // to, forwards or transposed, from Lo to Hi inclusive.
 type Reach struct {
