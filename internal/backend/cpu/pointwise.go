@@ -5,7 +5,7 @@ import (
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
-// Pointwise implements backend.Calculator.
+// Pointwise implements backend.Convolver.
 func (b *Backend) Pointwise(dst, src backend.Matrix, e backend.Epilogue) error {
 	switch {
 	case dst.Bytes() == 0:
@@ -50,6 +50,10 @@ func combine(dst, l, r []float32, f backend.Binary) {
 	case backend.Mul:
 		for c := range dst {
 			dst[c] = l[c] * r[c]
+		}
+	case backend.Div:
+		for c := range dst {
+			dst[c] = l[c] / r[c]
 		}
 	case backend.Minimum:
 		for c := range dst {

@@ -7,7 +7,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 )
 
-// NormRows implements backend.Calculator.
+// NormRows implements backend.Normalizer.
 func (*Backend) NormRows(dst, src backend.Matrix, n backend.RowNorm, eps float64, e backend.Epilogue) error {
 	for row := range dst.Rows {
 		values := load(src, row)
@@ -27,12 +27,12 @@ func (*Backend) NormRows(dst, src backend.Matrix, n backend.RowNorm, eps float64
 		for c, v := range values {
 			values[c] = (v - centre) / divisor
 		}
-		store(dst, row, finish(values, row, e))
+		finish(dst, row, values, e)
 	}
 	return nil
 }
 
-// NormGroups implements backend.Calculator.
+// NormGroups implements backend.Normalizer.
 func (*Backend) NormGroups(dst, src backend.Matrix, g backend.Groups, _ backend.Matrix, channels int, eps float64, e backend.Epilogue) error {
 	for group := range g.Sizes {
 		rows := members(g, group)
@@ -50,7 +50,7 @@ func (*Backend) NormGroups(dst, src backend.Matrix, g backend.Groups, _ backend.
 			for c, v := range values {
 				values[c] = (v - centres[c/channels]) / divisors[c/channels]
 			}
-			store(dst, int(row), finish(values, int(row), e))
+			finish(dst, int(row), values, e)
 		}
 	}
 	return nil
