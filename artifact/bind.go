@@ -8,13 +8,28 @@ import (
 
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/ir"
+	"github.com/golattice/go-lattice/internal/mlir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
 
-// Bind turns a loaded model's arguments, by their names in graph.mlir, into the inputs of
-// its graph. There a sparse input x is three tensors: x_coords, x_features, and x_active,
+// argumentsOf names the arguments of each input as torch-lattice does.
+func argumentsOf(g *ir.Graph) (names [][]string) {
+	for _, in := range g.Inputs() {
+		if in.Out.Support() == nil {
+			names = append(names, []string{in.Name})
+		} else {
+			names = append(names, mlir.SparseNames(in.Name))
+		}
+	}
+	return names
+}
+
+// Bind turns a loaded model's arguments, by their names, into the inputs of its graph. As in
+// torch-lattice, a sparse input x is three tensors: x_coords, x_features, and x_active,
 // which counts the rows that are not padding. The graph takes one *lattice.Tensor for
 // them, so a caller who has that needs no Bind.
 //
@@ -42,7 +57,7 @@ func (a *Artifact) Bind(arguments map[string]*tensor.Tensor, ranges map[string][
 		layout := op.Layout{Stride: inputs[i].Stride}
 		layout.Range, layout.Ranged = ranges[inputs[i].Name]
 		coords, features, active := (*op.Value)(arguments[names[0]]), (*op.Value)(arguments[names[1]]), (*op.Value)(arguments[names[2]])
-		x, err := op.Apply(op.Make{Layout: layout}, coords, features, active)
+		x, err := op.Apply(cells.Make{Layout: layout}, coords, features, active)
 		if err := cmp.Or(err, op.Require(active, names[2])); err != nil {
 			return nil, fmt.Errorf("input %s: %w", inputs[i].Name, err)
 		}

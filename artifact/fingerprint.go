@@ -8,7 +8,7 @@ import (
 
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/ir"
-	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
 )
 
 // Fingerprint digests what an int8 calibration depends on: the weights of the convolutions and linear
@@ -32,8 +32,8 @@ func (a *Artifact) Fingerprint() (string, error) {
 		return "", err
 	}
 	err = flat.WriteConstants(hash, func(n ir.Node, operand int) bool {
-		_, isConv := n.Op.(op.Conv)
-		return isConv && operand == op.ConvWeight
+		_, isConv := n.Op.(conv.Conv)
+		return isConv && operand == conv.Weight
 	})
 	return hex.EncodeToString(hash.Sum(nil)[:16]), err
 }
@@ -47,11 +47,5 @@ func (a *Artifact) stamped() (m Metadata, err error) {
 	return m, err
 }
 
-// flat returns the operators that the outputs need, with no calls.
-func (a *Artifact) flat() (*ir.Graph, error) {
-	g, err := ir.Inline((*ir.Handle)(a.Graph).Graph())
-	if err != nil {
-		return nil, err
-	}
-	return ir.RemoveDead(g)
-}
+// flat returns the operators that run, in the order that a calibration counts them.
+func (a *Artifact) flat() (*ir.Graph, error) { return ir.Lower((*ir.Handle)(a.Graph).Graph()) }

@@ -15,7 +15,7 @@ import (
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/ir"
-	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
 )
 
 const (
@@ -26,8 +26,9 @@ const (
 
 // storedMetadata is model.json.
 type storedMetadata struct {
-	Version int    `json:"version"`
-	Bounds  string `json:"bounds"`
+	Version int `json:"version"`
+	// Bounds is for graph.mlir, which cannot say whether its layers clip.
+	Bounds string `json:"bounds,omitempty"`
 	Metadata
 }
 
@@ -113,7 +114,7 @@ func (a *Artifact) renumberLayers() error {
 	calibrated := flat.Ancestors(func(id int) bool { return id == first })
 	layers, place := a.Metadata.Int8.Layers, 0
 	for id, n := range flat.Nodes {
-		if _, isConv := n.Op.(op.Conv); !isConv || place > len(layers) {
+		if _, isConv := n.Op.(conv.Conv); !isConv || place > len(layers) {
 			continue
 		}
 		if !calibrated[id] {

@@ -76,7 +76,7 @@ func trainNetwork(width float64) preparer {
 			if err != nil {
 				return err
 			}
-			defer (*op.Points)(points).Free()
+			defer (*voxel.Points)(points).Free()
 			defer x.Free()
 			if loss.Rows, err = tensor.Values[int32](points.Rows()); err == nil {
 				var value float64

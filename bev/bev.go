@@ -1,5 +1,5 @@
 // Package bev owns the bird's-eye-view operators, which collapse one axis of a sparse
-// tensor, as detection networks do before their 2D head.
+// tensor, as detection networks do before their 2D head. The result is sparse, or an image for package dense.
 //
 // Coordinates, sizes and offsets are all in the tensor's own cells, so already divided
 // by its stride. A row's height is its coordinate on the axis that is collapsed.
@@ -8,6 +8,7 @@ package bev
 import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/bev"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -37,10 +38,14 @@ type View struct {
 	Size, Offset [3]int
 }
 
+func (v View) inner(stack bool) bev.View {
+	return bev.View{Axis: v.Axis.index(), Size: v.Size, Offset: v.Offset, Stack: stack}
+}
+
 // Reduce sets every height to 0, and gives each cell the mean of the rows that meet
 // there. The cells are sorted, and keep the stride and the spatial range.
 func Reduce(x *lattice.Tensor, axis Axis) (*lattice.Tensor, error) {
-	y, err := op.Apply(op.Flatten{Axis: axis.index(), Stride: 1, Reduction: backend.Mean, KeepRange: true}, (*op.Value)(x))
+	y, err := op.Apply(bev.Flatten{Axis: axis.index(), Stride: 1, Reduction: backend.Mean, KeepRange: true}, (*op.Value)(x))
 	return (*lattice.Tensor)(y), err
 }
 
@@ -50,19 +55,19 @@ func Reduce(x *lattice.Tensor, axis Axis) (*lattice.Tensor, error) {
 // (heights,Cin,Cout), and a height that it lacks is an error. The cells are sorted, and
 // have no spatial range.
 func Convolve(x *lattice.Tensor, weight, bias *tensor.Tensor, axis Axis, stride int) (*lattice.Tensor, error) {
-	y, err := byHeight(x, weight, bias, axis, op.Flatten{Axis: axis.index(), Stride: stride, Reduction: backend.Sum})
+	y, err := byHeight(x, weight, bias, axis, bev.Flatten{Axis: axis.index(), Stride: stride, Reduction: backend.Sum})
 	return (*lattice.Tensor)(y), err
 }
 
 // ConvolveDense is [Convolve] into a (batches,Cout,U,V) image. As in TorchSparse, the weight
 // and not the view says which heights there are: they run from 0, and any other is an error.
 func ConvolveDense(x *lattice.Tensor, weight, bias *tensor.Tensor, v View) (*tensor.Tensor, error) {
-	y, err := byHeight(x, weight, bias, v.Axis, op.Rasterize{Axis: v.Axis.index(), Size: v.Size, Offset: v.Offset})
+	y, err := byHeight(x, weight, bias, v.Axis, bev.Rasterize{View: v.inner(false)})
 	return (*tensor.Tensor)(y), err
 }
 
 func byHeight(x *lattice.Tensor, weight, bias *tensor.Tensor, axis Axis, then op.Op) (*op.Value, error) {
-	rows, err := op.Apply(op.ByHeight{Axis: axis.index()}, (*op.Value)(x), (*op.Value)(weight), (*op.Value)(bias))
+	rows, err := op.Apply(bev.ByHeight{Axis: axis.index()}, (*op.Value)(x), (*op.Value)(weight), (*op.Value)(bias))
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +82,26 @@ func byHeight(x *lattice.Tensor, weight, bias *tensor.Tensor, axis Axis, then op
 // OpenPCDet's image is (batches,C·H,Y,X), since its cells are z, y, x. Cells in that order,
 // with the axis [X], give exactly that; cells in x, y, z order give each channel transposed.
 func CompressHeight(x *lattice.Tensor, v View) (*tensor.Tensor, error) {
-	y, err := op.Apply(op.Rasterize{Axis: v.Axis.index(), Size: v.Size, Offset: v.Offset, Stack: true}, (*op.Value)(x))
+	y, err := op.Apply(bev.Rasterize{View: v.inner(true)}, (*op.Value)(x))
 	return (*tensor.Tensor)(y), err
+}
+
+// ExpandHeight undoes [CompressHeight]: it gives each cell of target the C channels of its own height in a
+// (batches,C·H,U,V) image, or zeros if it is above or below the view. The target's features are ignored.
+func ExpandHeight(image *tensor.Tensor, target *lattice.Tensor, v View) (*lattice.Tensor, error) {
+	y, err := op.Apply(bev.Sample{View: v.inner(true)}, (*op.Value)(image), (*op.Value)(target))
+	return (*lattice.Tensor)(y), err
+}
+
+// Image returns a (batches,C,U,V) image in which each pixel has the sum of its column of cells, at any height.
+func Image(x *lattice.Tensor, v View) (*tensor.Tensor, error) {
+	y, err := op.Apply(bev.Rasterize{View: v.inner(false)}, (*op.Value)(x))
+	return (*tensor.Tensor)(y), err
+}
+
+// Sample goes back from an image: it gives each cell of target the channels of the pixel that it is above.
+// The target's features are ignored.
+func Sample(image *tensor.Tensor, target *lattice.Tensor, v View) (*lattice.Tensor, error) {
+	y, err := op.Apply(bev.Sample{View: v.inner(false)}, (*op.Value)(image), (*op.Value)(target))
+	return (*lattice.Tensor)(y), err
 }

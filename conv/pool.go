@@ -4,6 +4,8 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
+	"github.com/golattice/go-lattice/internal/op/conv"
 	"github.com/golattice/go-lattice/kmap"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
@@ -12,24 +14,24 @@ import (
 // SumPool produces the cells that [Strided] would, sorted, each with the sum of the
 // input rows that feed it. [Transposed] cannot undo a pool.
 func SumPool(x *lattice.Tensor, g kmap.Geometry, opts ...Option) (*lattice.Tensor, error) {
-	return pool(op.Strided, op.Pool{Reduction: backend.Sum}, x, g, opts)
+	return pool(conv.Strided, conv.Pool{Reduction: backend.Sum}, x, g, opts)
 }
 
 // MeanPool is [SumPool] divided by the number of rows that are present.
 func MeanPool(x *lattice.Tensor, g kmap.Geometry, opts ...Option) (*lattice.Tensor, error) {
-	return pool(op.Strided, op.Pool{Reduction: backend.Mean}, x, g, opts)
+	return pool(conv.Strided, conv.Pool{Reduction: backend.Mean}, x, g, opts)
 }
 
 // MaxPool is [SumPool] with the greatest of the rows that are present, which can be
 // negative. A target's cell that no row feeds gets 0.
 func MaxPool(x *lattice.Tensor, g kmap.Geometry, opts ...Option) (*lattice.Tensor, error) {
-	return pool(op.Strided, op.Pool{Reduction: backend.Max}, x, g, opts)
+	return pool(conv.Strided, conv.Pool{Reduction: backend.Max}, x, g, opts)
 }
 
 // TransposedPool produces the cells that [Generative] would, each with the mean of
 // the input rows that feed it, or 0.
 func TransposedPool(x *lattice.Tensor, g kmap.Geometry, opts ...Option) (*lattice.Tensor, error) {
-	return pool(op.Generative, op.Pool{Reduction: backend.Mean}, x, g, opts)
+	return pool(conv.Generative, conv.Pool{Reduction: backend.Mean}, x, g, opts)
 }
 
 // Upsample interpolates trilinearly onto a grid that is finer by stride, on which
@@ -39,16 +41,16 @@ func Upsample(x *lattice.Tensor, stride [3]int, opts ...Option) (*lattice.Tensor
 	if min(stride[0], stride[1], stride[2]) < 1 {
 		return nil, fault.New(fault.ErrArgument, "upsampling stride %v: each axis must be at least 1", stride)
 	}
-	return pool(op.Generative, op.Pool{Reduction: backend.Mean, Trilinear: true}, x, kmap.Geometry(op.Tent(stride)), opts)
+	return pool(conv.Generative, conv.Pool{Reduction: backend.Mean, Trilinear: true}, x, kmap.Geometry(conv.Tent(stride)), opts)
 }
 
-func pool(kind op.Kind, p op.Pool, x *lattice.Tensor, g kmap.Geometry, opts []Option) (*lattice.Tensor, error) {
+func pool(kind conv.Kind, p conv.Pool, x *lattice.Tensor, g kmap.Geometry, opts []Option) (*lattice.Tensor, error) {
 	s := collect(opts)
 	if s.bias != nil || s.groups != 1 || s.normalized {
 		return nil, fault.New(fault.ErrArgument, "a pool has no bias, groups or normalization")
 	}
-	p.Relation = op.Relation{Kind: kind, Geometry: backend.Geometry(g), Clip: s.clip}
-	y, err := op.ApplyPool(p, (*op.Value)(x), s.target)
+	p.Relation = conv.Relation{Kind: kind, Geometry: backend.Geometry(g), Clip: s.clip}
+	y, err := p.Apply((*op.Value)(x), s.target)
 	return (*lattice.Tensor)(y), err
 }
 
@@ -63,6 +65,6 @@ func GlobalMeanPool(x *lattice.Tensor) (*tensor.Tensor, error) { return globalPo
 func GlobalMaxPool(x *lattice.Tensor) (*tensor.Tensor, error) { return globalPool(x, backend.Max) }
 
 func globalPool(x *lattice.Tensor, r backend.Reduction) (*tensor.Tensor, error) {
-	y, err := op.Apply(op.GlobalPool{Reduction: r, Batches: op.Any}, (*op.Value)(x))
+	y, err := op.Apply(cells.GlobalPool{Reduction: r, Batches: op.Any}, (*op.Value)(x))
 	return (*tensor.Tensor)(y), err
 }

@@ -2,7 +2,7 @@ package feature
 
 import (
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/norm"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -11,17 +11,17 @@ import (
 
 // BatchNorm returns (x − mean)/√(variance + eps)·weight + bias, with stored statistics.
 func BatchNorm[T Tensor](x T, mean, variance, weight, bias *tensor.Tensor, eps float64) (T, error) {
-	return apply(op.BatchNorm{Eps: eps}, x, mean, variance, weight, bias)
+	return apply(norm.Batch{Eps: eps}, x, mean, variance, weight, bias)
 }
 
 // LayerNorm is [BatchNorm] with the statistics of each row's own channels.
 func LayerNorm[T Tensor](x T, weight, bias *tensor.Tensor, eps float64) (T, error) {
-	return apply(op.RowNorm{Norm: backend.LayerNorm, Eps: eps}, x, weight, bias)
+	return apply(norm.Row{Norm: backend.LayerNorm, Eps: eps}, x, weight, bias)
 }
 
 // RMSNorm returns x/√(mean(x²) + eps)·weight, with the mean over each row.
 func RMSNorm[T Tensor](x T, weight *tensor.Tensor, eps float64) (T, error) {
-	return apply(op.RowNorm{Norm: backend.RMSNorm, Eps: eps}, x, weight, nil)
+	return apply(norm.Row{Norm: backend.RMSNorm, Eps: eps}, x, weight, nil)
 }
 
 // InstanceNorm is [BatchNorm] with the statistics of each channel over the rows of
@@ -33,8 +33,8 @@ func InstanceNorm(x *lattice.Tensor, weight, bias *tensor.Tensor, eps float64) (
 // GroupNorm is [InstanceNorm] with one mean and variance for each of several equal
 // groups of adjacent channels.
 func GroupNorm(x *lattice.Tensor, groups int, weight, bias *tensor.Tensor, eps float64) (*lattice.Tensor, error) {
-	return apply(op.GroupNorm{Groups: groups, Eps: eps}, x, weight, bias)
+	return apply(norm.Group{Groups: groups, Eps: eps}, x, weight, bias)
 }
 
 // Softmax turns each row into probabilities: e^x, divided by the row's sum of that.
-func Softmax[T Tensor](x T) (T, error) { return apply(op.RowNorm{Norm: backend.Softmax}, x, nil, nil) }
+func Softmax[T Tensor](x T) (T, error) { return apply(norm.Row{Norm: backend.Softmax}, x, nil, nil) }

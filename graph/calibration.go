@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/fault"
-	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
 )
 
 // ErrCalibration marks a calibration that is missing, malformed, or made for another network. Test
@@ -52,7 +52,7 @@ func (c *Coding) valid() bool {
 		!slices.ContainsFunc(c.Zeros, func(zero int) bool { return zero < 0 || zero > math.MaxUint8 })
 }
 
-func (c *Coding) inner() *op.Coding {
+func (c *Coding) inner() *conv.Coding {
 	if c == nil {
 		return nil
 	}
@@ -60,5 +60,5 @@ func (c *Coding) inner() *op.Coding {
 	for i, zero := range c.Zeros {
 		zeros[i] = uint8(zero)
 	}
-	return &op.Coding{Scales: slices.Clone(c.Scales), Zeros: zeros}
+	return &conv.Coding{Scales: slices.Clone(c.Scales), Zeros: zeros}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -36,22 +37,21 @@ func NewCalibrator(g *Graph) (*Calibrator, error) {
 func (c *Calibrator) Observe(ctx context.Context, inputs ...Value) error {
 	f := frame{Plan: c.plan}
 	defer f.release()
-	if err := f.infer(ctx, inputs); err != nil {
+	if err := f.start(inputs); err != nil {
 		return err
 	}
-	for id, early := range c.plan.storage.early {
-		if early {
-			if err := c.ranges[id].include(f.values[id]); err != nil {
-				return err
-			}
+	for id := range inputs {
+		if err := c.ranges[id].include(f.values[id]); err != nil {
+			return err
 		}
 	}
-	return f.compute(ctx, func(id int, forward func() error) error {
-		if err := forward(); err != nil {
+	f.around = func(id int, run func() error) error {
+		if err := run(); err != nil {
 			return err
 		}
 		return c.ranges[id].include(f.values[id])
-	})
+	}
+	return f.run(ctx, c.plan.storage.stages)
 }
 
 func (e *extent) include(v *op.Value) error {
@@ -91,17 +91,17 @@ func (c *Calibrator) Calibration() (*Calibration, error) {
 	g, result := c.plan.graph, &Calibration{Layers: []Layer{}}
 	learned := make([]bool, len(g.Nodes)) // whether a node comes after a convolution
 	for id, n := range g.Nodes {
-		conv, isConv := n.Op.(op.Conv)
+		o, isConv := n.Op.(conv.Conv)
 		after := func(v *op.Value) bool { from, ok := ir.ID(v); return ok && learned[from] }
 		if learned[id] = isConv || slices.ContainsFunc(n.In, after); !isConv {
 			continue
 		}
-		result.Layers = append(result.Layers, make([]Layer, max(conv.Layer+1-len(result.Layers), 0))...)
-		x, layer := n.In[op.ConvInput], &result.Layers[conv.Layer]
-		if !conv.FitsIntegers(n.In) || !after(x) && x.Type().Channels() <= rawChannels {
+		result.Layers = append(result.Layers, make([]Layer, max(o.Layer+1-len(result.Layers), 0))...)
+		x, layer := n.In[conv.Input], &result.Layers[o.Layer]
+		if !o.FitsIntegers(n.In) || !after(x) && x.Type().Channels() <= rawChannels {
 			continue
 		}
-		if layer.Input, layer.Residual = c.coding(x), c.coding(n.In[op.ConvResidual]); layer.Input == nil {
+		if layer.Input, layer.Residual = c.coding(x), c.coding(n.In[conv.Residual]); layer.Input == nil {
 			return nil, n.Blame(fault.New(ErrCalibration, "no rows have reached this layer: calibrate on a typical input"))
 		}
 	}

@@ -52,7 +52,7 @@ func (g *Graph) Compile(opts ...Option) (*Plan, error) {
 		return nil, err
 	}
 	passes := []pass{
-		ir.Inline, ir.KeepSparse, ir.RemoveDead, numberLayers, moveTo(c.device),
+		ir.Lower, numberLayers, moveTo(c.device),
 		replacing(lowerNorm), replacing(fuse), ir.RemoveDead,
 	}
 	switch {
@@ -66,13 +66,11 @@ func (g *Graph) Compile(opts ...Option) (*Plan, error) {
 	case c.precision != 0:
 		return nil, fault.New(fault.ErrDType, "the precision must be floating point or int8, not %v", c.precision)
 	}
-	for _, p := range append(passes, replacing(prepareConstants), copySharedOutputs) {
-		var err error
-		if flat, err = p(flat); err != nil {
-			return nil, err
-		}
+	flat, err := ir.Passes(flat, append(passes, replacing(prepareConstants), copySharedOutputs)...)
+	if err != nil {
+		return nil, err
 	}
-	return &Plan{flat, planStorage(flat)}, nil
+	return newPlan(flat), nil
 }
 
 func (c config) checkInt8() error {

@@ -3,7 +3,6 @@ package graph
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
@@ -15,80 +14,167 @@ type frame struct {
 	*Plan
 	values []*op.Value // for each node
 	arena  backend.Buffer
+	meter  *op.Meter
+	// around, unless it is nil, is left to run each node.
+	around func(id int, run func() error) error
+
 	// owned and cells are what the frame made and has not handed to the caller.
 	owned map[int]*op.Value
 	cells []*op.Support
 	// holds has the inputs and the constants, which another goroutine may free.
 	holds op.Holds
+
+	operands []*op.Value // reused from node to node
 }
 
-// each visits the operators in order, with their operands.
-func (f *frame) each(ctx context.Context, visit func(id int, o op.Op, in []*op.Value) error) error {
-	var in []*op.Value
-	for id := len(f.graph.Inputs()); id < len(f.values) && ctx.Err() == nil; id++ {
+// start takes the caller's inputs. Call release afterwards, even if it fails.
+func (f *frame) start(inputs []Value) (err error) {
+	for _, v := range inputs {
+		f.holds = f.holds.And(ir.Unwrap(v))
+	}
+	f.holds = f.holds.And(f.constants...)
+	if f.values, err = ir.Bind(f.graph, inputs); err != nil {
+		return err
+	}
+	f.owned = map[int]*op.Value{}
+	f.meter = f.values[0].Support().Meter()
+	return f.meter.Admit(f.leastBytes)
+}
+
+// run computes the stages.
+func (f *frame) run(ctx context.Context, stages []stage) error {
+	for _, s := range stages {
+		if err := f.infer(ctx, s); err != nil {
+			return err
+		}
+		if err := f.allocate(s); err != nil {
+			return err
+		}
+		if err := f.compute(ctx, s); err != nil {
+			return err
+		}
+		for _, id := range s.dead {
+			f.owned[id].Free()
+		}
+	}
+	return nil
+}
+
+// each visits the operators of a stage in order, with their operands.
+func (f *frame) each(ctx context.Context, s stage, visit func(id int, o op.Op, in []*op.Value) error) error {
+	for id := s.first; id < s.end && ctx.Err() == nil; id++ {
 		n := f.graph.Nodes[id]
-		in = ir.Substitute(in[:0], n.In, f.values)
-		if err := visit(id, n.Op, in); err != nil {
+		f.operands = ir.Substitute(f.operands[:0], n.In, f.values)
+		if err := visit(id, n.Op, f.operands); err != nil {
 			return n.Blame(err)
 		}
 	}
 	return ctx.Err()
 }
 
-func (f *frame) hold(inputs []Value) {
-	for _, v := range inputs {
-		f.holds = f.holds.And(ir.Unwrap(v))
-	}
-	for _, n := range f.graph.Nodes {
-		for _, v := range n.In {
-			if v.Data().Present() { // a constant, but not a packed weight, which is the plan's alone
-				f.holds = f.holds.And(v)
-			}
-		}
-	}
-}
-
-// infer gives each node a value with cells but no memory, except that it runs the early ones.
-func (f *frame) infer(ctx context.Context, inputs []Value) (err error) {
-	f.hold(inputs)
-	if f.values, err = ir.Bind(f.graph, inputs); err != nil {
-		return err
-	}
-	f.owned = map[int]*op.Value{}
-	return f.each(ctx, func(id int, o op.Op, in []*op.Value) error {
+// infer gives each node of a stage a value with cells, but no memory.
+func (f *frame) infer(ctx context.Context, s stage) error {
+	return f.each(ctx, s, func(id int, o op.Op, in []*op.Value) error {
 		t, err := op.Infer(o, in)
-		if err != nil || !f.storage.early[id] {
-			f.values[id] = op.NewValue(t, backend.Matrix{})
-			return err
-		}
-		f.values[id], err = op.Run(ctx, o, in, t)
-		if f.owned[id] = f.values[id]; op.SizesItself(o) {
-			f.cells = append(f.cells, f.values[id].Type().Support)
-		}
+		f.values[id] = op.NewValue(t, backend.Matrix{})
 		return err
 	})
 }
 
-// compute runs the other nodes. If around is not nil, it is left to run each.
-func (f *frame) compute(ctx context.Context, around func(id int, forward func() error) error) error {
-	if err := f.bind(); err != nil {
+func (f *frame) bytes(id int) int { return f.values[id].Type().Bytes() }
+
+// allocate gives the values of a stage their memory.
+func (f *frame) allocate(s stage) error {
+	offsets, total := s.layout(f.bytes)
+	if err := f.meter.Take(int64(s.newBytes(f.bytes, total, f.arenaBytes()))); err != nil {
 		return err
 	}
-	return f.each(ctx, func(id int, o op.Op, in []*op.Value) error {
-		if f.storage.early[id] {
-			return nil
+	if err := f.growArena(total); err != nil {
+		return err
+	}
+	for _, buffer := range s.shared {
+		v := f.values[buffer.owner]
+		rows, cols := v.Type().Matrix()
+		data := backend.View(f.arena, v.DType(), rows, cols)
+		data.Offset = offsets[buffer.owner]
+		v.Bind(data)
+	}
+	for _, buffer := range s.own {
+		v, err := op.Alloc(f.values[buffer.owner].Type())
+		if err != nil {
+			return err
 		}
-		var err error
-		if around == nil {
-			err = o.Forward(ctx, f.values[id], in)
+		f.values[buffer.owner] = v
+		f.owned[buffer.owner] = v
+	}
+	for id := s.first; id < s.end; id++ {
+		if h := f.storage.homes[id]; h.owner != id {
+			f.values[id].Bind(f.values[h.owner].Data().Columns(h.column, f.values[id].Channels()))
+		}
+	}
+	return nil
+}
+
+func (f *frame) arenaBytes() int {
+	if f.arena == nil {
+		return -1
+	}
+	return f.arena.Len()
+}
+
+func (f *frame) growArena(bytes int) error {
+	if bytes <= f.arenaBytes() {
+		return nil
+	}
+	f.freeArena()
+	arena, err := f.graph.Device().Backend().Alloc(bytes)
+	if err == nil {
+		f.arena = arena
+	}
+	return err
+}
+
+func (f *frame) freeArena() {
+	if f.arena != nil {
+		f.arena.Free()
+		f.arena = nil
+	}
+}
+
+// compute runs the nodes of a stage.
+func (f *frame) compute(ctx context.Context, s stage) error {
+	return f.each(ctx, s, func(id int, o op.Op, in []*op.Value) (err error) {
+		if f.around == nil {
+			err = f.forward(ctx, id, o, in)
 		} else {
-			err = around(id, func() error { return o.Forward(ctx, f.values[id], in) })
+			err = f.around(id, func() error { return f.forward(ctx, id, o, in) })
 		}
 		if err != nil {
 			return fmt.Errorf("%v: %w", o, err)
 		}
 		return nil
 	})
+}
+
+func (f *frame) forward(ctx context.Context, id int, o op.Op, in []*op.Value) error {
+	if kernel, ok := o.(op.Kernel); ok {
+		return kernel.Forward(ctx, f.values[id], in)
+	}
+	// Its size is known only afterwards. Until then its input stands in, of which most keep a part.
+	if err := f.meter.Admit(int64(in[0].Type().Bytes())); err != nil {
+		return err
+	}
+	result, err := o.(op.SelfSized).Build(ctx, in)
+	if err != nil {
+		return err
+	}
+	f.values[id] = result
+	f.owned[id] = result
+	for _, made := range op.NewCells(result, in) {
+		made.SetMeter(f.meter)
+		f.cells = append(f.cells, made)
+	}
+	return f.meter.Take(int64(f.bytes(id)))
 }
 
 // flop returns the useful work of a node.
@@ -100,44 +186,12 @@ func (f *frame) flop(id int) (int64, error) {
 	return 0, nil
 }
 
-// bind gives the values their memory: the outputs their own, and the rest an arena.
-func (f *frame) bind() (err error) {
-	bytes := func(id int) int { return f.values[id].Type().Bytes() }
-	offsets, total := f.storage.layout(bytes)
-	if err := f.values[0].Type().Support.Meter().Take(int64(total + f.storage.outputBytes(bytes))); err != nil {
-		return err
-	}
-	if f.arena, err = f.graph.Device().Backend().Alloc(total); err != nil {
-		f.arena = nil
-		return err
-	}
-	for id, h := range slices.Backward(f.storage.homes) { // owners first
-		t := f.values[id].Type()
-		switch {
-		case f.storage.early[id]:
-		case h.owner != id:
-			f.values[id].Bind(f.values[h.owner].Data().Columns(h.column, t.Channels()))
-		case f.storage.output[id]:
-			if f.values[id], err = op.Alloc(t); err != nil {
-				return err
-			}
-			f.owned[id] = f.values[id]
-		default:
-			rows, cols := t.Matrix()
-			own := backend.View(f.arena, t.DType, rows, cols)
-			own.Offset = offsets[id]
-			f.values[id].Bind(own)
-		}
-	}
-	return nil
-}
-
 func (f *frame) takeOutputs() []Value {
 	var outputs []Value
 	for i, v := range ir.Substitute(nil, f.graph.Outputs, f.values) {
 		id, _ := ir.ID(f.graph.Outputs[i])
 		delete(f.owned, id)
-		if v.Type().Support != nil {
+		if v.Support() != nil {
 			f.cells = nil // its own may be among them, or derived from them
 		}
 		outputs = append(outputs, ir.Public(v).(Value))
@@ -147,9 +201,7 @@ func (f *frame) takeOutputs() []Value {
 
 func (f *frame) release() {
 	defer f.holds.Release()
-	if f.arena != nil {
-		f.arena.Free()
-	}
+	f.freeArena()
 	for _, v := range f.owned {
 		v.Free()
 	}

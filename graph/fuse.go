@@ -5,6 +5,9 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
+	"github.com/golattice/go-lattice/internal/op/conv"
+	"github.com/golattice/go-lattice/internal/op/pointwise"
 )
 
 // fuse folds a node into the epilogue of the convolution that feeds it. The
@@ -15,17 +18,17 @@ import (
 // So a step can join only if no later one has.
 func fuse(s *ir.Site) (*op.Value, error) {
 	switch o := s.Op.(type) {
-	case op.Affine:
+	case pointwise.Affine:
 		return fuseAffine(s)
-	case op.Binary:
+	case cells.Binary:
 		if o.Func == backend.Add {
 			return fuseResidual(s)
 		}
-	case op.Activate:
+	case pointwise.Activation:
 		if n, ok := openConv(s, 0); ok {
-			conv := n.Op.(op.Conv)
-			conv.Activation = o.Function
-			n.Op = conv
+			fused := n.Op.(conv.Conv)
+			fused.Activation = o.Func(n.Out.DType())
+			n.Op = fused
 			return s.Replace(n)
 		}
 	}
@@ -36,31 +39,32 @@ func fuse(s *ir.Site) (*op.Value, error) {
 // result and it has no activation yet.
 func openConv(s *ir.Site, i int) (ir.Node, bool) {
 	n, sole := s.SoleProducer(i)
-	conv, ok := n.Op.(op.Conv)
-	return n, sole && ok && conv.Activation.Kind == activation.Identity
+	c, ok := n.Op.(conv.Conv)
+	return n, sole && ok && c.Activation.Kind == activation.Identity
 }
 
 func fuseAffine(s *ir.Site) (*op.Value, error) {
 	n, ok := openConv(s, 0)
-	if !ok || n.In[op.ConvResidual] != nil || !ir.Constant(n.In[op.ConvScale], n.In[op.ConvBias], s.In[1], s.In[2]) {
+	if !ok || n.In[conv.Residual] != nil || !ir.Constant(n.In[conv.Scale], n.In[conv.Bias], s.In[1], s.In[2]) {
 		return s.Keep()
 	}
-	own, next := op.Scaling{Scale: n.In[op.ConvScale], Shift: n.In[op.ConvBias]}, op.Scaling{Scale: s.In[1], Shift: s.In[2]}
-	both, err := own.Then(next, s.In[0].Type())
+	own := pointwise.Scaling{Scale: n.In[conv.Scale], Shift: n.In[conv.Bias]}
+	both, err := own.Then(pointwise.Scaling{Scale: s.In[1], Shift: s.In[2]}, s.In[0])
 	if err != nil {
 		return nil, err
 	}
-	n.In[op.ConvScale], n.In[op.ConvBias] = both.Scale, both.Shift
+	n.In[conv.Scale] = both.Scale
+	n.In[conv.Bias] = both.Shift
 	return s.Replace(n)
 }
 
 func fuseResidual(s *ir.Site) (*op.Value, error) {
-	if s.In[0].Type().Support != s.In[1].Type().Support {
+	if s.In[0].Support() != s.In[1].Support() {
 		return s.Keep()
 	}
 	for i := range 2 {
-		if n, ok := openConv(s, i); ok && n.In[op.ConvResidual] == nil {
-			n.In[op.ConvResidual] = s.In[1-i]
+		if n, ok := openConv(s, i); ok && n.In[conv.Residual] == nil {
+			n.In[conv.Residual] = s.In[1-i]
 			return s.Replace(n)
 		}
 	}

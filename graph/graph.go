@@ -1,15 +1,24 @@
 // Package graph records a module as a graph of operators, and runs that graph faster
 // than the module itself would run.
 //
-// [Trace] calls the module's Forward once, on tensors with no data. [Graph.Compile]
-// inlines the calls, fuses batch norm, residual and activation into the convolution
-// before them, lets the producers of a concatenation write straight into it, and works
-// out which values can share memory. The [Plan] then takes any number of cells.
+// An operator is one step, such as a convolution. To trace a module is to call its Forward once on tensors
+// that have a type but no data, and to note each operator that it applies: [Trace] gives a [Graph]. Whatever
+// can be traced can be saved, by package artifact, and trained, by package train. A step that has to look at
+// the data goes in a [Function].
+//
+// [Graph.Compile] gives a [Plan], which takes any number of cells. Compiling fuses batch norm, residual and
+// activation into the convolution before them, so that they cost no pass over memory of their own. It lets the
+// producers of a concatenation write straight into it, and works out which values can share memory.
 package graph
 
 import (
+	"cmp"
+	"slices"
+
+	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -26,13 +35,16 @@ type Value interface {
 func (g *Graph) inner() *ir.Graph { return (*ir.Handle)(g).Graph() }
 
 // Output describes a result of a graph. Those of a traced module are named "output", or
-// "output_0", "output_1" and so on.
+// "output_0", "output_1" and so on: see [Graph.WithOutputNames]. A dimension that depends on the input is 0.
 type Output Input
 
 func describe(name string, t op.Type) Input {
 	in := Input{Name: name, Device: (*tensor.Device)(t.Device), DType: tensor.DType(t.DType), Stride: t.Support.Layout().Stride}
 	if len(t.Shape) > 1 {
-		in.Channels = max(t.Channels(), 0)
+		in.Channels = max(t.Shape[1], 0)
+	}
+	for axis := 2; axis < min(len(t.Shape), 2+len(in.Size)); axis++ {
+		in.Size[axis-2] = max(t.Shape[axis], 0)
 	}
 	return in
 }
@@ -55,6 +67,49 @@ func (g *Graph) Outputs() (outputs []Output) {
 		}
 	}
 	return outputs
+}
+
+// WithOutputNames returns the same graph with a name for each output, in order.
+func (g *Graph) WithOutputNames(names ...string) (*Graph, error) {
+	if err := cmp.Or(g.Verify(), ir.CheckOutputNames(names)); err != nil {
+		return nil, err
+	}
+	named := *g.inner()
+	if len(names) != len(named.Outputs) {
+		return nil, fault.New(fault.ErrArgument, "there are %d names for %d outputs", len(names), len(named.Outputs))
+	}
+	named.OutputNames = slices.Clone(names)
+	return (*Graph)(ir.Wrap(&named)), nil
+}
+
+// Summary counts what a graph is made of.
+type Summary struct {
+	Operators, Parameters int
+	// Clips says that a layer drops the cells outside a spatial range: see conv.Clipped.
+	Clips bool
+}
+
+// Summary returns that of g.
+func (g *Graph) Summary() (s Summary) {
+	if g.inner() == nil {
+		return s
+	}
+	counted := map[*op.Value]bool{nil: true}
+	g.inner().EachOperator(func(n ir.Node) {
+		switch n.Op.(type) {
+		case cells.Attach, op.Pick: // which compute nothing
+		default:
+			s.Operators++
+		}
+		s.Clips = s.Clips || op.Clips(n.Op)
+		for _, v := range n.In {
+			if ir.Constant(v) && !counted[v] {
+				counted[v] = true
+				s.Parameters += op.Product(v.Dims())
+			}
+		}
+	})
+	return s
 }
 
 // Verify checks that every value is computed before it is used, that operands and calls

@@ -7,6 +7,8 @@ import (
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
+	"github.com/golattice/go-lattice/internal/op/conv"
 )
 
 // numberLayers gives each convolution its place in a calibration. It runs before fusion, which
@@ -14,9 +16,10 @@ import (
 func numberLayers(g *ir.Graph) (*ir.Graph, error) {
 	next := 0
 	return ir.Rewrite{Node: func(s *ir.Site) (*op.Value, error) {
-		if conv, ok := s.Op.(op.Conv); ok {
-			conv.Layer, next = next, next+1
-			s.Op = conv
+		if o, ok := s.Op.(conv.Conv); ok {
+			o.Layer = next
+			s.Op = o
+			next++
 		}
 		return s.Keep()
 	}}.Apply(g)
@@ -24,19 +27,19 @@ func numberLayers(g *ir.Graph) (*ir.Graph, error) {
 
 // joinsColumns reports whether n only puts two values side by side.
 func joinsColumns(n ir.Node) bool {
-	_, ok := n.Op.(op.Cat)
+	_, ok := n.Op.(cells.Cat)
 	return ok && n.In[0].Type().Support == n.In[1].Type().Support && !ir.Constant(n.In[0]) && !ir.Constant(n.In[1])
 }
 
 // integerPlan says which nodes work on codes, and how the result of each is wanted.
 type integerPlan struct {
 	integer, asFloat []bool
-	codings          []*op.Coding // nil where no user takes codes
+	codings          []*conv.Coding // nil where no user takes codes
 }
 
 // planIntegers goes backwards, so that a value is made as codes if all of its users take them.
 func planIntegers(g *ir.Graph, c *Calibration) (integerPlan, error) {
-	p := integerPlan{make([]bool, len(g.Nodes)), make([]bool, len(g.Nodes)), make([]*op.Coding, len(g.Nodes))}
+	p := integerPlan{make([]bool, len(g.Nodes)), make([]bool, len(g.Nodes)), make([]*conv.Coding, len(g.Nodes))}
 	asFloat := func(values ...*op.Value) {
 		for _, v := range values {
 			if id, ok := ir.ID(v); ok {
@@ -44,7 +47,7 @@ func planIntegers(g *ir.Graph, c *Calibration) (integerPlan, error) {
 			}
 		}
 	}
-	asCodes := func(v *op.Value, coding *op.Coding) {
+	asCodes := func(v *op.Value, coding *conv.Coding) {
 		if id, ok := ir.ID(v); ok {
 			p.codings[id] = coding
 		}
@@ -52,28 +55,28 @@ func planIntegers(g *ir.Graph, c *Calibration) (integerPlan, error) {
 	asFloat(g.Outputs...)
 	layers := 0
 	for id, n := range slices.Backward(g.Nodes) {
-		conv, isConv := n.Op.(op.Conv)
+		o, isConv := n.Op.(conv.Conv)
 		var layer Layer
 		if isConv {
-			if layers++; conv.Layer < len(c.Layers) {
-				layer = c.Layers[conv.Layer]
+			if layers++; o.Layer < len(c.Layers) {
+				layer = c.Layers[o.Layer]
 			}
 		}
 		switch whole := p.codings[id]; {
-		case layer.Input != nil && conv.FitsIntegers(n.In) && (n.In[op.ConvResidual] == nil || layer.Residual != nil):
-			x, residual := n.In[op.ConvInput], n.In[op.ConvResidual]
+		case layer.Input != nil && o.FitsIntegers(n.In) && (n.In[conv.Residual] == nil || layer.Residual != nil):
+			x, residual := n.In[conv.Input], n.In[conv.Residual]
 			if len(layer.Input.Scales) != x.Type().Channels() || residual != nil && len(layer.Residual.Scales) != residual.Type().Channels() {
-				return p, fault.New(ErrCalibration, "its layer %d has other channels than the network's: calibrate again", conv.Layer)
+				return p, fault.New(ErrCalibration, "its layer %d has other channels than the network's: calibrate again", o.Layer)
 			}
 			p.integer[id] = true
 			asCodes(x, layer.Input.inner())
 			asCodes(residual, layer.Residual.inner())
-			asFloat(n.In[op.ConvTarget])
+			asFloat(n.In[conv.Target])
 		case joinsColumns(n) && whole != nil && !p.asFloat[id]:
 			left := n.In[0].Type().Channels()
 			p.integer[id] = true
-			asCodes(n.In[0], &op.Coding{Scales: whole.Scales[:left], Zeros: whole.Zeros[:left]})
-			asCodes(n.In[1], &op.Coding{Scales: whole.Scales[left:], Zeros: whole.Zeros[left:]})
+			asCodes(n.In[0], &conv.Coding{Scales: whole.Scales[:left], Zeros: whole.Zeros[:left]})
+			asCodes(n.In[1], &conv.Coding{Scales: whole.Scales[left:], Zeros: whole.Zeros[left:]})
 		default:
 			asFloat(n.In...)
 		}
@@ -93,14 +96,14 @@ func computeInIntegers(c *Calibration) pass {
 		}
 		encoded := map[*op.Value]*op.Value{}
 		// toCodes encodes operand i unless it is codes already, and returns its coding.
-		toCodes := func(s *ir.Site, i int) *op.Coding {
+		toCodes := func(s *ir.Site, i int) *conv.Coding {
 			id, ok := ir.ID(s.Old.In[i])
 			if !ok || err != nil {
 				return nil
 			}
 			if v := s.In[i]; v.Type().DType != backend.Uint8 {
 				if encoded[v] == nil {
-					encoded[v], err = op.Encode(v, p.codings[id])
+					encoded[v], err = conv.Encode(v, p.codings[id])
 				}
 				s.In[i] = encoded[v]
 			}
@@ -110,18 +113,18 @@ func computeInIntegers(c *Calibration) pass {
 			if !p.integer[s.ID] {
 				return s.Keep()
 			}
-			conv, isConv := s.Op.(op.Conv)
+			o, isConv := s.Op.(conv.Conv)
 			first, second := toCodes(s, 0), toCodes(s, len(s.In)-1) // the input and the residual, or both sides
 			switch {
 			case err != nil:
 				return nil, err
 			case !isConv:
-				p.codings[s.ID] = &op.Coding{Scales: slices.Concat(first.Scales, second.Scales), Zeros: slices.Concat(first.Zeros, second.Zeros)}
+				p.codings[s.ID] = &conv.Coding{Scales: slices.Concat(first.Scales, second.Scales), Zeros: slices.Concat(first.Zeros, second.Zeros)}
 				return s.Keep()
 			case p.asFloat[s.ID]:
-				return conv.ApplyToCodes(s.In, first, second, nil)
+				return o.ApplyToCodes(s.In, first, second, nil)
 			}
-			return conv.ApplyToCodes(s.In, first, second, p.codings[s.ID])
+			return o.ApplyToCodes(s.In, first, second, p.codings[s.ID])
 		}}.Apply(g)
 	}
 }

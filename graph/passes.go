@@ -1,13 +1,17 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/norm"
+	"github.com/golattice/go-lattice/internal/op/pointwise"
 )
 
 // A pass returns a new graph that computes the same function.
-type pass func(*ir.Graph) (*ir.Graph, error)
+type pass = func(*ir.Graph) (*ir.Graph, error)
 
 // replacing makes a pass of a rule for one node.
 func replacing(rule func(*ir.Site) (*op.Value, error)) pass { return ir.Rewrite{Node: rule}.Apply }
@@ -31,15 +35,15 @@ func moveTo(d *op.Device) pass {
 
 // lowerNorm turns batch norm with constant statistics into a scale and a shift.
 func lowerNorm(s *ir.Site) (*op.Value, error) {
-	norm, ok := s.Op.(op.BatchNorm)
+	batch, ok := s.Op.(norm.Batch)
 	if !ok || !ir.Constant(s.In[1:]...) {
 		return s.Keep()
 	}
-	scaling, err := norm.Scaling(s.In)
+	scaling, err := batch.Scaling(s.In)
 	if err != nil {
 		return nil, err
 	}
-	return op.Apply(op.Affine{}, s.In[0], scaling.Scale, scaling.Shift)
+	return op.Apply(pointwise.Affine{}, s.In[0], scaling.Scale, scaling.Shift)
 }
 
 // computeIn casts features and weights to another dtype, and the outputs back. Vectors
@@ -56,7 +60,7 @@ func computeIn(dtype backend.DType) pass {
 		placing := placingPoints(g)
 		return ir.Rewrite{
 			Node: func(s *ir.Site) (_ *op.Value, err error) {
-				if !placing[s.ID] && !op.SizesItself(s.Op) {
+				if !placing[s.ID] && !op.DefinitionOf(s.Op).Uncast {
 					return s.KeepWith(cast)
 				}
 				for i := 0; err == nil && i < len(s.In); i++ {
@@ -80,14 +84,11 @@ func computeIn(dtype backend.DType) pass {
 func placingPoints(g *ir.Graph) []bool {
 	points := map[int]bool{}
 	for _, n := range g.Nodes {
-		var xyz *op.Value
-		switch n.Op.(type) {
-		case op.Voxelize:
-			xyz = n.In[0]
-		case op.Devoxelize:
-			xyz = n.In[1]
+		operand := slices.Index(op.DefinitionOf(n.Op).Operands, op.Positions)
+		if operand < 0 {
+			continue
 		}
-		if id, ok := ir.ID(xyz); ok {
+		if id, computed := ir.ID(n.In[operand]); computed {
 			points[id] = true
 		}
 	}

@@ -36,7 +36,7 @@ func TestEachPassAlone(t *testing.T) {
 	linear := func(x sparse) sparse { return kit.Must(feature.Linear(x, weight, shift)) }
 	relu := func(x sparse) sparse { return kit.Must(feature.ReLU(x)) }
 	affine := func(x sparse) sparse {
-		return sparse(kit.Must(op.Apply(op.Affine{}, (*op.Value)(x), (*op.Value)(scale), (*op.Value)(shift))))
+		return sparse(kit.Must(op.Apply(pointwise.Affine{}, (*op.Value)(x), (*op.Value)(scale), (*op.Value)(shift))))
 	}
 	for _, c := range []struct {
 		pass          pass

@@ -30,7 +30,7 @@ func TestTheProducersOfACatWriteIntoIt(t *testing.T) {
 	p := planOf(t, func(b *nn.Builder) nn.Module { return b.ResUNet42(4, 0.125) })
 	cats := 0
 	for id, n := range p.graph.Nodes {
-		if _, ok := n.Op.(op.Cat); ok {
+		if _, ok := n.Op.(cells.Cat); ok {
 			left, _ := ir.ID(n.In[0])
 			right, _ := ir.ID(n.In[1])
 			assert.Equal(t, home{id, 0}, p.storage.homes[left])

@@ -31,6 +31,8 @@ type Input struct {
 	DType tensor.DType
 	// Stride is 1 on every axis if it is left out. A dense input has none.
 	Stride [3]int
+	// Size has the dimensions after the second, up to the first 0: the height and the width of an image.
+	Size [3]int
 }
 
 var (
@@ -110,13 +112,19 @@ func forwardOf(module any, inputs int) (reflect.Value, error) {
 
 func (in Input) typeAs(parameter reflect.Type) (op.Type, error) {
 	t := op.Type{Device: (*op.Device)(in.Device), DType: backend.DType(cmp.Or(in.DType, tensor.Float32)), Shape: []int{in.Channels}}
+	for axis := 0; axis < len(in.Size) && in.Size[axis] != 0; axis++ {
+		t.Shape = append(t.Shape, in.Size[axis])
+	}
 	layout := op.Layout{Stride: cmp.Or(in.Stride, [3]int{1, 1, 1})}
 	switch err := cmp.Or(t.Check(), layout.Check()); {
 	case err != nil:
 		return t, err
+	case in.Size != [3]int{} && (parameter != denseType || in.Channels == 0):
+		return t, fault.New(fault.ErrShape, "only a dense tensor with channels has a size")
+	case parameter == denseType && in.Channels == 0:
+		return t.Dense(op.Any), nil
 	case parameter == denseType:
-		t.Shape = []int{op.Any, in.Channels}[:1+min(in.Channels, 1)]
-		return t, nil
+		return t.Dense(append([]int{op.Any}, t.Shape...)...), op.CheckDense(t.Shape...)
 	case in.Channels < 1:
 		return t, fault.New(fault.ErrShape, "it has no channels, and a sparse tensor needs at least one")
 	case !t.DType.IsFloat():

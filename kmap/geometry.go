@@ -1,10 +1,15 @@
-// Package kmap owns kernel maps: which input row feeds which output row through
-// each position of a kernel.
+// Package kmap owns kernel maps. A kernel is a small box of positions, such as 3×3×3, and
+// its map says which input row feeds which output row through each position, or -1 where
+// that neighbour is empty. The inverse of a map leads the other way, for a transposed convolution.
 //
 // Package conv builds and caches maps by itself. The functions here give the
 // same maps as plain tensors, for custom operators and for inspection.
 // Coordinates are (N,4) int32 tensors with columns batch, x, y, z.
 package kmap
+
+import (
+	"github.com/golattice/go-lattice/internal/backend"
+)
 
 // Geometry is the shape of a kernel. On each axis (x, y, z), input cell i feeds
 // output cell o through kernel position k, for 0 ≤ k < Size, where
@@ -45,3 +50,17 @@ func (g Geometry) WithDilation(n int) Geometry {
 
 // Volume returns the number of kernel positions.
 func (g Geometry) Volume() int { return g.Size[0] * g.Size[1] * g.Size[2] }
+
+// Offsets returns k·Dilation − Padding for each position, in order, for [HashOffsets]. It is nil for a
+// geometry that is out of range.
+func (g Geometry) Offsets() (offsets [][3]int32) {
+	inner := backend.Geometry(g).WithDefaults()
+	if inner.Check() != nil {
+		return nil
+	}
+	for position := range inner.Volume() {
+		o := inner.Offset(position)
+		offsets = append(offsets, [3]int32{int32(o[0]), int32(o[1]), int32(o[2])})
+	}
+	return offsets
+}

@@ -2,10 +2,12 @@ package kmap
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -17,19 +19,19 @@ func Outputs(in *tensor.Tensor, g Geometry) (*tensor.Tensor, error) {
 	if err := geometry.Check(); err != nil {
 		return nil, err
 	}
-	source, err := op.IndexCells((*op.Value)(in))
+	source, err := op.Index((*op.Value)(in), op.Finest())
 	if err != nil {
 		return nil, err
 	}
 	defer source.Free()
-	d := (*op.Device)(in.Device())
-	cells, err := op.Outputs(d, source, geometry)
+	reached, err := source.Reached(backend.Unclipped(geometry), op.Finest())
 	if err != nil {
 		return nil, err
 	}
-	defer cells.Free()
-	return compute(d, backend.Int32, []int{cells.Coords().Rows, 4}, func(dst backend.Matrix) error {
-		return d.Backend().Pointwise(dst, cells.Coords(), backend.Epilogue{})
+	defer reached.Free()
+	d := source.Device()
+	return compute(d, backend.Int32, []int{reached.Rows(), 4}, func(dst backend.Matrix) error {
+		return d.Backend().Pointwise(dst, reached.Cells().Coords(), backend.Epilogue{})
 	})
 }
 
@@ -44,51 +46,58 @@ func Build(in, out *tensor.Tensor, g Geometry) (*tensor.Tensor, error) {
 	if err := cmp.Or(geometry.Check(), op.SameDevice((*op.Value)(in), (*op.Value)(out))); err != nil {
 		return nil, err
 	}
-	source, err := op.IndexCells((*op.Value)(in))
+	source, err := op.Index((*op.Value)(in), op.Finest())
 	if err != nil {
 		return nil, fmt.Errorf("input cells: %w", err)
 	}
 	defer source.Free()
-	target, err := op.IndexCells((*op.Value)(out))
+	target, err := op.Index((*op.Value)(out), op.Finest())
 	if err != nil {
 		return nil, fmt.Errorf("output cells: %w", err)
 	}
 	defer target.Free()
-	d := (*op.Device)(in.Device())
-	m, err := op.Map(d, source, target, geometry)
+	m, err := op.NewMap(source, target, geometry)
 	if err != nil {
 		return nil, err
 	}
 	defer m.Free()
-	return compute(d, backend.Int32, []int{target.Coords().Rows, g.Volume()}, m.Table)
+	return compute(target.Device(), backend.Int32, []int{target.Rows(), g.Volume()}, m.Table)
 }
 
 // Invert turns an (M,V) out-in map into the (size,V) map of the transposed
 // convolution, where size is the number of input rows: wherever m[o,k] is i,
 // the result's [i,k] is o, and the rest is -1. Columns are not mirrored.
 //
+// It also takes the (V,M) int64 map that [Query] gives, and then returns (V,size) int64.
+//
 // An entry of size or more is an error. If two rows claim one place, which no
 // convolution's map does, the later one wins.
 func Invert(m *tensor.Tensor, size int) (*tensor.Tensor, error) {
-	defer op.Hold((*op.Value)(m)).Release()
 	table := (*op.Value)(m)
-	if err := cmp.Or(
-		op.Expect(table, "map", backend.Int32, op.Any, op.Any),
-		op.CheckRows(table.Data().Rows),
-		op.CheckRows(size),
-	); err != nil {
+	defer op.Hold(table).Release()
+	_, volume, err := conv.TableSize(table)
+	if err := cmp.Or(op.RequireData(table, "map"), err, op.CheckRows(size)); err != nil {
 		return nil, err
 	}
-	d := table.Type().Device
-	forward, err := d.Backend().LoadMap(table.Data(), size)
-	if err != nil {
-		return nil, err
+	s := op.NewScratch(context.Background(), table)
+	defer s.Free()
+	forward := conv.LoadTable(s, table, size)
+	if s.Err != nil {
+		return nil, s.Err
 	}
 	defer forward.Free()
-	inverse, err := d.Backend().Invert(forward)
+	inverse, err := s.Backend().Invert(forward)
 	if err != nil {
 		return nil, err
 	}
 	defer inverse.Free()
-	return compute(d, backend.Int32, []int{size, table.Data().Cols}, inverse.Table)
+	if table.DType() == backend.Int32 {
+		return compute(table.Device(), backend.Int32, []int{size, volume}, inverse.Table)
+	}
+	byPosition := conv.TransposedTable(s, s.MatrixOf(backend.Int32, size, volume, inverse.Table))
+	if s.Err != nil {
+		return nil, s.Err
+	}
+	wide, err := op.AsDType(byPosition, backend.Int64)
+	return (*tensor.Tensor)(wide), err
 }

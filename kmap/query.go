@@ -33,6 +33,9 @@ func hash(coords *op.Value, offsets [][3]int32, leading ...int) (*tensor.Tensor,
 // Query finds int64 queries of any shape among one-dimensional int64
 // references. The result is int64, with the shape of the queries: the row of
 // references that holds each one, or -1. Of equal references the last wins.
+//
+// The query of [HashOffsets] among the [Hash] of some cells is a kernel map, which [Invert] and conv.Mapped
+// take as it is. It compares hashes, where [Build] compares the cells themselves.
 func Query(queries, references *tensor.Tensor) (*tensor.Tensor, error) {
 	q, r := (*op.Value)(queries), (*op.Value)(references)
 	defer op.Hold(q, r).Release()

@@ -3,6 +3,7 @@ package lattice
 import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
 )
 
 // Join says which cells come out when two tensors have different ones.
@@ -21,16 +22,18 @@ type Keep string
 
 // The four joins.
 const (
-	Inner = Keep(op.Inner) // the cells that both have
-	Outer = Keep(op.Outer) // the cells that either has
-	Left  = Keep(op.Left)  // the left operand's
-	Right = Keep(op.Right) // the right operand's
+	Inner = Keep(cells.Inner) // the cells that both have
+	Outer = Keep(cells.Outer) // the cells that either has
+	Left  = Keep(cells.Left)  // the left operand's
+	Right = Keep(cells.Right) // the right operand's
 )
 
-func (j Join) fills() [2]float64 { return [2]float64{j.LeftFill, j.RightFill} }
+func (j Join) inner() cells.Join {
+	return cells.Join{Keep: cells.Keep(j.Keep), Fills: [2]op.Real{op.Real(j.LeftFill), op.Real(j.RightFill)}}
+}
 
 func (j Join) apply(f backend.Binary, a, b *Tensor) (*Tensor, error) {
-	return wrap(op.Apply(op.Binary{Func: f, Join: op.Join(j.Keep), Fills: j.fills()}, a.value(), b.value()))
+	return wrap(op.Apply(cells.Binary{Func: f, Join: j.inner()}, a.value(), b.value()))
 }
 
 // Add returns a + b.
@@ -41,6 +44,9 @@ func (j Join) Sub(a, b *Tensor) (*Tensor, error) { return j.apply(backend.Sub, a
 
 // Mul returns a · b, element by element.
 func (j Join) Mul(a, b *Tensor) (*Tensor, error) { return j.apply(backend.Mul, a, b) }
+
+// Div returns a / b, element by element.
+func (j Join) Div(a, b *Tensor) (*Tensor, error) { return j.apply(backend.Div, a, b) }
 
 // Min returns the lesser of each two elements, or NaN if either is.
 func (j Join) Min(a, b *Tensor) (*Tensor, error) { return j.apply(backend.Minimum, a, b) }
@@ -53,7 +59,7 @@ func (j Join) Cat(first *Tensor, rest ...*Tensor) (*Tensor, error) {
 	v := first.value()
 	err := op.Require(v, "first tensor")
 	for i := 0; err == nil && i < len(rest); i++ {
-		v, err = op.Apply(op.Cat{Join: op.Join(j.Keep), Fills: j.fills()}, v, rest[i].value())
+		v, err = op.Apply(cells.Cat{Join: j.inner()}, v, rest[i].value())
 	}
 	return wrap(v, err)
 }
@@ -66,6 +72,9 @@ func Sub(a, b *Tensor) (*Tensor, error) { return Join{Keep: Outer}.Sub(a, b) }
 
 // Mul is [Join.Mul] on the cells that both have.
 func Mul(a, b *Tensor) (*Tensor, error) { return Join{Keep: Inner}.Mul(a, b) }
+
+// Div is [Join.Div] on the cells that both have.
+func Div(a, b *Tensor) (*Tensor, error) { return Join{Keep: Inner}.Div(a, b) }
 
 // Min is [Join.Min] on the cells that both have.
 func Min(a, b *Tensor) (*Tensor, error) { return Join{Keep: Inner}.Min(a, b) }

@@ -6,6 +6,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -22,7 +23,7 @@ type config struct {
 }
 
 func configure(opts []Option) config {
-	c := config{Layout: op.Layout{Stride: [3]int{1, 1, 1}}}
+	c := config{Layout: op.Finest()}
 	for _, opt := range opts {
 		opt(&c)
 	}
@@ -67,19 +68,21 @@ func SumOfDuplicates() Option {
 // Two rows with one cell are a [*DuplicateError], unless an option asks for their
 // mean or sum, which then takes the place of the first.
 func New(coords, features *tensor.Tensor, opts ...Option) (*Tensor, error) {
-	c, cells, rows := configure(opts), (*op.Value)(coords), (*op.Value)(features)
-	defer op.Hold(cells, rows).Release()
+	c, places, rows := configure(opts), (*op.Value)(coords), (*op.Value)(features)
+	defer op.Hold(places, rows).Release()
 	if err := cmp.Or(
-		op.Expect(cells, "coordinates", backend.Int32, op.Any, 4),
-		op.ExpectFeatures(rows, cells.Data().Rows),
-		op.SameDevice(cells, rows),
+		op.Expect(places, "coordinates", backend.Int32, op.Any, 4),
+		op.RequireData(rows, "features"),
+		op.ExpectFloats(rows, "features", places.Data().Rows, op.Any),
+		op.ExpectChannels(rows, "features"),
+		op.SameDevice(places, rows),
 	); err != nil {
 		return nil, err
 	}
 	if c.reduction != 0 {
-		return wrap(op.MergeDuplicates(cells, rows, c.Layout, c.reduction))
+		return wrap(cells.MergeDuplicates(places, rows, c.Layout, c.reduction))
 	}
-	support, err := op.Index(cells, c.Layout)
+	support, err := op.Index(places, c.Layout)
 	if err != nil {
 		return nil, err
 	}

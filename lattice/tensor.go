@@ -1,9 +1,13 @@
 // Package lattice owns the sparse tensor: a list of occupied cells, with a row
 // of features for each.
 //
-// A cell is a batch index and x, y, z, all int32. Coordinates are already
-// divided by the tensor's stride, so neighbours are 1 apart at every level, and
-// no neighbourhood crosses batches.
+// A cell is a batch index and x, y, z, all int32. A batch is one cloud of several
+// that go through a network together, and no neighbourhood crosses batches. A voxel
+// is a cell that points lie in: see [Voxelize].
+//
+// A network works at several levels of detail. A tensor's stride is the size of its
+// cells, counted in those of the finest level. Coordinates are already divided by it,
+// so neighbours are 1 apart at every level.
 //
 // Tensors that a layer makes on the same cells share them, along with every
 // kernel map built on them, so a map is built once however many layers use it.
@@ -14,6 +18,7 @@ import (
 	"fmt"
 
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -47,14 +52,14 @@ func (x *Tensor) Range() (size [3]int, ok bool) {
 
 // Batches returns the number of batches: see [WithBatches]. A batch index that is
 // negative, or not below the declared number or 2²⁰, is an error.
-func (x *Tensor) Batches() (int, error) { return op.BatchCount(x.value()) }
+func (x *Tensor) Batches() (int, error) { return cells.BatchCount(x.value()) }
 
 // Device returns the device that holds the cells and the features.
 func (x *Tensor) Device() *tensor.Device { return x.Features().Device() }
 
 // Coords returns a copy of the cells, as an (N,4) int32 tensor.
 func (x *Tensor) Coords() (*tensor.Tensor, error) {
-	v, err := op.Apply(op.Coords{}, x.value())
+	v, err := op.Apply(cells.Coords{}, x.value())
 	return (*tensor.Tensor)(v), err
 }
 
@@ -64,7 +69,7 @@ func (x *Tensor) Features() *tensor.Tensor { return (*tensor.Tensor)(x.value().D
 // WithFeatures returns a tensor with a copy of other features on the same
 // cells, which shares their kernel maps.
 func (x *Tensor) WithFeatures(features *tensor.Tensor) (*Tensor, error) {
-	return wrap(op.Apply(op.Attach{}, x.value(), (*op.Value)(features)))
+	return wrap(op.Apply(cells.Attach{}, x.value(), (*op.Value)(features)))
 }
 
 // To returns the tensor on a device, as a copy unless it is there already.

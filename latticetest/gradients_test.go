@@ -74,7 +74,7 @@ func problems(d *tensor.Device, dtype tensor.DType, rows, channels int) map[stri
 		}, dtype, x.Features())
 	}
 	add("taken apart and made again", func(x sparse) (sparse, error) {
-		y := kit.Must(op.Apply(op.Make{Layout: op.Layout{Stride: x.Stride()}}, ir.Unwrap(kit.Must(x.Coords())), ir.Unwrap(x.Features()), nil))
+		y := kit.Must(op.Apply(cells.Make{Layout: op.Layout{Stride: x.Stride()}}, ir.Unwrap(kit.Must(x.Coords())), ir.Unwrap(x.Features()), nil))
 		return x.WithFeatures(sparse(y).Features())
 	}, dtype, x)
 	return all

@@ -10,6 +10,7 @@ import (
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/voxel"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -20,7 +21,7 @@ type frame struct {
 	start  time.Time
 	meter  *op.Meter
 	x      *lattice.Tensor
-	points *op.Points
+	points *voxel.Points
 
 	// These are set for a whole cloud.
 	census census
@@ -98,7 +99,7 @@ func (f *frame) voxelize(t *table, where *placement, use func(*frame) error) err
 	if err != nil {
 		return err
 	}
-	defer (*op.Points)(points).Free()
+	defer (*voxel.Points)(points).Free()
 	defer x.Free()
 	narrow, err := op.AsDType((*op.Value)(x), backend.DType(f.input.DType))
 	if err != nil {
@@ -108,7 +109,7 @@ func (f *frame) voxelize(t *table, where *placement, use func(*frame) error) err
 	if f.onHost() {
 		narrow.Type().Support.SetMeter(f.meter)
 	}
-	f.x, f.points = (*lattice.Tensor)(narrow), (*op.Points)(points)
+	f.x, f.points = (*lattice.Tensor)(narrow), (*voxel.Points)(points)
 	return use(f)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -115,12 +116,16 @@ func dropStaleCalibration(a, original *artifact.Artifact, c config) (err error) 
 func packWeights(g *ir.Graph) (_ *ir.Graph, err error) {
 	const leastChannels = 24
 	packed := map[*op.Value]*op.Value{}
-	g.EachOperator(func(n ir.Node) {
-		conv, ok := n.Op.(op.Conv)
-		if !ok || err != nil || !conv.FitsIntegers(n.In) || n.In[op.ConvInput].Type().Channels() < leastChannels {
+	lowered, err := ir.Lower(g)
+	if err != nil {
+		return nil, err
+	}
+	lowered.EachOperator(func(n ir.Node) {
+		c, ok := n.Op.(conv.Conv)
+		if !ok || err != nil || !c.FitsIntegers(n.In) || n.In[conv.Input].Type().Channels() < leastChannels {
 			return
 		}
-		if w := n.In[op.ConvWeight]; w.Quantized() == nil && packed[w] == nil {
+		if w := n.In[conv.Weight]; w.Quantized() == nil && packed[w] == nil {
 			packed[w], err = op.Quantize(w, op.Scheme{Kind: op.PackedInt8, ScaleType: backend.Float32})
 		}
 	})

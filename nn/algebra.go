@@ -55,7 +55,8 @@ func (t ToDense) Forward(x *lattice.Tensor) (*tensor.Tensor, error) {
 type FromDense struct{}
 
 // Forward returns the cells that are not all zero.
-func (FromDense) Forward(dense *tensor.Tensor) (*lattice.Tensor, error) {
+func (f FromDense) Forward(dense *tensor.Tensor) (*lattice.Tensor, error) {
+	defer Enter(f, &dense)()
 	return lattice.FromDense(dense)
 }
 

@@ -96,8 +96,13 @@ func (r *Residual) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
 	return feature.ReLU(y)
 }
 
+// layer is a [Module] or an [ImageLayer].
+type layer[T feature.Tensor] interface {
+	Forward(x T) (T, error)
+}
+
 // call runs a child module, and says in an error where in its parent it is.
-func call(m Module, x *lattice.Tensor, name string, index ...int) (y *lattice.Tensor, err error) {
+func call[T feature.Tensor](m layer[T], x T, name string, index ...int) (y T, err error) {
 	if tree.IsNil(m) {
 		err = errNil(m)
 	} else {

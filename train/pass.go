@@ -7,18 +7,19 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/graph"
-	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/norm"
 )
 
 // pass is one run of a program, forwards and then backwards.
 type pass struct {
 	*program
-	ops    []op.Op // for each node, with a LiveNorm in place of a BatchNorm
+	ops    []op.Op // for each node, with a norm.Live in place of a norm.Batch
 	values []*op.Value
-	rows   []int // of each value
+	rows   []int         // of each value
+	cells  []*op.Support // that the operators have made
 
 	loss      float64
 	ofNodes   []*op.Value // gradients; at the end only the inputs have them
@@ -59,9 +60,9 @@ func (r *pass) freeValues() {
 		if r.ops[id] != nil {
 			v.Free()
 		}
-		if op.SizesItself(r.ops[id]) {
-			v.Type().Support.Free()
-		}
+	}
+	for _, s := range r.cells {
+		s.Free()
 	}
 }
 
@@ -88,7 +89,7 @@ func (r *pass) forward(ctx context.Context) error {
 	for id := len(r.graph.Inputs()); id < len(r.values); id++ {
 		n := r.graph.Nodes[id]
 		if r.ops[id] = n.Op; r.live(n) {
-			r.ops[id] = &op.LiveNorm{BatchNorm: n.Op.(op.BatchNorm)}
+			r.ops[id] = &norm.Live{Batch: n.Op.(norm.Batch)}
 		}
 		in := r.operands(n.In)
 		t, err := op.Infer(n.Op, in)
@@ -97,6 +98,9 @@ func (r *pass) forward(ctx context.Context) error {
 		}
 		if err != nil {
 			return n.Blame(err)
+		}
+		if _, ok := n.Op.(op.SelfSized); ok {
+			r.cells = append(r.cells, op.NewCells(r.values[id], in)...)
 		}
 		r.rows[id] = r.values[id].Data().Rows
 	}
@@ -135,23 +139,17 @@ func (r *pass) seed(loss Loss, needed []bool) error {
 }
 
 // add takes over g, which may be nil, as a part of an operand's gradient.
-func (r *pass) add(operand, g *op.Value) error {
-	id, computed := ir.ID(operand)
-	sum := r.ofNodes[id]
-	if !computed {
-		sum = r.ofWeights[r.of[operand]]
+func (r *pass) add(operand, g *op.Value) (err error) {
+	if g == nil {
+		return nil
 	}
-	switch {
-	case g == nil:
-	case sum != nil:
-		defer g.Free()
-		return sum.Type().Device.Backend().Combine(sum.Data(), sum.Data(), g.Data(), backend.Add)
-	case computed:
-		r.ofNodes[id] = g
-	default:
-		r.ofWeights[r.of[operand]] = g
+	if id, computed := ir.ID(operand); computed {
+		r.ofNodes[id], err = op.AddGradients(r.ofNodes[id], g)
+		return err
 	}
-	return nil
+	w := r.of[operand]
+	r.ofWeights[w], err = op.AddGradients(r.ofWeights[w], g)
+	return err
 }
 
 func (r *pass) backward(ctx context.Context, needed []bool) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/norm"
 	"github.com/golattice/go-lattice/internal/tree"
 )
 
@@ -22,22 +23,20 @@ type weight struct {
 	statistic bool
 }
 
-// program is a flat graph, and its weights in the order of their first use.
+// program is a lowered graph, and its weights in the order of their first use.
 type program struct {
+	source  *ir.Graph // as it was traced
 	graph   *ir.Graph
 	weights []*weight
 	of      map[*op.Value]*weight
 }
 
-func newProgram(g *graph.Graph, frozen func(name string) bool) (*program, error) {
-	err := g.Verify()
-	p := &program{graph: (*ir.Handle)(g).Graph(), of: map[*op.Value]*weight{}}
-	for _, pass := range []func(*ir.Graph) (*ir.Graph, error){ir.KeepSparse, ir.RemoveDead} {
-		if err == nil {
-			p.graph, err = pass(p.graph)
-		}
+func newProgram(g *graph.Graph, frozen func(name string) bool) (_ *program, err error) {
+	if err := g.Verify(); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	p := &program{source: (*ir.Handle)(g).Graph(), of: map[*op.Value]*weight{}}
+	if p.graph, err = ir.Lower(p.source); err != nil {
 		return nil, err
 	}
 	names := tree.Names{}
@@ -45,13 +44,13 @@ func newProgram(g *graph.Graph, frozen func(name string) bool) (*program, error)
 		if dtype := n.Out.Type().DType; dtype.IsFloat() && dtype.Wide() != dtype {
 			return nil, n.Blame(fault.New(fault.ErrDType, "the graph computes in %v; trace it in float32 to train it", dtype))
 		}
-		_, isNorm := n.Op.(op.BatchNorm)
+		_, isNorm := n.Op.(norm.Batch)
 		for i, v := range n.In {
 			if t := v.Type(); !ir.Constant(v) || p.of[v] != nil || t.Support != nil || !t.DType.IsFloat() && v.Quantized() == nil {
 				continue
 			}
 			w := &weight{name: names.Claim(cmp.Or(p.graph.WeightNames[v], tree.Join(n.Name, "constant"))), traced: v, current: v}
-			w.frozen, w.statistic = frozen != nil && frozen(w.name), isNorm && (i == 1 || i == 2)
+			w.frozen, w.statistic = frozen != nil && frozen(w.name), isNorm && (i == norm.BatchMean || i == norm.BatchVariance)
 			if v.Quantized() != nil {
 				if w.current, err = op.AsDType(v, cmp.Or(n.Out.Type().DType, backend.Float32)); err != nil {
 					return nil, fmt.Errorf("%s: %w", w.name, err)
@@ -67,7 +66,7 @@ func (w *weight) learnt() bool { return w != nil && !w.frozen && !w.statistic }
 
 // live reports whether a node is a batch norm that keeps running statistics.
 func (p *program) live(n ir.Node) bool {
-	_, isNorm := n.Op.(op.BatchNorm)
+	_, isNorm := n.Op.(norm.Batch)
 	return isNorm && p.of[n.In[1]] != nil && p.of[n.In[2]] != nil && !p.of[n.In[1]].frozen && !p.of[n.In[2]].frozen
 }
 
@@ -79,7 +78,7 @@ func (p *program) needed(ofInputs bool) []bool {
 		for _, v := range n.In {
 			needed[id] = needed[id] || p.wants(v, needed)
 		}
-		needed[id] = needed[id] && n.Out.Type().DType.IsFloat()
+		needed[id] = needed[id] && (n.Out.DType().IsFloat() || n.Out.Type().Results != nil)
 	}
 	return needed
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/norm"
 	"github.com/golattice/go-lattice/internal/parallel"
 )
 
@@ -177,20 +178,20 @@ func (t *Trainer) download(r *pass) (float64, error) {
 
 func (r *pass) statisticsFinite() bool {
 	return !slices.ContainsFunc(r.ops, func(o op.Op) bool {
-		norm, ok := o.(*op.LiveNorm)
-		return ok && slices.ContainsFunc(norm.Variance, func(v float64) bool { return !(v <= math.MaxFloat32) })
+		live, ok := o.(*norm.Live)
+		return ok && slices.ContainsFunc(live.Variance, func(v float64) bool { return !(v <= math.MaxFloat32) })
 	})
 }
 
 // average folds each batch norm's statistics into its running ones, with the variance unbiased.
 func (t *Trainer) average(r *pass) {
 	for id, o := range r.ops {
-		norm, ok := o.(*op.LiveNorm)
+		live, ok := o.(*norm.Live)
 		if !ok || r.rows[id] < 2 {
 			continue
 		}
 		rows := float64(r.rows[id])
-		for k, batch := range [][]float64{norm.Mean, norm.Variance} {
+		for k, batch := range [][]float64{live.Mean, live.Variance} {
 			running := t.states[slices.Index(t.program.weights, t.program.of[t.program.graph.Nodes[id].In[1+k]])].values
 			for c, v := range batch {
 				running[c] += float32(normMomentum * (v*[]float64{1, rows / (rows - 1)}[k] - float64(running[c])))
@@ -208,7 +209,7 @@ func (t *Trainer) Graph() (*graph.Graph, error) {
 			return nil, err
 		}
 	}
-	g, err := ir.WithConstants(t.program.graph, replaced)
+	g, err := ir.WithConstants(t.program.source, replaced)
 	if err != nil {
 		return nil, err
 	}

@@ -37,6 +37,7 @@ func WithRename(rename func(key string) string) Option { return func(c *config) 
 
 // WithReversedAxes is for a network that was trained on cells in z, y, x order, as is the
 // custom with spconv, and will be given x, y, z. Write its geometry in x, y, z order too.
+// Its images, which were y by x, are then x by y, so their kernels are transposed as well.
 func WithReversedAxes() Option { return func(c *config) { c.reversed = true } }
 
 // Load replaces every tensor of a module with the checkpoint's, in the same dtype and on

@@ -66,6 +66,8 @@ func (c config) convert(s slot, t tensorfile.Tensor, path string) (*op.Value, er
 		want = [][]int{{shape[1], shape[0]}}
 	case s.layer == convLayer:
 		want = c.kernelShapes(s)
+	case s.layer == imageLayer:
+		want = [][]int{c.imageKernelShape(s)}
 	}
 	if !slices.ContainsFunc(want, func(w []int) bool { return slices.Equal(w, t.Shape) }) {
 		return nil, fmt.Errorf("%s: %w", path, fault.New(fault.ErrShape, "%s has shape %v, but %s would store %s as %v%s", t.Name, t.Shape, c.library, s.path, want[0], c.hint(s, t)))
@@ -78,6 +80,8 @@ func (c config) convert(s slot, t tensorfile.Tensor, path string) (*op.Value, er
 		values = hostmem.Transposed(values, shape[1])
 	case s.isWeight() && s.layer == convLayer:
 		values = c.reorder(s, values)
+	case s.isWeight() && s.layer == imageLayer:
+		values = c.reorderImageKernel(s, values)
 	}
 	return op.UploadFloats(s.typ, values)
 }

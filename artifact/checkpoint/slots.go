@@ -1,12 +1,17 @@
 package checkpoint
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/bev"
+	"github.com/golattice/go-lattice/internal/op/conv"
+	"github.com/golattice/go-lattice/internal/op/dense"
+	"github.com/golattice/go-lattice/internal/op/norm"
 	"github.com/golattice/go-lattice/internal/tree"
 	"github.com/golattice/go-lattice/kmap"
 	"github.com/golattice/go-lattice/nn"
@@ -21,15 +26,22 @@ const (
 	linearLayer
 	batchNormLayer
 	byHeightLayer
+	imageLayer // a 2D convolution, which is PyTorch's own
 )
 
 // slot is a tensor that a checkpoint must supply.
 type slot struct {
-	path     string
-	typ      op.Type
+	path string
+	typ  op.Type
+	role
+	set func(*op.Value)
+}
+
+// role is what a tensor is for.
+type role struct {
 	layer    layer
 	geometry backend.Geometry // of a convLayer
-	set      func(*op.Value)
+	image    dense.Conv       // of an imageLayer
 }
 
 // typeOf returns the type of what replaces v, which is never quantized.
@@ -52,7 +64,7 @@ func moduleSlots(module any) (slots []slot, err error) {
 			continue
 		}
 		s := slot{path: p.Path, typ: typeOf(v, backend.Float32), set: func(v *op.Value) { p.Value.Set(reflect.ValueOf(v).Convert(p.Value.Type())) }}
-		s.layer, s.geometry = classify(parts[p.Parent].Value.Addr().Interface())
+		s.role = roleInModule(parts[p.Parent].Value.Addr().Interface())
 		switch err := s.check(v); {
 		case err != nil:
 			return nil, err
@@ -67,27 +79,48 @@ func moduleSlots(module any) (slots []slot, err error) {
 	return slots, nil
 }
 
-func classify(module any) (layer, backend.Geometry) {
-	var g kmap.Geometry
+func roleInModule(module any) role {
+	sparse := func(g kmap.Geometry) role {
+		return role{layer: convLayer, geometry: backend.Geometry(g).WithDefaults()}
+	}
 	switch m := module.(type) {
 	case *nn.SubmanifoldConv:
-		g = m.Geometry
+		return sparse(m.Geometry)
 	case *nn.StridedConv:
-		g = m.Geometry
+		return sparse(m.Geometry)
 	case *nn.TransposedConv:
-		g = m.Geometry
+		return sparse(m.Geometry)
 	case *nn.GenerativeConv:
-		g = m.Geometry
+		return sparse(m.Geometry)
+	case *nn.Conv2D:
+		return role{layer: imageLayer, image: dense.Conv{Window: dense.Window(m.Window), Groups: cmp.Or(m.Groups, 1)}}
+	case *nn.TransposedConv2D:
+		return role{layer: imageLayer, image: dense.Conv{Window: dense.Window(m.Window), Groups: cmp.Or(m.Groups, 1), Transposed: true}}
 	case *nn.Linear:
-		return linearLayer, backend.Geometry{}
+		return role{layer: linearLayer}
 	case *nn.BatchNorm:
-		return batchNormLayer, backend.Geometry{}
+		return role{layer: batchNormLayer}
 	case *nn.BEVConv, *nn.DenseBEVConv:
-		return byHeightLayer, backend.Geometry{}
-	default:
-		return otherLayer, backend.Geometry{}
+		return role{layer: byHeightLayer}
 	}
-	return convLayer, backend.Geometry(g).WithDefaults()
+	return role{}
+}
+
+func roleInGraph(o op.Op) role {
+	switch o := o.(type) {
+	case conv.Conv:
+		if o.Kind == conv.Linear {
+			return role{layer: linearLayer}
+		}
+		return role{layer: convLayer, geometry: o.Geometry}
+	case dense.Conv:
+		return role{layer: imageLayer, image: o}
+	case norm.Batch:
+		return role{layer: batchNormLayer}
+	case bev.ByHeight:
+		return role{layer: byHeightLayer}
+	}
+	return role{}
 }
 
 func (s slot) isWeight() bool { return len(s.typ.Shape) > 1 }
@@ -101,6 +134,7 @@ func (s slot) check(v *op.Value) error {
 	case s.layer == otherLayer && len(shape) > 2:
 		return fault.New(fault.ErrArgument, "%s may be a kernel, whose order cannot be known without its geometry: hold it in a convolution of package nn", s.path)
 	case s.layer == convLayer && s.isWeight() && (len(shape) != 3 || s.geometry.Check() != nil || shape[0] != s.geometry.Volume()),
+		s.layer == imageLayer && s.isWeight() && !s.fitsImage(),
 		s.layer == linearLayer && len(shape) > 2:
 		return fault.New(fault.ErrShape, "%s has shape %v, which does not fit its own layer", s.path, shape)
 	}
@@ -116,16 +150,7 @@ func graphSlots(g *ir.Graph, replaced map[*op.Value]*op.Value) (slots []slot, er
 			}
 			replaced[v] = nil
 			s := slot{path: g.WeightNames[v], typ: typeOf(v, n.In[0].Type().DType), set: func(fresh *op.Value) { replaced[v] = fresh }}
-			switch o := n.Op.(type) {
-			case op.Conv:
-				if s.layer, s.geometry = convLayer, o.Geometry; o.Kind == op.Linear {
-					s.layer = linearLayer
-				}
-			case op.BatchNorm:
-				s.layer = batchNormLayer
-			case op.ByHeight:
-				s.layer = byHeightLayer
-			}
+			s.role = roleInGraph(n.Op)
 			if err = s.check(v); s.path == "" {
 				err = fault.New(fault.ErrArgument, "a weight of %v has no name: trace the module that holds it, not a function", n.Op)
 			}

@@ -54,7 +54,7 @@ func (f *exportFlags) check(cmd *cobra.Command) error {
 	switch err := cmp.Or(f.modelFlags.check(cmd), f.folderFlags.check(f.model)); {
 	case err != nil:
 		return err
-	case sameFile(filepath.Join(f.out, mlir.WeightFile), f.checkpoint):
+	case sameFile(filepath.Join(f.out, artifact.WeightFile), f.checkpoint):
 		return fmt.Errorf("--out %s holds the input: choose another folder", f.out)
 	case f.checkpoint == "" && (f.from != "" || f.zyx || cmd.Flags().Changed("prefix")):
 		return errors.New("--from, --prefix and --zyx describe a checkpoint: name one with --checkpoint")

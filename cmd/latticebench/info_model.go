@@ -33,16 +33,24 @@ type tensorInfo struct {
 	Channels int    `json:"channels"`
 	Sparse   bool   `json:"sparse"`
 	Stride   [3]int `json:"stride,omitzero"`
+	Size     []int  `json:"size,omitempty"`
 }
 
 func describeTensor(t graph.Input) tensorInfo {
-	return tensorInfo{t.Name, t.DType.String(), t.Channels, t.Stride != [3]int{}, t.Stride}
+	size := t.Size[:]
+	for len(size) > 0 && size[len(size)-1] == 0 {
+		size = size[:len(size)-1]
+	}
+	return tensorInfo{t.Name, t.DType.String(), t.Channels, t.Stride != [3]int{}, t.Stride, size}
 }
 
 func (t tensorInfo) String() string {
 	s := fmt.Sprintf("%s: %s", printable(t.Name), t.DType)
 	if t.Channels > 0 {
 		s += fmt.Sprintf(", %d channels", t.Channels)
+	}
+	if len(t.Size) > 0 {
+		s += fmt.Sprintf(", size %v", t.Size)
 	}
 	if t.Sparse {
 		s += fmt.Sprintf(", sparse at stride %v", t.Stride)
@@ -51,7 +59,8 @@ func (t tensorInfo) String() string {
 }
 
 func summarize(a *artifact.Artifact) modelInfo {
-	info, weights := modelInfo{Format: "model", Metadata: a.Metadata}, map[*op.Value]bool{}
+	s := a.Graph.Summary()
+	info := modelInfo{Format: "model", Metadata: a.Metadata, Operators: s.Operators, Parameters: s.Parameters, Clips: s.Clips}
 	if info.Int8 != nil {
 		info.Int8Layers, _ = countLayers(info.Int8)
 		info.Int8 = nil // thousands of numbers
@@ -62,18 +71,6 @@ func summarize(a *artifact.Artifact) modelInfo {
 	for _, out := range a.Graph.Outputs() {
 		info.Outputs = append(info.Outputs, describeTensor(graph.Input(out)))
 	}
-	(*ir.Handle)(a.Graph).Graph().EachOperator(func(n ir.Node) {
-		if _, relabels := n.Op.(op.Attach); !relabels {
-			info.Operators++
-		}
-		info.Clips = info.Clips || op.Clips(n.Op)
-		for _, v := range n.In {
-			if v != nil && ir.Constant(v) && !weights[v] {
-				rows, cols := v.Type().Matrix()
-				info.Parameters, weights[v] = info.Parameters+rows*cols, true
-			}
-		}
-	})
 	return info
 }
 

@@ -73,7 +73,7 @@ func (f *modelFlags) weightBytes() int64 {
 		}
 		return int64(resUNetBytes * f.width * f.width)
 	}
-	if info, err := os.Stat(filepath.Join(f.model, mlir.WeightFile)); err == nil && f.model != aerialModel {
+	if info, err := os.Stat(filepath.Join(f.model, artifact.WeightFile)); err == nil && f.model != aerialModel {
 		return info.Size()
 	}
 	return aerialBytes

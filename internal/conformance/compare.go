@@ -11,6 +11,7 @@ import (
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -82,7 +83,7 @@ func (c Case) compareOutput(name string, output graph.Value, expected map[string
 			err = fmt.Errorf("the stride is %v, not %v", output.Stride(), stride)
 		}
 		if got = (*op.Value)(output); err == nil {
-			want, err = op.Apply(op.Make{Layout: op.Layout{Stride: output.Stride()}}, parts...)
+			want, err = op.Apply(cells.Make{Layout: op.Layout{Stride: output.Stride()}}, parts...)
 		}
 	}
 	if err != nil {

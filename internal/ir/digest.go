@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 
@@ -55,7 +56,11 @@ func (g *Graph) ConstantBytes() (bytes int64) {
 // WriteStructure writes each operator of a graph with no calls, and what it takes, for a digest.
 func (g *Graph) WriteStructure(w io.Writer) error {
 	for _, n := range g.Nodes {
-		if _, err := fmt.Fprintf(w, "%#v %v %v\n", n.Op, ids(n.In), Describe(n.Out.Type())); err != nil {
+		attributes, err := json.Marshal(n.Op)
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(w, "%T %s %v %v\n", n.Op, attributes, ids(n.In), Describe(n.Out.Type())); err != nil {
 			return err
 		}
 	}

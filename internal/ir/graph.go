@@ -1,6 +1,6 @@
 // Package ir is the representation of a traced function: a list of operators and of
 // calls, each call with a graph of its own. Package graph optimizes and runs it, and
-// package artifact reads and writes it.
+// package graphfile reads and writes it.
 package ir
 
 import (

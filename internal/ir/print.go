@@ -43,6 +43,9 @@ func (g *Graph) String() string {
 				}
 			case n.Op != nil:
 				what = fmt.Sprintf("%v [%s]", n.Op, g.list(n.In))
+				if needs := op.DefinitionOf(n.Op).Needs; needs != "" && !n.Out.Backend().Has(needs) {
+					what += " on the host"
+				}
 			}
 			types := make([]string, len(results))
 			for i, v := range results {

@@ -53,7 +53,7 @@ func (g *Graph) Halo(axis int) (int64, error) {
 		if !alive || n.isInput() {
 			continue
 		}
-		first, err := op.Reach(n.Op, axis, result)
+		first, err := op.Reach(n.Op, n.In, axis, result)
 		if err != nil {
 			return 0, n.Blame(fmt.Errorf("%v: %w", n.Op, err))
 		}

@@ -80,6 +80,18 @@ func defaultOutputNames(n int) []string {
 	return names
 }
 
+// CheckOutputNames checks that each output has a name of its own.
+func CheckOutputNames(names []string) error {
+	taken := map[string]bool{"": true}
+	for _, name := range names {
+		if taken[name] {
+			return fault.New(fault.ErrArgument, "the output name %q is empty or taken", name)
+		}
+		taken[name] = true
+	}
+	return nil
+}
+
 // Label names the nodes that follow, in place of the call that they are made in.
 func (r *Recorder) Label(name string) { r.label = name }
 

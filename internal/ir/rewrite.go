@@ -33,14 +33,6 @@ func (s *Site) KeepWith(convert func(*op.Value) (*op.Value, error)) (_ *op.Value
 	return s.Keep()
 }
 
-// whole returns operand i with its cells, if it is the features of a sparse value.
-func (s *Site) whole(i int) *op.Value {
-	if id, ok := ID(s.In[i]); ok {
-		return s.to.nodes[id].Out
-	}
-	return s.In[i]
-}
-
 // SoleProducer returns a copy of the node behind operand i, if this site is its only user.
 func (s *Site) SoleProducer(i int) (Node, bool) {
 	oldID, ok := ID(s.Old.In[i])
@@ -136,36 +128,6 @@ func (n Node) Blame(err error) error {
 		return err
 	}
 	return fmt.Errorf("%s: %w", n.Name, err)
-}
-
-// Inline replaces each call with the operators in it.
-func Inline(g *Graph) (*Graph, error) { return Rewrite{}.Apply(g) }
-
-// RemoveDead drops the operators that no output depends on. g must have no calls.
-func RemoveDead(g *Graph) (*Graph, error) {
-	alive := g.Ancestors(func(id int) bool { return id == len(g.Nodes) })
-	return Rewrite{Node: func(s *Site) (*op.Value, error) {
-		if !alive[s.ID] {
-			return nil, nil
-		}
-		return s.Keep()
-	}}.Apply(g)
-}
-
-// KeepSparse undoes taking features off their cells, working on them and putting them
-// back, which is how an artifact spells every norm and activation. It also inlines.
-func KeepSparse(g *Graph) (*Graph, error) {
-	return Rewrite{Node: func(s *Site) (*op.Value, error) {
-		if _, ok := s.Op.(op.Attach); ok {
-			if features := s.whole(1); features.Type().Support == s.In[0].Type().Support {
-				return features, nil
-			}
-		}
-		if op.RowWise(s.Op) {
-			s.In[0] = s.whole(0)
-		}
-		return s.Keep()
-	}}.Apply(g)
 }
 
 // WithConstants returns g with some constants replaced, under the same names. It also inlines.

@@ -24,7 +24,7 @@ func TestTheVerifierFindsEachPlantedFault(t *testing.T) {
 		"a node for each output":         func(_, first *ir.Graph) { first.Outputs = append(first.Outputs, first.Outputs[0]) },
 		"(?,2) where it must be sparse":  func(g, _ *ir.Graph) { g.Nodes[2].In[0] = g.Nodes[0].Out },
 		"where it must be sparse float1": func(g, _ *ir.Graph) { g.Nodes[2].Callee.Nodes[1].Op = op.Cast{To: backend.Float16} },
-		"wrong shape":                    func(_, first *ir.Graph) { first.Nodes[1].In[op.ConvWeight] = first.Nodes[1].In[op.ConvBias] },
+		"wrong shape":                    func(_, first *ir.Graph) { first.Nodes[1].In[conv.Weight] = first.Nodes[1].In[conv.Bias] },
 		"another node's":                 func(g, _ *ir.Graph) { g.Nodes[2].Out = g.Nodes[1].Out },
 		"an input follows":               func(g, _ *ir.Graph) { g.Nodes[2].Callee = nil },
 		"needs an input and an output":   func(g, _ *ir.Graph) { g.Outputs = nil },

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
+	"github.com/golattice/go-lattice/internal/op/voxel"
 )
 
 // field declares an attribute of an operation.
@@ -36,7 +38,7 @@ func positive(name string) field {
 }
 
 func text(name string, choices ...string) field {
-	return declare(name, strings.ReplaceAll(join(choices, quote), ",", " or"), func(v string) bool { return slices.Contains(choices, v) })
+	return declare(name, strings.ReplaceAll(join(choices, strconv.Quote), ",", " or"), func(v string) bool { return slices.Contains(choices, v) })
 }
 
 // choice is an enum attribute, with what each of its words means.
@@ -56,13 +58,9 @@ func (c choice[T]) of(o *operation) T {
 	return c.meanings[slices.Index(c.words, get[enum](o.attributes, c.name).word)]
 }
 
-// saying returns the attribute for a meaning. If it has no word, the verifier refuses it.
-func (c choice[T]) saying(meaning T) attribute {
-	word := fmt.Sprint(meaning)
-	if i := slices.Index(c.meanings, meaning); i >= 0 {
-		word = c.words[i]
-	}
-	return attribute{name: c.name, value: enum{c.enum, word}}
+// wordFor returns the attribute's value for a meaning.
+func (c choice[T]) wordFor(meaning T) enum {
+	return enum{c.enum, c.words[slices.Index(c.meanings, meaning)]}
 }
 
 func words(name, enum string, words ...string) choice[string] {
@@ -73,11 +71,11 @@ var (
 	families = []string{"conv3d", "linear", "embedding", "channel", "bias"}
 
 	layout         = choice[string]{"layout", "weight_layout", []string{"conv3d_o_xyz_i", "linear_o_i", "embedding_n_c", "channel_c", "bias_c"}, families}
-	joinKind       = choice[op.Join]{"join", "join", []string{"inner", "left", "right", "outer"}, []op.Join{op.Inner, op.Left, op.Right, op.Outer}}
+	joinKind       = choice[cells.Keep]{"join", "join", []string{"inner", "left", "right", "outer"}, []cells.Keep{cells.Inner, cells.Left, cells.Right, cells.Outer}}
 	binaryOp       = choice[backend.Binary]{"op", "binary_op", []string{"add", "sub", "mul", "maximum", "minimum"}, []backend.Binary{backend.Add, backend.Sub, backend.Mul, backend.Maximum, backend.Minimum}}
 	poolMode       = choice[backend.Reduction]{"mode", "pool_mode", []string{"sum", "max", "avg"}, []backend.Reduction{backend.Sum, backend.Max, backend.Mean}}
 	voxelReduction = choice[backend.Reduction]{"reduction", "voxel_reduction", []string{"sum", "mean"}, []backend.Reduction{backend.Sum, backend.Mean}}
-	sampling       = choice[op.Sampling]{"interpolation", "point_interpolation", []string{"nearest", "linear"}, []op.Sampling{op.Nearest, op.Trilinear}}
+	sampling       = choice[voxel.Sampling]{"interpolation", "point_interpolation", []string{"nearest", "linear"}, []voxel.Sampling{voxel.Nearest, voxel.Trilinear}}
 	coordOrder     = words("coord_order", "coord", "batch_x_y_z")
 	activationKind = words("kind", "activation", "relu", "sigmoid", "gelu", "silu", "leaky_relu", "tanh", "softplus")
 	approximation  = words("approximate", "gelu_approx", "none", "precise", "tanh", "fast")
@@ -108,22 +106,6 @@ func (o *operation) geometry() backend.Geometry {
 	return backend.Geometry{Size: o.triple(kernelSize), Stride: o.triple(stride), Padding: o.triple(padding), Dilation: o.triple(dilation)}
 }
 
-func (o *operation) grid() op.Grid {
-	return op.Grid{Size: [3]float64(get[[]float64](o.attributes, voxelSize.name)), Origin: [3]float64(get[[]float64](o.attributes, origin.name))}
-}
-
-func floatAttribute(name string, v float64) attribute {
-	return attribute{name: name, value: float32(v)}
-}
-
-func tripleAttribute(f field, t [3]int) attribute {
-	return attribute{name: f.name, value: []int64{int64(t[0]), int64(t[1]), int64(t[2])}}
-}
-
-func geometryAttributes(g backend.Geometry) attributes {
-	return attributes{tripleAttribute(kernelSize, g.Size), tripleAttribute(stride, g.Stride), tripleAttribute(padding, g.Padding), tripleAttribute(dilation, g.Dilation)}
-}
-
-func gridAttributes(g op.Grid) attributes {
-	return attributes{{name: voxelSize.name, value: g.Size[:]}, {name: origin.name, value: g.Origin[:]}}
+func (o *operation) grid() voxel.Grid {
+	return voxel.Grid{Size: [3]float64(get[[]float64](o.attributes, voxelSize.name)), Origin: [3]float64(get[[]float64](o.attributes, origin.name))}
 }

@@ -6,6 +6,11 @@ import (
 	"github.com/golattice/go-lattice/internal/activation"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
+	"github.com/golattice/go-lattice/internal/op/conv"
+	"github.com/golattice/go-lattice/internal/op/norm"
+	"github.com/golattice/go-lattice/internal/op/pointwise"
+	"github.com/golattice/go-lattice/internal/op/voxel"
 )
 
 // definition is an operation of the dialect.
@@ -52,7 +57,11 @@ func (d *definition) as(operator func(o *operation, clip bool) op.Op, places ...
 				operands[i] = in[place]
 			}
 		}
-		return op.Apply(operator(o, clip), operands...)
+		results, err := op.ApplyAll(operator(o, clip), operands...)
+		if err != nil {
+			return nil, err
+		}
+		return results[0], nil
 	})
 }
 
@@ -76,29 +85,29 @@ var (
 
 // convolution is what sets the ten convolutions apart.
 type convolution struct {
-	kind               op.Kind
+	kind               conv.Kind
 	target, normalized bool
 }
 
 var convolutions = map[string]convolution{
-	"conv3d":                                 {op.Strided, false, false},
-	"target_conv3d":                          {op.Strided, true, false},
-	"subm_conv3d":                            {op.Submanifold, false, false},
-	"normalized_subm_conv3d":                 {op.Submanifold, false, true},
-	"conv_transpose3d":                       {op.Transposed, false, false},
-	"normalized_conv_transpose3d":            {op.Transposed, false, true},
-	"target_conv_transpose3d":                {op.Transposed, true, false},
-	"target_normalized_conv_transpose3d":     {op.Transposed, true, true},
-	"generative_conv_transpose3d":            {op.Generative, false, false},
-	"normalized_generative_conv_transpose3d": {op.Generative, false, true},
+	"conv3d":                                 {conv.Strided, false, false},
+	"target_conv3d":                          {conv.Strided, true, false},
+	"subm_conv3d":                            {conv.Submanifold, false, false},
+	"normalized_subm_conv3d":                 {conv.Submanifold, false, true},
+	"conv_transpose3d":                       {conv.Transposed, false, false},
+	"normalized_conv_transpose3d":            {conv.Transposed, false, true},
+	"target_conv_transpose3d":                {conv.Transposed, true, false},
+	"target_normalized_conv_transpose3d":     {conv.Transposed, true, true},
+	"generative_conv_transpose3d":            {conv.Generative, false, false},
+	"normalized_generative_conv_transpose3d": {conv.Generative, false, true},
 }
 
 func (c convolution) definition() *definition {
 	d := define(input, input, weightOf("weight", "conv3d"), bias.maybe())
 	switch c.kind {
-	case op.Submanifold:
+	case conv.Submanifold:
 		d.with(kernelSize, dilation).checking(oddKernel)
-	case op.Generative:
+	case conv.Generative:
 		d.with(kernelSize, stride)
 	default:
 		d.with(geometry...)
@@ -114,18 +123,18 @@ func (c convolution) definition() *definition {
 		if c.target {
 			onto = in[1]
 		}
-		conv := op.Conv{Relation: op.Relation{Kind: c.kind, Geometry: o.geometry(), Clip: clip}, Groups: 1, Normalized: c.normalized, Eps: o.float("eps")}
-		return op.ApplyConv(conv, in[0], in[len(in)-2], in[len(in)-1], onto)
+		r := conv.Relation{Kind: c.kind, Geometry: o.geometry(), Clip: clip}
+		return conv.Conv{Relation: r, Groups: 1, Normalized: c.normalized, Eps: o.float("eps")}.Apply(in[0], in[len(in)-2], in[len(in)-1], onto)
 	})
 }
 
-// activations gives the words of lattice.activation for each function: its kind and its
+// activations gives the function for the words of lattice.activation: its kind and its
 // approximation. Those of lattice.elementwise have only a kind.
-var activations = map[activation.Kind][2]string{
-	activation.ReLU: {"relu", "none"}, activation.Sigmoid: {"sigmoid", "none"}, activation.SiLU: {"silu", "none"},
-	activation.LeakyReLU: {"leaky_relu", "none"}, activation.Tanh: {"tanh", "none"}, activation.Softplus: {"softplus", "none"},
-	activation.GELU: {"gelu", "none"}, activation.GELUTanh: {"gelu", "tanh"}, activation.GELUFast: {"gelu", "fast"},
-	activation.Exp: {"exp"}, activation.Round: {"round"},
+var activations = map[[2]string]activation.Kind{
+	{"relu", "none"}: activation.ReLU, {"sigmoid", "none"}: activation.Sigmoid, {"silu", "none"}: activation.SiLU,
+	{"leaky_relu", "none"}: activation.LeakyReLU, {"tanh", "none"}: activation.Tanh, {"softplus", "none"}: activation.Softplus,
+	{"gelu", "none"}: activation.GELU, {"gelu", "tanh"}: activation.GELUTanh, {"gelu", "fast"}: activation.GELUFast,
+	{"exp"}: activation.Exp, {"round"}: activation.Round,
 }
 
 func readActivation(o *operation, _ bool) op.Op {
@@ -135,39 +144,31 @@ func readActivation(o *operation, _ bool) op.Op {
 			spelling[1] = "none"
 		}
 	}
-	var f activation.Func
-	f.Kind, _ = keyOf(activations, spelling)
-	switch f.Kind {
+	var a pointwise.Activate
+	a.Kind = activations[spelling]
+	switch a.Kind {
 	case activation.LeakyReLU:
-		f.Alpha = o.float("alpha")
+		a.Slope = o.float("alpha")
 	case activation.Softplus:
-		f.Alpha, f.Threshold = o.float("beta"), o.float("threshold")
+		a.Beta = o.float("beta")
+		a.Threshold = op.Real(o.float("threshold"))
 	}
-	return op.Activate{Function: f}
-}
-
-func keyOf[K, V comparable](m map[K]V, value V) (key K, ok bool) {
-	for k, v := range m {
-		if v == value {
-			return k, true
-		}
-	}
-	return key, false
+	return a
 }
 
 func readPool(o *operation, in []*op.Value, clip bool) (*op.Value, error) {
-	p := op.Pool{Relation: op.Relation{Kind: op.Generative, Geometry: o.geometry(), Clip: clip}, Reduction: backend.Mean}
+	p := conv.Pool{Relation: conv.Relation{Kind: conv.Generative, Geometry: o.geometry(), Clip: clip}, Reduction: backend.Mean}
 	switch o.name {
 	case "pool3d":
-		p.Kind, p.Reduction = op.Strided, poolMode.of(o)
+		p.Kind, p.Reduction = conv.Strided, poolMode.of(o)
 	case "trilinear_upsample3d":
-		p.Geometry, p.Trilinear = op.Tent(p.Geometry.Stride), true
+		p.Geometry, p.Trilinear = conv.Tent(p.Geometry.Stride), true
 	}
-	return op.ApplyPool(p, in[0], append(in, nil)[1])
+	return p.Apply(in[0], append(in, nil)[1])
 }
 
-func rowNorm(norm backend.RowNorm) func(*operation, bool) op.Op {
-	return func(o *operation, _ bool) op.Op { return op.RowNorm{Norm: norm, Eps: o.float("eps")} }
+func rowNorm(kind backend.RowNorm) func(*operation, bool) op.Op {
+	return func(o *operation, _ bool) op.Op { return norm.Row{Norm: kind, Eps: o.float("eps")} }
 }
 
 var dialect = map[string]*definition{
@@ -176,17 +177,18 @@ var dialect = map[string]*definition{
 		layout.field(), declare[packing]("packing", "a #lattice.packing", nil)),
 	"sparse.decompose": {operands: []slot{input}, results: []slot{coords, rows, active}},
 	"sparse.make": define(input, coords, rows, active).with(stride, coordOrder.field()).checking(sameRowCounts, keepsDType(1)).
-		as(func(o *operation, _ bool) op.Op { return op.Make{Layout: op.Layout{Stride: o.triple(stride)}} }, 0, 1, 2),
+		as(func(o *operation, _ bool) op.Op { return cells.Make{Layout: op.Layout{Stride: o.triple(stride)}} }, 0, 1, 2),
 	"sparse.with_features": define(input, slot{name: "input", kind: sparse, cellsOnly: true}, rows).checking(keepsDType(1)).
-		as(func(*operation, bool) op.Op { return op.Attach{} }, 0, 1),
+		as(func(*operation, bool) op.Op { return cells.Attach{} }, 0, 1),
 	"sparse.reindex": define(input, input, target).with(anyFloat("fill")).checking(keepsDType(0)).
-		as(func(o *operation, _ bool) op.Op { return op.Reindex{Fill: o.float("fill")} }, 0, 1),
+		as(func(o *operation, _ bool) op.Op { return cells.Reindex{Fill: op.Real(o.float("fill"))} }, 0, 1),
 	"sparse.binary": define(input, input, second).with(binaryOp.field(), joinKind.field(), anyFloat("lhs_fill"), anyFloat("rhs_fill")).
 		as(func(o *operation, _ bool) op.Op {
-			return op.Binary{Func: binaryOp.of(o), Join: joinKind.of(o), Fills: [2]float64{o.float("lhs_fill"), o.float("rhs_fill")}}
+			fills := [2]op.Real{op.Real(o.float("lhs_fill")), op.Real(o.float("rhs_fill"))}
+			return cells.Binary{Func: binaryOp.of(o), Join: cells.Join{Keep: joinKind.of(o), Fills: fills}}
 		}, 0, 1),
 	"sparse.cat": define(input, input, second).with(joinKind.field()).checking(keepsDType(0, 1)).
-		as(func(o *operation, _ bool) op.Op { return op.Cat{Join: joinKind.of(o)} }, 0, 1),
+		as(func(o *operation, _ bool) op.Op { return cells.Cat{Join: cells.Join{Keep: joinKind.of(o)}} }, 0, 1),
 
 	"pool3d":               define(input, input).with(poolMode.field()).with(geometry...).reading(readPool),
 	"pool_transpose3d":     define(input, input, target.maybe()).with(geometry...).reading(readPool),
@@ -194,30 +196,30 @@ var dialect = map[string]*definition{
 	"global_pool": define(rows, input).checking(keepsDType(0)).
 		with(poolMode.field(), declare("batch_size", "an integer from -1 up", func(n int64) bool { return n >= -1 })).
 		as(func(o *operation, _ bool) op.Op {
-			return op.GlobalPool{Reduction: poolMode.of(o), Batches: int(get[int64](o.attributes, "batch_size"))}
+			return cells.GlobalPool{Reduction: poolMode.of(o), Batches: int(get[int64](o.attributes, "batch_size"))}
 		}, 0),
 
 	"voxelize": define(input, points, rowsF32, indices, count).with(voxelSize, origin, voxelReduction.field(), stride).checking(oneCount, keepsDType(1)).
 		as(func(o *operation, clip bool) op.Op {
-			return op.Voxelize{Grid: o.grid(), Layout: op.Layout{Stride: o.triple(stride)}, Reduction: voxelReduction.of(o), Clip: clip}
+			return voxel.Voxelize{Grid: o.grid(), Layout: op.Layout{Stride: o.triple(stride)}, Reduction: voxelReduction.of(o), Clip: clip}
 		}, 0, 1, 2, 3),
 	"devoxelize": define(rows, points, input, indices, count).with(voxelSize, origin, sampling.field()).checking(oneCount, keepsDType(1)).
-		as(func(o *operation, _ bool) op.Op { return op.Devoxelize{Grid: o.grid(), Sampling: sampling.of(o)} }, 1, 0, 2, 3),
+		as(func(o *operation, _ bool) op.Op { return voxel.Devoxelize{Grid: o.grid(), Sampling: sampling.of(o)} }, 1, 0, 2, 3),
 
 	"linear": define(rows, rows, weightOf("weight", "linear"), bias.maybe()).checking(keepsDType(0)).
 		reading(func(_ *operation, in []*op.Value, _ bool) (*op.Value, error) {
-			return op.ApplyLinear(in[0], in[1], in[2])
+			return conv.ApplyLinear(in[0], in[1], in[2])
 		}),
 	"activation": define(rows, rows).checking(keepsDType(0)).as(readActivation, 0).with(activationKind.field(), approximation.field(),
 		declare("alpha", "an f32 from 0 up", func(v float32) bool { return v >= 0 }), positive("beta"), anyFloat("threshold")),
 	"batch_norm": define(rows, rows, scale, bias, weightOf("mean", "channel"), weightOf("variance", "channel")).with(eps).checking(keepsDType(0)).
-		as(func(o *operation, _ bool) op.Op { return op.BatchNorm{Eps: o.float("eps")} }, 0, 3, 4, 1, 2),
+		as(func(o *operation, _ bool) op.Op { return norm.Batch{Eps: o.float("eps")} }, 0, 3, 4, 1, 2),
 	"layer_norm":  define(rows, rows, scale, bias).with(eps).checking(keepsDType(0)).as(rowNorm(backend.LayerNorm), 0, 1, 2),
 	"rms_norm":    define(rows, rows, scale).with(eps).checking(keepsDType(0)).as(rowNorm(backend.RMSNorm), 0, 1, -1),
 	"elementwise": define(rowsF32, rowsF32).with(text("kind", "exp", "round")).as(readActivation, 0),
 	"softmax": define(rowsF32, rowsF32).with(declare("axis", "-1 or 1", func(n int64) bool { return n == -1 || n == 1 })).
 		as(rowNorm(backend.Softmax), 0, -1, -1),
-	"embedding_lookup": define(rowsF32, indices, weightOf("table", "embedding")).as(func(*operation, bool) op.Op { return op.Embedding{} }, 0, 1),
+	"embedding_lookup": define(rowsF32, indices, weightOf("table", "embedding")).as(func(*operation, bool) op.Op { return pointwise.Embedding{} }, 0, 1),
 }
 
 func init() {

@@ -10,7 +10,7 @@ type parser struct {
 	values map[string]*value
 }
 
-// Parse reads and verifies a module. Its errors are of type *Error.
+// Parse reads and verifies a module. Its errors are of type *fault.TextError.
 func Parse(source string) (*Module, error) {
 	source = strings.TrimPrefix(source, "\ufeff")
 	p := parser{scanner{source: source}, &Module{source: source}, map[string]*value{}}

@@ -8,6 +8,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
 	"github.com/golattice/go-lattice/internal/tensorfile"
 	"github.com/golattice/go-lattice/internal/tree"
 )
@@ -101,7 +102,7 @@ func (r *reader) value(v *value) (_ *op.Value, err error) {
 	case p.index == 1:
 		r.values[v], err = r.asDeclared(p.whole.Dense(), v)
 	default:
-		r.values[v], err = op.Apply([]op.Op{0: op.Coords{}, 2: op.RowCount{}}[p.index], p.whole)
+		r.values[v], err = op.Apply([]op.Op{0: cells.Coords{}, 2: cells.RowCount{}}[p.index], p.whole)
 	}
 	return r.values[v], err
 }

@@ -1,7 +1,6 @@
 package mlir
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -119,28 +118,32 @@ func (r *reader) packedWeight(k weightKey) (*op.Value, error) {
 	if shape := parts[0].Shape; len(shape) == 3 {
 		outputs = shape[min(k.volume(), 2)]
 	}
-	p := op.Packed{Scheme: op.Scheme{Kind: packedKinds[k.packing.kind], GroupSize: int(min(k.packing.groupSize, math.MaxInt32)), ScaleType: dtypes[k.packing.scaleType]}}
-	wordShape, scaleShape, err := p.Scheme.Shapes(k.shape(outputs))
+	scheme := op.Scheme{
+		Kind:      packedKinds[k.packing.kind],
+		GroupSize: int(min(k.packing.groupSize, math.MaxInt32)),
+		ScaleType: dtypes[k.packing.scaleType],
+	}
+	words, scales, err := scheme.Parts(r.device, k.shape(outputs))
 	if err != nil {
 		return nil, err
 	}
-	for i, t := range parts {
-		dtype, shape := storedTypes[p.Scheme.ScaleType], scaleShape
-		if i == 0 {
-			dtype, shape = tensorfile.U32, wordShape
+	var values [3]*op.Value
+	for i, want := range []op.Type{words, scales, scales} {
+		t, dtype := parts[i], storedTypes[want.DType]
+		if t.DType != dtype || !slices.Equal(t.Shape, want.Shape) {
+			return nil, invalid("tensor %q is %s %v, where the packing, the operation and its input need %s %v", t.Name, t.DType, t.Shape, dtype, want.Shape)
 		}
-		if t.DType != dtype || !slices.Equal(t.Shape, shape) {
-			return nil, invalid("tensor %q is %s %v, where the packing, the operation and its input need %s %v", t.Name, t.DType, t.Shape, dtype, shape)
+		data, err := t.Bytes()
+		if err != nil {
+			return nil, err
+		}
+		if values[i], err = op.Upload(want, data); err != nil {
+			return nil, err
 		}
 	}
-	words, errWords := parts[0].Bytes()
-	scales, errScales := parts[1].Floats()
-	offsets, errOffsets := parts[2].Floats()
-	if err := cmp.Or(errWords, errScales, errOffsets); err != nil {
-		return nil, err
-	}
-	p.Words, p.Scales, p.Offsets = words, scales, offsets
-	return p.Upload(r.device, k.shape(outputs))
+	return scheme.Assemble(k.shape(outputs), values[0], values[1], values[2]), nil
 }
 
-var storedTypes = map[backend.DType]tensorfile.DType{backend.Float16: tensorfile.F16, backend.Float32: tensorfile.F32}
+var storedTypes = map[backend.DType]tensorfile.DType{
+	backend.Int32: tensorfile.U32, backend.Float16: tensorfile.F16, backend.Float32: tensorfile.F32,
+}

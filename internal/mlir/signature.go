@@ -46,14 +46,15 @@ func (m *Module) parameters() (list []parameter) {
 func (m *Module) Arguments() (names [][]string) {
 	for _, p := range m.parameters() {
 		if name := p.names[0]; p.arguments[0].typ.kind == sparse {
-			p.names = sparseNames(name)
+			p.names = SparseNames(name)
 		}
 		names = append(names, p.names)
 	}
 	return names
 }
 
-func sparseNames(name string) []string {
+// SparseNames returns those of the three arguments that make a sparse input.
+func SparseNames(name string) []string {
 	return []string{name + "_coords", name + "_features", name + "_active"}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/golattice/go-lattice/internal/op"
 )
@@ -43,7 +44,7 @@ func (m *Module) verifyHeader() error {
 		})
 	}
 	roles := func(key string, n int, known []string) field {
-		return declare(key, fmt.Sprintf("a list of %d roles from %s", n, join(known, quote)), func(roles []string) bool {
+		return declare(key, fmt.Sprintf("a list of %d roles from %s", n, join(known, strconv.Quote)), func(roles []string) bool {
 			return len(roles) == n && !slices.ContainsFunc(roles, func(role string) bool { return !slices.Contains(known, role) })
 		})
 	}
@@ -176,7 +177,7 @@ func storedAsDeclared(o *operation) error {
 	family, p := o.results[0].typ.family, get[packing](o.attributes, "packing")
 	switch {
 	case layout.of(o) != family:
-		return fmt.Errorf("a %s weight must have layout %s", family, formatValue(layout.saying(family).value))
+		return fmt.Errorf("a %s weight must have layout %s", family, formatValue(layout.wordFor(family)))
 	case p.kind != "dense" && family != "conv3d" && family != "linear":
 		return fmt.Errorf("a %s weight cannot be packed", family)
 	case p.kind != "dense" && p.groupSize < 1:

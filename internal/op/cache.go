@@ -1,16 +1,13 @@
 package op
 
-import (
-	"sync"
+import "sync"
 
-	"github.com/golattice/go-lattice/internal/backend"
-)
-
-type freer interface{ Free() }
+// Freer is what a cache holds.
+type Freer interface{ Free() }
 
 // derivedCells is a *Support, or what embeds one.
 type derivedCells interface {
-	isFreed() bool
+	Freed() bool
 	joinFamily(of *Support)
 }
 
@@ -22,26 +19,35 @@ type cache struct {
 
 type entry struct {
 	mu    sync.Mutex
-	value freer
+	value Freer
+}
+
+func (c *cache) entry(key any) *entry {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries == nil {
+		c.entries = map[any]*entry{}
+	}
+	if c.entries[key] == nil {
+		c.entries[key] = &entry{}
+	}
+	return c.entries[key]
+}
+
+func (e *entry) usable() bool {
+	if support, ok := e.value.(derivedCells); ok {
+		return !support.Freed()
+	}
+	return e.value != nil
 }
 
 // cached returns what key names, and builds it the first time, or if it has been
 // freed since. Errors are not kept.
-func cached[T freer](c *cache, key any, build func() (T, error)) (T, error) {
-	c.mu.Lock()
-	if c.entries == nil {
-		c.entries = map[any]*entry{}
-	}
-	e := c.entries[key]
-	if e == nil {
-		e = &entry{}
-		c.entries[key] = e
-	}
-	c.mu.Unlock()
-
+func cached[T Freer](c *cache, key any, build func() (T, error)) (T, error) {
+	e := c.entry(key)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if cells, ok := e.value.(derivedCells); e.value == nil || ok && cells.isFreed() {
+	if !e.usable() {
 		value, err := build()
 		if err != nil {
 			return value, err
@@ -64,11 +70,18 @@ func (c *cache) free() {
 	}
 }
 
-// derive is cached for what depends on two supports, which may be the same one.
-// what must be of a type of its own, and hold all else that the result depends on,
-// so that an entry is never stale. The younger support keeps the entry, so a
-// long-lived tensor does not pile up one for each frame that it meets.
-func derive[T freer, What comparable](from, to *Support, what What, build func() (T, error)) (T, error) {
+// Cached builds another form of a value once, and keeps it until the value is freed. key must be of a
+// type of its own, and hold all else that the result depends on.
+func Cached[T Freer](v *Value, key any, build func() (T, error)) (T, error) {
+	return cached(&v.derived, key, build)
+}
+
+// Derive is Cached for what depends on two supports, such as the kernel map between them. They may be
+// the same one.
+//
+// The one that was made later keeps the result. So if a long-lived tensor meets the cells of frame
+// after frame, each entry goes with its frame, and none pile up.
+func Derive[T Freer, What comparable](from, to *Support, what What, build func() (T, error)) (T, error) {
 	type key struct {
 		from, to *Support
 		what     What
@@ -79,58 +92,9 @@ func derive[T freer, What comparable](from, to *Support, what What, build func()
 	}
 	return cached(&keeper.derived, key{from, to, what}, func() (T, error) {
 		result, err := build()
-		if cells, ok := any(result).(derivedCells); ok {
-			cells.joinFamily(keeper)
+		if support, ok := any(result).(derivedCells); ok {
+			support.joinFamily(keeper)
 		}
 		return result, err
 	})
-}
-
-// temporaries collects the scratch values of an operator, and its first error.
-// After an error its methods return nil, so steps can be chained and checked once.
-type temporaries struct {
-	values []*Value
-	err    error
-}
-
-func (t *temporaries) free() {
-	for _, v := range t.values {
-		v.Free()
-	}
-}
-
-func (t *temporaries) do(step func() error) {
-	if t.err == nil {
-		t.err = step()
-	}
-}
-
-func (t *temporaries) make(build func() (*Value, error)) (v *Value) {
-	t.do(func() (err error) {
-		v, err = build()
-		return err
-	})
-	t.values = append(t.values, v)
-	return v
-}
-
-// compute is Compute for a matrix.
-func (t *temporaries) compute(d *Device, dtype backend.DType, rows, cols int, write func(backend.Matrix) error) *Value {
-	return t.make(func() (*Value, error) {
-		return Compute(Type{Device: d, DType: dtype, Shape: []int{rows, cols}}, write)
-	})
-}
-
-// as is AsDType.
-func (t *temporaries) as(v *Value, dtype backend.DType) *Value {
-	if v == nil || v.typ.DType == dtype {
-		return v
-	}
-	return t.make(func() (*Value, error) { return AsDType(v, dtype) })
-}
-
-// scaling returns an epilogue for out from vectors of any float dtype, or nil.
-func (t *temporaries) scaling(out, scale, shift *Value) backend.Epilogue {
-	wide := out.typ.DType.Wide()
-	return backend.Epilogue{Scale: t.as(scale, wide).Data(), Shift: t.as(shift, wide).Data()}
 }

@@ -14,6 +14,7 @@ type Device struct {
 	spare    *Device
 	closed   atomic.Bool
 	guard    *backend.Guard
+	pixels   pixelCache
 }
 
 // NewDevice wraps a back end. fallback is why a faster one was passed over, if one was.
@@ -74,4 +75,13 @@ func (d *Device) Close() error {
 	default:
 		return nil
 	}
+}
+
+// HasIntegers reports whether d has kernels for int8.
+func (d *Device) HasIntegers() bool { return d.Backend() != nil && d.backend.Has(backend.Integers) }
+
+// OnHost reports whether the device's memory is the process's own.
+func (d *Device) OnHost() bool {
+	_, hosted := d.backend.Core().(backend.Hosted)
+	return hosted
 }

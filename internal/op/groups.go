@@ -7,15 +7,30 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 )
 
-func uploadRows(d *Device, rows []int32) (*Value, error) {
+// Counting returns 0, 1, 2 and so on, up to n.
+func Counting(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// NoRows returns n times -1, which stands for no row.
+func NoRows(n int) []int32 { return slices.Repeat([]int32{-1}, n) }
+
+// UploadRows returns row numbers as a column.
+func UploadRows(d *Device, rows []int32) (*Value, error) {
 	return Upload(Type{Device: d, DType: backend.Int32, Shape: []int{len(rows), 1}}, rows)
 }
 
-func uploadGroups(d *Device, order, starts []int32) (backend.Groups, error) {
+// UploadGroups makes groups from the fields of backend.Groups. order may be nil.
+func UploadGroups(d *Device, order, starts []int32) (backend.Groups, error) {
 	g := backend.Groups{Sizes: backend.SizesOf(starts)}
-	v, err := uploadRows(d, starts)
-	if g.Starts = v.Data(); err == nil && order != nil {
-		v, err = uploadRows(d, order)
+	v, err := UploadRows(d, starts)
+	g.Starts = v.Data()
+	if err == nil && order != nil {
+		v, err = UploadRows(d, order)
 		g.Order = v.Data()
 	}
 	if err != nil {
@@ -24,82 +39,56 @@ func uploadGroups(d *Device, order, starts []int32) (backend.Groups, error) {
 	return g, err
 }
 
-// groupRows puts row i in group groupOf[i], or in none if that is negative. Within a group, rows go
-// in the order of their cells, and then of their numbers, so sums do not depend on the order of rows.
-func groupRows(d *Device, cells []backend.Cell, groupOf []int32, groups int) (backend.Groups, error) {
-	order, starts := make([]int32, 0, len(cells)), make([]int32, groups+1)
-	for row, group := range groupOf {
+// GroupRows puts row i in group groupOf[i], or in none if that is negative. Within a group, rows go
+// as they do in visits, which lists each once.
+func GroupRows(d *Device, visits, groupOf []int32, groups int) (backend.Groups, error) {
+	starts := make([]int32, groups+1)
+	for _, group := range groupOf {
 		if group >= 0 {
-			order = append(order, int32(row))
 			starts[group+1]++
 		}
 	}
 	for group := range groups {
 		starts[group+1] += starts[group]
 	}
-	slices.SortFunc(order, func(a, b int32) int {
-		if groupOf[a] != groupOf[b] {
-			return cmp.Compare(groupOf[a], groupOf[b])
-		}
-		return cmp.Or(backend.CompareCells(cells[a], cells[b]), cmp.Compare(a, b))
-	})
-	return uploadGroups(d, order, starts)
-}
-
-// merged is new cells, and the old rows that went into each.
-type merged struct {
-	*Support
-	groups backend.Groups
-}
-
-func (m merged) Free() {
-	m.Support.Free()
-	m.groups.Free()
-}
-
-// merge sends the row with cells[i] to places[i]. The new cells are sorted, or else
-// in the order that they first occur.
-func merge(d *Device, cells, places []backend.Cell, l Layout, sorted bool) (m merged, err error) {
-	var distinct []backend.Cell
-	rows := map[backend.Cell]int32{}
-	for _, place := range places {
-		if _, seen := rows[place]; !seen {
-			rows[place], distinct = int32(len(distinct)), append(distinct, place)
+	order := make([]int32, starts[groups])
+	next := slices.Clone(starts)
+	for _, row := range visits {
+		if group := groupOf[row]; group >= 0 {
+			order[next[group]] = row
+			next[group]++
 		}
 	}
-	if sorted {
-		slices.SortFunc(distinct, backend.CompareCells)
-		for row, place := range distinct {
-			rows[place] = int32(row)
-		}
-	}
-	groupOf := make([]int32, len(places))
-	for i, place := range places {
-		groupOf[i] = rows[place]
-	}
-	if m.Support, err = IndexHost(d, distinct, l); err != nil {
-		return m, err
-	}
-	if m.groups, err = groupRows(d, cells, groupOf, len(distinct)); err != nil {
-		m.Support.Free()
-	}
-	return m, err
+	return UploadGroups(d, order, starts)
 }
 
-// MergeDuplicates makes a sparse value in which the rows that share a cell are
-// reduced, in the place of the first.
-func MergeDuplicates(coords, features *Value, l Layout, r backend.Reduction) (*Value, error) {
-	cells, err := Download[backend.Cell](coords)
+// Group is GroupRows for the rows of s. They go in the order of their cells, so that a sum does not
+// depend on the order of the rows.
+func (s *Support) Group(groupOf []int32, groups int) (backend.Groups, error) {
+	visits, err := s.SortedRows()
+	if err != nil {
+		return backend.Groups{}, err
+	}
+	return GroupRows(s.device, visits, groupOf, groups)
+}
+
+// Members returns the rows of each group.
+func Members(b backend.Backend, g backend.Groups) ([][]int32, error) {
+	order, err := DownloadMatrix[int32](b, g.Order)
 	if err != nil {
 		return nil, err
 	}
-	t := features.typ
-	m, err := merge(t.Device, cells, cells, l, false)
-	if err != nil {
-		return nil, err
+	members := make([][]int32, len(g.Sizes))
+	for group, size := range g.Sizes {
+		members[group] = order[:size]
+		order = order[size:]
 	}
-	defer m.groups.Free()
-	return Compute(Sparse(m.Support, t.DType, t.Channels()), func(dst backend.Matrix) error {
-		return t.Device.backend.Reduce(dst, features.data, m.groups, r)
-	})
+	return members, nil
+}
+
+// Greatest sorts rows so that the k with the greatest scores come first, best first, and returns those.
+// Of equal scores the earlier in rows wins, and NaN comes last.
+func Greatest(rows []int32, scores []float64, k int) []int32 {
+	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(scores[b], scores[a]) })
+	return rows[:min(k, len(rows))]
 }

@@ -2,13 +2,18 @@ package op
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 )
 
-// MaxChannels bounds a sparse value. A few cats of a value with itself would otherwise fill any memory.
-const MaxChannels = 8192
+const (
+	// MaxChannels bounds a sparse value. A few cats of a value with itself would otherwise fill any memory.
+	MaxChannels = 8192
+	// MaxDenseValues bounds a dense result, so that its elements can be numbered as rows are.
+	MaxDenseValues = math.MaxInt32
+)
 
 // growth bounds something that operators make, by the cells that the caller gave. So a small model
 // cannot make much of a small cloud, and no size of cloud is refused for its size alone.
@@ -23,22 +28,20 @@ var (
 	valueGrowth = growth{"values (rows times channels)", 1 << 26, MaxChannels}
 )
 
-// allowance is shared by the cells that a caller gave, and all that are derived from them.
+// allowance is shared by the cells that a caller gave, which are its seeds, and all that are derived from them.
 type allowance struct {
 	seeds int
 	meter *Meter
 }
 
 func (a allowance) with(other allowance) allowance {
-	if a.seeds = max(a.seeds, other.seeds); a.meter == nil {
-		a.meter = other.meter
-	}
-	return a
+	return allowance{max(a.seeds, other.seeds), cmp.Or(a.meter, other.meter)}
 }
 
 func (a allowance) check(g growth, n int64) error {
 	if limit := max(g.least, g.eachSeed*int64(a.seeds)); n > limit {
-		return fault.New(fault.ErrRange, "it would make %d %s from an input of %d cells, and the limit is %d: prune between the layers, or use a smaller kernel", n, g.what, a.seeds, limit)
+		return fault.New(fault.ErrRange, "it would make %d %s from an input of %d cells, and the limit is %d: "+
+			"prune between the layers, or use a smaller kernel", n, g.what, a.seeds, limit)
 	}
 	return nil
 }
@@ -46,32 +49,37 @@ func (a allowance) check(g growth, n int64) error {
 // What the host's back ends take for a cell that they keep, for one that they sort, and for a pair in a map.
 const cellBytes, listedCellBytes, pairBytes = 16, 56, 8
 
-// fill gives s the cells that others reach, if they are allowed.
-func (s *Support) fill(from backend.Cells, reach backend.Reach) (err error) {
-	a, pairs := s.allowance, int64(from.Coords().Rows)
+// Reached returns the sorted cells that those of s lead to, if the limits allow them.
+func (s *Support) Reached(reach backend.Reach, l Layout) (*Support, error) {
+	a := s.allowance
+	pairs := int64(s.Rows())
 	for axis, size := range reach.Size {
 		if !reach.Transposed {
 			size = (size + reach.Stride[axis] - 1) / reach.Stride[axis]
 		}
 		pairs *= int64(size)
 	}
+	if err := a.check(entryGrowth, pairs); err != nil {
+		return nil, err
+	}
 	reach.Admit = func(n int) error {
 		return cmp.Or(a.check(rowGrowth, int64(n)), backend.CheckResultRows(n), a.meter.Admit(int64(n)*listedCellBytes))
 	}
-	if err := a.check(entryGrowth, pairs); err != nil {
-		return err
+	list, err := s.device.backend.Outputs(s.cells, reach)
+	if err != nil {
+		return nil, err
 	}
-	if s.cells, err = s.device.backend.Outputs(from, reach); err != nil {
-		return err
+	out := NewSupport(s.device, list, l).InOrder().MadeFrom(s)
+	rows := int64(out.Rows())
+	if err := cmp.Or(a.check(rowGrowth, rows), a.meter.Take(rows*cellBytes)); err != nil {
+		out.Free()
+		return nil, err
 	}
-	if err = cmp.Or(a.check(rowGrowth, int64(s.Rows())), a.meter.Take(int64(s.Rows())*cellBytes)); err != nil {
-		s.Free()
-	}
-	return err
+	return out, nil
 }
 
-// buildMap calls build, if a map between the two is allowed.
-func buildMap(in, out *Support, volume int, build func() (backend.Map, error)) (backend.Map, error) {
+// AdmitMap calls build, if the limits allow a map between the two.
+func AdmitMap(in, out *Support, volume int, build func() (backend.Map, error)) (backend.Map, error) {
 	a := in.allowance.with(out.allowance)
 	if err := a.check(entryGrowth, int64(out.Rows())*int64(volume)); err != nil {
 		return nil, err
@@ -87,16 +95,36 @@ func buildMap(in, out *Support, volume int, build func() (backend.Map, error)) (
 	return m, err
 }
 
-// Outputs is Backend.Outputs, within the limits.
-func Outputs(d *Device, from backend.Cells, g backend.Geometry) (backend.Cells, error) {
-	s := &Support{device: d, allowance: allowance{seeds: from.Coords().Rows}}
-	err := s.fill(from, backend.Unclipped(g))
-	return s.cells, err
+// CheckValues checks that the limits allow that many values to be made from s.
+func (s *Support) CheckValues(n int64) error { return s.allowance.check(valueGrowth, n) }
+
+// CheckRows checks that n rows can be numbered.
+func CheckRows(n int) error {
+	if n < 0 || n > math.MaxInt32 {
+		return fault.New(fault.ErrRange, "%d rows: the count must be from 0 to %d", n, math.MaxInt32)
+	}
+	return nil
 }
 
-// Map is Backend.Map, within the limits.
-func Map(d *Device, in, out backend.Cells, g backend.Geometry) (backend.Map, error) {
-	return newMap(NewSupport(d, in, Layout{}), NewSupport(d, out, Layout{}), g)
+// CheckVoxelSize checks that size is positive and finite, as a float32 too.
+func CheckVoxelSize(size float64) error {
+	if !(float32(size) > 0 && size <= math.MaxFloat32) {
+		return fault.New(fault.ErrArgument, "voxel size %g: it must be positive, and within the range of float32", size)
+	}
+	return nil
+}
+
+// CheckDense checks the shape of a dense result that is not the shape of an operand.
+func CheckDense(shape ...int) error {
+	values := 1
+	for _, n := range shape {
+		if n < Any || n > MaxDenseValues/values {
+			return fault.New(fault.ErrRange, "a dense result of %s is negative, or has more than %d values: crop it, or use a smaller range",
+				FormatShape(shape), MaxDenseValues)
+		}
+		values *= max(n, 1)
+	}
+	return nil
 }
 
 // checkSize is for the result of any operator.
@@ -107,6 +135,6 @@ func checkSize(t Type) error {
 	case t.Channels() > MaxChannels:
 		return fault.New(fault.ErrRange, "it would make %d channels, and the limit is %d", t.Channels(), MaxChannels)
 	default:
-		return s.allowance.check(valueGrowth, int64(s.Rows())*int64(t.Channels()))
+		return s.CheckValues(int64(s.Rows()) * int64(t.Channels()))
 	}
 }

@@ -1,155 +1,123 @@
-// Package op is the seam between what is computed and when. An operator is
-// described once, as an Op; running it now, recording it into a graph and
-// running that graph all go through the same description.
+// Package op is the contract between operators and what runs them. The operators themselves are in
+// the packages below this one, a package for each family and a file for each operator.
 //
-// The public tensor types are defined on Value, so a public package converts a
-// pointer and calls Apply. Their fields stay out of users' reach.
+// An operator is a struct of attributes, such as a kernel's size. It is applied to operands, which
+// are [Value]s. A value is dense, or else sparse: then it has a row for each cell of a [Support].
+// [Apply] runs an operator at once, unless an operand is being traced. Then the operator is recorded
+// in a graph, which runs it later through the same methods.
+//
+// Every operator is one of [Kernel], [SelfSized] and [Composite], and is announced with [Define].
+// The other interfaces in this file are what it can add to that.
+//
+// The public tensor types are defined on Value, so a public function converts its pointers and calls
+// Apply, and users cannot reach the fields.
 package op
 
-import (
-	"cmp"
-	"context"
-	"fmt"
+import "context"
 
-	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/fault"
-)
-
-// Op is an operator with its attributes. An optional operand is a nil Value.
+// Op is an operator with its attributes. An optional operand that is absent is a nil Value.
 type Op interface {
-	// String gives the operator's name and attributes.
+	// String gives the operator's name and attributes, for people.
 	String() string
-	// Infer checks the operands and returns the result's type. It reads no
-	// features, but on real cells it builds the cells and maps that Forward needs.
+	// Infer checks the attributes and the operands, and returns the result's type. It reads no features,
+	// but on real cells it builds the cells and maps that the operator needs.
 	Infer(in []*Value) (Type, error)
-	// Forward writes the result into out, which has the type from Infer.
+}
+
+// Kernel is an operator whose result has a size before it runs, so that a graph can plan its memory.
+type Kernel interface {
+	Op
+	// Forward writes the result into out, which has the type from Infer. The features of a sparse
+	// operand or result may be some columns of a wider matrix.
 	Forward(ctx context.Context, out *Value, in []*Value) error
 }
 
-// Preparer is an Op that runs faster if its constants are converted once.
+// SelfSized is an operator that allocates its own result: one whose rows depend on the data, as in
+// pruning, or a [Tuple] of several. Its Infer leaves such rows open, as in a trace.
+type SelfSized interface {
+	Op
+	Build(ctx context.Context, in []*Value) (*Value, error)
+}
+
+// Composite is an operator that is written with others, and so needs no gradient of its own.
+// Its Infer can be [InferComposite].
+type Composite interface {
+	Op
+	// Expand applies those others through s, and returns the last one's result.
+	Expand(s *Scratch, in []*Value) *Value
+}
+
+// Differentiable is an operator that training can go through.
+type Differentiable interface {
+	// Backward gives p the gradient of each operand.
+	Backward(p *Pullback)
+}
+
+// RowWise is an operator that may make each row from that row of its first operand, and so takes a
+// sparse value or its dense features alike.
+type RowWise interface {
+	RowWise(in []*Value) bool
+}
+
+// Sparsifiable is an operator on dense values that has a twin for sparse ones. A graph uses the twin
+// where the operands are the features of one set of cells, or the pixels of images of one size.
+type Sparsifiable interface {
+	// OnCells returns the twin, for operands whose dimension 1 is the channels. It may return nil.
+	OnCells(in []*Value) Op
+}
+
+// Local is an operator that sees only the cells nearby, so that a cloud can be cut into tiles.
+// A [RowWise] one is local without saying so.
+type Local interface {
+	// Reach returns the cells of the first operand that decide a span of the result, on one axis.
+	// Of the other operands it is that span itself. The error says why there is no such bound.
+	Reach(axis int, result Span) (Span, error)
+}
+
+// Anchored is an operator that may depend on where cells lie, and not only on how far apart they
+// are, so that a model must not move them.
+type Anchored interface {
+	Anchored() bool
+}
+
+// Clipper is an operator that may drop the cells outside a spatial range.
+type Clipper interface {
+	Clips() bool
+}
+
+// Estimator is an operator that is likely to have another number of rows than its first operand. Here
+// "rows" is the product of the dimensions that a trace does not know, which is usually the first alone.
+type Estimator interface {
+	// LikelyRows returns those of the result, given those of each operand, for one LiDAR scan.
+	LikelyRows(in []*Value, rows []float64) float64
+}
+
+// Preparer is an operator that runs faster if its constants are converted once.
 type Preparer interface {
 	// Prepare returns the operands with constants in the form that Forward reads.
 	Prepare(in []*Value) ([]*Value, error)
 }
 
-// Counter is an Op whose arithmetic counts as useful work.
+// Counter is an operator whose arithmetic counts as useful work.
 type Counter interface {
 	// FLOP counts a multiply-add as two.
 	FLOP(out *Value, in []*Value) (int64, error)
 }
 
-// selfSized marks an Op whose result's rows depend on the data in its operands. Its
-// Infer gives a traced type, and its Forward replaces that and allocates the result.
-type selfSized struct{}
-
-func (selfSized) sizesItself() {}
-
-// SizesItself reports whether the result of o has no size until o has run.
-func SizesItself(o Op) bool {
-	_, ok := o.(interface{ sizesItself() })
-	return ok
+// IsRowWise asks a [RowWise].
+func IsRowWise(o Op, in []*Value) bool {
+	r, ok := o.(RowWise)
+	return ok && r.RowWise(in)
 }
 
-// RowWise reports whether o makes each row from that row of its first operand alone,
-// and so takes a sparse value or its dense features alike.
-func RowWise(o Op) bool {
-	r, ok := o.(interface{ rowWise() bool })
-	return ok && r.rowWise()
+// IsAnchored asks an [Anchored].
+func IsAnchored(o Op) bool {
+	a, ok := o.(Anchored)
+	return ok && a.Anchored()
 }
 
-// Recorder receives the operators that are applied to the values it issued.
-type Recorder interface {
-	// Record is called in place of Forward.
-	Record(o Op, in []*Value, out Type) (*Value, error)
-	// Fail spoils the recording, from a call that cannot return an error itself.
-	Fail(err error)
-	// Enter starts a call of a module, and replaces the traced values in `in` with the
-	// call's own. byParent says that the module may announce the same call itself.
-	Enter(module any, in []*Value, byParent bool) (leave func())
-}
-
-// Apply runs o now, or hands it to the recorder of its operands.
-func Apply(o Op, in ...*Value) (*Value, error) {
-	o = narrowed(o, in[0])
-	t, err := Infer(o, in)
-	if err != nil {
-		return nil, err
-	}
-	if r := recorderOf(in); r != nil {
-		return r.Record(o, in, t)
-	}
-	return Run(context.Background(), o, in, t)
-}
-
-// Run computes a result in memory of its own. t is from Infer.
-func Run(ctx context.Context, o Op, in []*Value, t Type) (_ *Value, err error) {
-	out := NewValue(t, backend.Matrix{})
-	defer Hold(in...).Release()
-	err = cmp.Or(SameDevice(in...), Require(out, "result")) // they may have been freed since Infer
-	if err == nil && !SizesItself(o) {
-		err = out.alloc()
-	}
-	if err == nil {
-		err = o.Forward(ctx, out, in)
-	}
-	if err != nil {
-		out.Free()
-		return nil, fmt.Errorf("%v: %w", o, err)
-	}
-	return out, nil
-}
-
-// Enter is Recorder.Enter for the recorder of the values, if they have one.
-func Enter(module any, in []*Value, byParent bool) (leave func()) {
-	if r := recorderOf(in); r != nil {
-		return r.Enter(module, in, byParent)
-	}
-	return func() {}
-}
-
-func recorderOf(values []*Value) Recorder {
-	for _, v := range values {
-		if r, _ := v.Symbol(); r != nil {
-			return r
-		}
-	}
-	return nil
-}
-
-// Infer is o.Infer, after the checks that all operators share.
-func Infer(o Op, in []*Value) (t Type, err error) {
-	defer Hold(in...).Release()
-	if err = Require(in[0], "input"); err == nil {
-		err = SameDevice(in...)
-	}
-	if err == nil {
-		t, err = o.Infer(in)
-	}
-	if err == nil {
-		err = checkSize(t)
-	}
-	if err != nil {
-		return Type{}, fmt.Errorf("%v: %w", o, err)
-	}
-	return t, nil
-}
-
-// SameDevice checks that the values that are present are usable, and share a device.
-func SameDevice(values ...*Value) error {
-	var first *Device
-	for _, v := range values {
-		if v == nil {
-			continue
-		}
-		switch err := Require(v, "operand"); {
-		case err != nil:
-			return err
-		case first == nil:
-			first = v.typ.Device
-		case v.typ.Device != first:
-			return fault.New(fault.ErrDevice, "the operands are on two devices, %s and %s, opened separately: move one with To",
-				first.backend.Info().Name, v.typ.Device.backend.Info().Name)
-		}
-	}
-	return nil
+// Clips asks a [Clipper].
+func Clips(o Op) bool {
+	c, ok := o.(Clipper)
+	return ok && c.Clips()
 }

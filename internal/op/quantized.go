@@ -12,10 +12,10 @@ import (
 
 // Scheme is tensor.Scheme.
 type Scheme struct {
-	Kind       SchemeKind
-	PerChannel bool
-	GroupSize  int
-	ScaleType  backend.DType
+	Kind       SchemeKind    `json:"encoding"`
+	PerChannel bool          `json:"per_channel"`
+	GroupSize  int           `json:"group_size"`
+	ScaleType  backend.DType `json:"scale_dtype"`
 }
 
 // SchemeKind is a way to encode values.
@@ -69,7 +69,7 @@ func (s Scheme) complete(shape []int) (Scheme, error) {
 	s.ScaleType = cmp.Or(s.ScaleType, backend.Float32)
 	switch {
 	case slices.Contains(shape, 0), packed && p.Volume == 0:
-		return s, fault.New(fault.ErrShape, "%s cannot encode shape %s: it must have values and, if packed, be (Cin,Cout) or (V,Cin,Cout)", s.Kind, formatShape(shape))
+		return s, fault.New(fault.ErrShape, "%s cannot encode shape %s: it must have values and, if packed, be (Cin,Cout) or (V,Cin,Cout)", s.Kind, FormatShape(shape))
 	case !packed && s.Kind != SymmetricInt8 && s.Kind != AffineInt8:
 		return s, fault.New(fault.ErrArgument, "%q is not a kind of quantization", s.Kind)
 	case !packed && (s.GroupSize != 0 || s.ScaleType != backend.Float32):
@@ -84,7 +84,7 @@ func (s Scheme) complete(shape []int) (Scheme, error) {
 
 // Quantize encodes v on the host.
 func Quantize(v *Value, s Scheme) (_ *Value, err error) {
-	if err := expectFloats(v, "tensor"); err != nil {
+	if err := ExpectFloats(v, "tensor"); err != nil {
 		return nil, err
 	}
 	values, err := DownloadAs[float32](v)
@@ -126,37 +126,31 @@ func Quantize(v *Value, s Scheme) (_ *Value, err error) {
 	return q.value(shape), nil
 }
 
-// Packed is a weight in a packed scheme, on the host.
-type Packed struct {
-	Scheme          Scheme
-	Words           []byte // little-endian uint32
-	Scales, Offsets []float32
+// Parts checks s for a tensor of the given shape, and returns the type of its codes, and that of its scales
+// and its offsets.
+func (s Scheme) Parts(d *Device, shape []int) (codes, scales Type, err error) {
+	if s, err = s.complete(shape); err != nil {
+		return codes, scales, err
+	}
+	codes = Type{Device: d, DType: backend.Int8, Shape: shape}
+	scales = Type{Device: d, DType: s.ScaleType, Shape: []int{1}}
+	if p, packed := s.packing(shape); packed {
+		codes.DType = backend.Int32
+		codes.Shape = p.CodeShape()
+		scales.Shape = p.ScaleShape()
+	} else if s.PerChannel {
+		scales.Shape[0] = codes.Channels()
+	}
+	return codes, scales, nil
 }
 
-// Shapes checks s for a weight of the given shape, and returns the shape of its words
-// and that of its scales and offsets.
-func (s Scheme) Shapes(weight []int) (words, scales []int, err error) {
-	if s, err = s.complete(weight); err != nil {
-		return nil, nil, err
-	}
-	p, _ := s.packing(weight)
-	return p.CodeShape(), p.ScaleShape(), nil
-}
-
-// Upload makes a quantized value. The parts must have the sizes that Shapes gives.
-func (p Packed) Upload(d *Device, shape []int) (*Value, error) {
-	wordShape, scaleShape, err := p.Scheme.Shapes(shape)
-	if err != nil {
-		return nil, err
-	}
-	t := Type{Device: d, DType: p.Scheme.ScaleType, Shape: scaleShape}
-	codes, errCodes := Upload(Type{Device: d, DType: backend.Int32, Shape: wordShape}, p.Words)
-	scales, errScales := UploadFloats(t, p.Scales)
-	offsets, errOffsets := UploadFloats(t, p.Offsets)
-	if err := cmp.Or(errCodes, errScales, errOffsets); err != nil {
-		return nil, err
-	}
-	return (&Quantized{p.Scheme, codes, scales, offsets}).value(shape), nil
+// Assemble takes over the parts of a quantized value, which have the types that Parts gives. If the codes
+// are traced, so is the result.
+func (s Scheme) Assemble(shape []int, codes, scales, offsets *Value) *Value {
+	s, _ = s.complete(shape) // Parts has checked it
+	v := (&Quantized{s, codes, scales, offsets}).value(shape)
+	v.recorder, v.id = codes.Symbol()
+	return v
 }
 
 // dequantize decodes v on the host.

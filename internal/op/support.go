@@ -3,6 +3,7 @@ package op
 import (
 	"cmp"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/golattice/go-lattice/internal/backend"
@@ -22,27 +23,34 @@ type Support struct {
 	serial uint64
 	freed  atomic.Bool
 	sorted bool // if it is false, the cells may still happen to be
+	origin Origin
 
 	// A derived support has the guard of the one that it came from in place of its own. So to hold an
 	// operand is to hold all the cells and maps that an operator can come to from it.
 	own       backend.Guard
 	inherited *backend.Guard
 
-	// The strided convolution that made these cells, if a transposed one may undo it.
-	origin *Support
-	via    backend.Geometry
-
 	allowance allowance
 	derived   cache
 }
 
+// Origin is the cells that a strided convolution started from, and its kernel. A transposed
+// convolution with that kernel goes back to them.
+type Origin struct {
+	Cells  *Support
+	Kernel backend.Geometry
+}
+
 // Layout is what is declared about cells, beside the list itself.
 type Layout struct {
-	Stride  [3]int // the size of a cell, in cells of the input grid
-	Batches int    // 0 if it is not declared
-	Ranged  bool
-	Range   [3]int // if Ranged, the cells are meant to lie from 0 up to this
+	Stride  [3]int `json:"stride"`  // the size of a cell, in cells of the input grid
+	Batches int    `json:"batches"` // 0 if it is not declared
+	Ranged  bool   `json:"ranged"`
+	Range   [3]int `json:"range"` // if Ranged, the cells are meant to lie from 0 up to this
 }
+
+// Finest returns the layout of stride 1 that declares nothing.
+func Finest() Layout { return Layout{Stride: [3]int{1, 1, 1}} }
 
 // MaxBatches bounds what is allocated for each batch.
 const MaxBatches = 1 << 20
@@ -72,31 +80,60 @@ func NewSupport(d *Device, cells backend.Cells, l Layout) *Support {
 	return s
 }
 
-func newSorted(d *Device, cells backend.Cells, l Layout) *Support {
-	s := NewSupport(d, cells, l)
+// The next three methods finish a support that nothing else has seen yet, and return it.
+
+// InOrder notes that the cells are sorted.
+func (s *Support) InOrder() *Support {
 	s.sorted = true
 	return s
 }
 
-// IndexCells checks coords, and indexes a copy of them.
-func IndexCells(coords *Value) (backend.Cells, error) {
-	defer Hold(coords).Release()
-	if err := cmp.Or(Expect(coords, "coordinates", backend.Int32, Any, 4), CheckRows(coords.Data().Rows)); err != nil {
-		return nil, err
+// MadeFrom puts s under the limits, and on the meter, of the cells that it was made from.
+func (s *Support) MadeFrom(sources ...*Support) *Support {
+	s.allowance = allowance{}
+	for _, source := range sources {
+		s.allowance = s.allowance.with(source.allowance)
 	}
-	return coords.backend().Index(coords.data)
+	return s
 }
 
-// Index makes a support from a copy of coords.
-func Index(coords *Value, l Layout) (*Support, error) {
-	if err := l.Check(); err != nil {
+// WithOrigin says where a transposed convolution goes from s.
+func (s *Support) WithOrigin(o Origin) *Support {
+	s.origin = o
+	return s
+}
+
+// Subset returns some of the cells of s, in their order. Of traced cells it is a traced subset.
+func (s *Support) Subset(kept []backend.Cell) (*Support, error) {
+	if s.Traced() {
+		return s.Like(), nil
+	}
+	if err := s.Meter().Take(int64(len(kept)) * cellBytes); err != nil {
 		return nil, err
 	}
-	cells, err := IndexCells(coords)
+	subset, err := IndexHost(s.device, kept, s.layout)
 	if err != nil {
 		return nil, err
 	}
-	return NewSupport(coords.typ.Device, cells, l), nil
+	subset.sorted = s.sorted
+	subset.joinFamily(s)
+	return subset.MadeFrom(s).WithOrigin(s.origin), nil
+}
+
+// Like returns traced cells with the layout and the origin of s, for a result whose rows are not known yet.
+func (s *Support) Like() *Support { return NewSupport(s.device, nil, s.layout).WithOrigin(s.origin) }
+
+// Index makes a support from a copy of coords.
+func Index(coords *Value, l Layout) (*Support, error) {
+	defer Hold(coords).Release()
+	if err := cmp.Or(l.Check(), Expect(coords, "coordinates", backend.Int32, Any, 4), CheckRows(coords.Data().Rows)); err != nil {
+		return nil, err
+	}
+	list, err := coords.Backend().Index(coords.data)
+	if err != nil {
+		return nil, err
+	}
+	return NewSupport(coords.Device(), list, l), nil
 }
 
 // IndexHost makes a support from cells on the host.
@@ -109,17 +146,9 @@ func IndexHost(d *Device, cells []backend.Cell, l Layout) (*Support, error) {
 	return Index(coords, l)
 }
 
-// CheckRows checks that n rows can be numbered.
-func CheckRows(n int) error {
-	if n < 0 || n > math.MaxInt32 {
-		return fault.New(fault.ErrRange, "%d rows: the count must be from 0 to %d", n, math.MaxInt32)
-	}
-	return nil
-}
-
 // Rows returns the number of cells, or Any if s is traced.
 func (s *Support) Rows() int {
-	if s.traced() {
+	if s.Traced() {
 		return Any
 	}
 	return s.cells.Coords().Rows
@@ -133,8 +162,42 @@ func (s *Support) Layout() Layout {
 	return s.layout
 }
 
-func (s *Support) traced() bool  { return s.cells == nil }
-func (s *Support) isFreed() bool { return s != nil && s.freed.Load() }
+// Device returns the device that holds the cells.
+func (s *Support) Device() *Device { return s.device }
+
+// Cells returns the back end's list.
+func (s *Support) Cells() backend.Cells { return s.cells }
+
+// Origin returns what WithOrigin was given.
+func (s *Support) Origin() Origin { return s.origin }
+
+// Traced reports whether s stands for cells that are not known yet.
+func (s *Support) Traced() bool { return s.cells == nil }
+
+// Freed reports whether Free has been called. s may be nil.
+func (s *Support) Freed() bool { return s != nil && s.freed.Load() }
+
+// OnHost returns a copy of the cells, or nothing if they are traced.
+func (s *Support) OnHost() ([]backend.Cell, error) {
+	if s.Traced() {
+		return nil, nil
+	}
+	return DownloadMatrix[backend.Cell](s.device.backend, s.cells.Coords())
+}
+
+// SortedRows lists the rows in the order of their cells.
+func (s *Support) SortedRows() ([]int32, error) {
+	rows := Counting(s.Rows())
+	if s.sorted {
+		return rows, nil
+	}
+	list, err := s.OnHost()
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(rows, func(a, b int32) int { return backend.CompareCells(list[a], list[b]) })
+	return rows, nil
+}
 
 func (s *Support) family() *backend.Guard { return cmp.Or(s.inherited, &s.own) }
 
@@ -145,14 +208,10 @@ func (s *Support) joinFamily(of *Support) {
 	}
 }
 
-func (s *Support) onHost() ([]backend.Cell, error) {
-	return download[backend.Cell](s.device.backend, s.cells.Coords())
-}
-
 // Free gives back the cells and all that was derived from them, once their family has no
 // holder. Traced cells, and nil, have nothing to free.
 func (s *Support) Free() {
-	if s == nil || s.traced() || s.freed.Swap(true) {
+	if s == nil || s.Traced() || s.freed.Swap(true) {
 		return
 	}
 	s.family().WhenIdle(func() {

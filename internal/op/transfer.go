@@ -2,6 +2,7 @@ package op
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/hostmem"
@@ -34,13 +35,20 @@ func Compute(t Type, write func(dst backend.Matrix) error) (*Value, error) {
 // Download returns a copy of the value's bytes, as elements of type T.
 func Download[T any](v *Value) ([]T, error) {
 	defer Hold(v).Release()
-	if err := requireData(v, "tensor"); err != nil {
+	if err := RequireData(v, "tensor"); err != nil {
 		return nil, err
 	}
-	return download[T](v.backend(), v.data)
+	s := NewScratch(context.Background(), v)
+	defer s.Free()
+	whole := s.Contiguous(v)
+	if s.Err != nil {
+		return nil, s.Err
+	}
+	return DownloadMatrix[T](v.Backend(), whole)
 }
 
-func download[T any](b backend.Backend, m backend.Matrix) ([]T, error) {
+// DownloadMatrix is Download for a contiguous matrix.
+func DownloadMatrix[T any](b backend.Backend, m backend.Matrix) ([]T, error) {
 	data := make([]T, m.Bytes()/hostmem.SizeOf[T]())
 	if err := b.Download(hostmem.As[byte](data), m); err != nil {
 		return nil, err
@@ -68,7 +76,7 @@ func DTypeOf[T float32 | float64 | int32 | int64 | int8 | uint8]() backend.DType
 
 // Indices returns a copy of an int32 or int64 value.
 func Indices(v *Value) ([]int64, error) {
-	if err := expectIndices(v); err != nil {
+	if err := ExpectIndices(v, "indices"); err != nil {
 		return nil, err
 	}
 	return DownloadAs[int64](v)
@@ -76,12 +84,16 @@ func Indices(v *Value) ([]int64, error) {
 
 // DownloadAs returns a copy of v, cast to T on its device.
 func DownloadAs[T float32 | float64 | int32 | int64 | int8 | uint8](v *Value) ([]T, error) {
-	t := temporaries{err: requireData(v, "tensor")}
-	defer t.free()
-	if v = t.as(v, DTypeOf[T]()); t.err != nil {
-		return nil, t.err
+	if err := RequireData(v, "tensor"); err != nil {
+		return nil, err
 	}
-	return Download[T](v)
+	s := NewScratch(context.Background(), v)
+	defer s.Free()
+	plain := s.As(v, DTypeOf[T]())
+	if s.Err != nil {
+		return nil, s.Err
+	}
+	return Download[T](plain)
 }
 
 // UploadFloats makes a value of any float dtype from host data of the right size.
@@ -117,7 +129,8 @@ func To(v *Value, d *Device) (*Value, error) {
 		return nil, err
 	}
 	t := v.typ
-	if t.Device = d; t.Support != nil {
+	t.Device = d
+	if t.Support != nil {
 		cells, err := HostCells(v)
 		if err != nil {
 			return nil, err
@@ -132,10 +145,10 @@ func To(v *Value, d *Device) (*Value, error) {
 // HostCells returns the cells of a sparse value.
 func HostCells(v *Value) ([]backend.Cell, error) {
 	defer Hold(v).Release()
-	if err := cmp.Or(requireData(v, "sparse tensor"), expectSparse(v, "tensor")); err != nil {
+	if err := cmp.Or(RequireData(v, "sparse tensor"), ExpectCells(v, "tensor")); err != nil {
 		return nil, err
 	}
-	return v.typ.Support.onHost()
+	return v.typ.Support.OnHost()
 }
 
 // Generate makes a float32 value from successive calls of next. It goes through

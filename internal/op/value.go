@@ -1,84 +1,18 @@
 package op
 
 import (
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 )
 
-// Type is all that is known of a value before its features are computed.
-type Type struct {
-	Device  *Device
-	DType   backend.DType
-	Shape   []int    // never modified; a traced value has Any rows
-	Support *Support // the cells of a sparse value's rows; nil if it is dense
-}
-
-// Sparse returns the type of features on s.
-func Sparse(s *Support, dtype backend.DType, channels int) Type {
-	return Type{s.device, dtype, []int{s.Rows(), channels}, s}
-}
-
-// Matrix returns the size of the value as a matrix: the last dimension is the
-// columns, and all the others are the rows.
-func (t Type) Matrix() (rows, cols int) {
-	rows, cols = 1, 1
-	for _, n := range t.Shape {
-		rows, cols = rows*cols, n
-	}
-	return rows, cols
-}
-
-// Channels returns the last dimension.
-func (t Type) Channels() int {
-	_, cols := t.Matrix()
-	return cols
-}
-
-// Bytes returns the size of the value's data.
-func (t Type) Bytes() int {
-	rows, cols := t.Matrix()
-	return rows * cols * t.DType.Size()
-}
-
-// Check validates a type that a caller has spelled out.
-func (t Type) Check() error {
-	if err := t.Device.Check(); err != nil {
-		return err
-	}
-	bytes := t.DType.Size()
-	if bytes == 0 {
-		return fault.New(fault.ErrDType, "%v is not a dtype", t.DType)
-	}
-	for _, n := range t.Shape {
-		if n < 0 || n > math.MaxInt>>1/bytes {
-			return fault.New(fault.ErrShape, "shape %v is negative or too large", t.Shape)
-		}
-		bytes *= max(n, 1)
-	}
-	return nil
-}
-
-func (t Type) String() string { return t.DType.String() + formatShape(t.Shape) }
-
-func formatShape(shape []int) string {
-	parts := make([]string, len(shape))
-	for i, n := range shape {
-		if parts[i] = strconv.Itoa(n); n == Any {
-			parts[i] = "?"
-		}
-	}
-	return "(" + strings.Join(parts, ",") + ")"
-}
-
-// Value is a dense or sparse tensor. Once it is handed to a user it never changes.
+// Value is a dense or sparse tensor. Once it is handed to a user it never changes. Its methods that only
+// describe it take nil, for an operand that is absent.
 type Value struct {
-	typ  Type
-	data backend.Matrix
+	typ     Type
+	data    backend.Matrix
+	results []*Value // of a tuple, in place of data
 
 	recorder Recorder // set, in place of data, while the value is traced
 	id       int      // the recorder's name for it
@@ -95,20 +29,15 @@ func NewSymbol(t Type, r Recorder, id int) *Value { return &Value{typ: t, record
 
 // Alloc returns a value with arbitrary contents.
 func Alloc(t Type) (*Value, error) {
-	v := &Value{typ: t}
-	if err := v.alloc(); err != nil {
+	rows, cols := t.Matrix()
+	data, err := backend.NewMatrix(t.Device.backend, t.DType, rows, cols)
+	if err != nil {
 		return nil, err
 	}
-	return v, nil
+	return NewValue(t, data), nil
 }
 
-func (v *Value) alloc() (err error) {
-	rows, cols := v.typ.Matrix()
-	v.data, err = backend.NewMatrix(v.backend(), v.typ.DType, rows, cols)
-	return err
-}
-
-// Type returns the value's type, which for nil is the zero Type.
+// Type returns the value's type.
 func (v *Value) Type() Type {
 	if v == nil {
 		return Type{}
@@ -116,7 +45,25 @@ func (v *Value) Type() Type {
 	return v.typ
 }
 
-// Data returns the value's memory, which for nil is absent.
+// DType returns the type of the elements.
+func (v *Value) DType() backend.DType { return v.Type().DType }
+
+// Dims returns the shape, which must not be modified.
+func (v *Value) Dims() []int { return v.Type().Shape }
+
+// Channels returns the last dimension.
+func (v *Value) Channels() int { return v.Type().Channels() }
+
+// Support returns the cells of a sparse value, or nil.
+func (v *Value) Support() *Support { return v.Type().Support }
+
+// Device returns the device that holds the value.
+func (v *Value) Device() *Device { return v.Type().Device }
+
+// Backend returns that of the device.
+func (v *Value) Backend() backend.Backend { return v.Device().Backend() }
+
+// Data returns the value's memory.
 func (v *Value) Data() backend.Matrix {
 	if v == nil {
 		return backend.Matrix{}
@@ -146,7 +93,7 @@ func (v *Value) Observe(what string) {
 // Shape returns a copy of the shape, for a user.
 func (v *Value) Shape() []int {
 	v.Observe("number of rows")
-	return slices.Clone(v.Type().Shape)
+	return slices.Clone(v.Dims())
 }
 
 // Dense returns the features without their cells. The memory is shared.
@@ -166,6 +113,17 @@ func (v *Value) Columns(first, n int) *Value {
 	return NewValue(t, v.data.Columns(first, n))
 }
 
+// Detached returns a value with no data of its own, which keeps only what prepare caches on it.
+// prepare sees the data of v.
+func (v *Value) Detached(dtype backend.DType, prepare func(*Value) error) (*Value, error) {
+	detached := &Value{typ: v.typ, data: v.data, quantized: v.quantized}
+	err := prepare(detached)
+	detached.typ.DType = dtype
+	detached.data = backend.Matrix{}
+	detached.quantized = nil
+	return detached, err
+}
+
 // Free gives back the value's memory, but not its cells. v may be nil.
 func (v *Value) Free() {
 	if v == nil {
@@ -175,10 +133,30 @@ func (v *Value) Free() {
 		v.data.Free()
 		v.data.Buffer.Guard().WhenIdle(v.derived.free)
 	}
+	for _, result := range v.results {
+		result.Free()
+	}
 	if q := v.quantized; q != nil {
 		q.Scales.Free()
 		q.Offsets.Free()
 	}
 }
 
-func (v *Value) backend() backend.Backend { return v.typ.Device.backend }
+// NewCells returns the cells that the result of a SelfSized operator has, and none of its operands.
+// Whoever ran the operator frees them.
+func NewCells(result *Value, in []*Value) (made []*Support) {
+	for _, v := range result.Results() {
+		s := v.Support()
+		given := slices.ContainsFunc(in, func(operand *Value) bool { return operand.Support() == s })
+		if s != nil && !given {
+			made = append(made, s)
+		}
+	}
+	return made
+}
+
+// Reshaped returns a contiguous matrix with other sides.
+func Reshaped(m backend.Matrix, rows, cols int) backend.Matrix {
+	m.Rows, m.Cols, m.Stride = rows, cols, cols
+	return m
+}

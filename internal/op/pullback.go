@@ -1,0 +1,204 @@
+package op
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/golattice/go-lattice/internal/activation"
+	"github.com/golattice/go-lattice/internal/backend"
+)
+
+// Pullback takes the gradient of one operator's result back to its operands. Every value is
+// contiguous, and float32 or float64.
+type Pullback struct {
+	*Scratch
+	In  []*Value
+	Out *Value
+	// Dy is the gradient of Out. Backward may overwrite it, or give it to one operand.
+	Dy *Value
+
+	wanted    []bool
+	gradients []*Value
+}
+
+// Pull returns the gradients of the wanted operands, each in memory of its own. One that stays
+// nil is zero. It frees dy, or else returns it as one of them.
+func Pull(ctx context.Context, o Differentiable, in []*Value, wanted []bool, out, dy *Value) ([]*Value, error) {
+	p := &Pullback{
+		Scratch: NewScratch(ctx, out.Results()[0]),
+		In:      in, Out: out, Dy: retyped(dy, out),
+		wanted: wanted, gradients: make([]*Value, len(in)),
+	}
+	p.values = slices.Clone(dy.Results())
+	defer p.Free()
+	defer Hold(in...).And(out, dy).Release()
+	if err := cmp.Or(SameDevice(in...), SameDevice(out, dy)); err != nil {
+		return nil, err
+	}
+	o.Backward(p)
+	if p.Err != nil {
+		return nil, p.Err
+	}
+	for i, g := range p.gradients {
+		for _, part := range g.Results() {
+			if part != nil {
+				p.spare(part)
+			}
+		}
+		p.gradients[i] = retyped(g, in[i])
+	}
+	return p.gradients, nil
+}
+
+// retyped gives a gradient the type of the value that it is for.
+func retyped(gradient, of *Value) *Value {
+	if gradient == nil || gradient.results != nil {
+		return gradient
+	}
+	rows, cols := of.typ.Matrix()
+	return NewValue(of.typ, Reshaped(gradient.data, rows, cols))
+}
+
+// AddGradients takes over two gradients of one value, and returns their sum. Either may be nil.
+func AddGradients(sum, more *Value) (_ *Value, err error) {
+	if sum == nil || more == nil {
+		return cmp.Or(sum, more), nil
+	}
+	if sum.results == nil {
+		defer more.Free()
+		return sum, sum.Backend().Combine(sum.data, sum.data, more.data, backend.Add)
+	}
+	for i, part := range more.results {
+		var errPart error
+		sum.results[i], errPart = AddGradients(sum.results[i], part)
+		err = cmp.Or(err, errPart)
+	}
+	return sum, err
+}
+
+// Wants reports whether operand i needs a gradient.
+func (p *Pullback) Wants(i int) bool { return p.wanted[i] }
+
+// Give computes the gradient of operand i, if it is wanted.
+func (p *Pullback) Give(i int, gradient func() *Value) {
+	if p.wanted[i] && p.Err == nil {
+		p.gradients[i] = p.As(gradient(), p.In[i].DType())
+	}
+}
+
+// GiveBias gives operand i the sums of the columns of Dy.
+func (p *Pullback) GiveBias(i int) {
+	p.Give(i, func() *Value {
+		sums, _ := p.ColumnSums(p.Dy, p.Dy, p.Out.Support())
+		return p.Vector(sums)
+	})
+}
+
+// ToCellsOf returns rows of the result as those of operand i, with zeros for the cells that it lacks.
+func (p *Pullback) ToCellsOf(i int, v *Value) *Value {
+	return p.Moved(v, p.Out.Support(), p.In[i].Support(), 0)
+}
+
+// ThroughBinary returns the gradient of each side of f, with the result's shape. side(0) and side(1) are
+// the operands with that shape. Ask for the left one first, since the right one may be Dy itself.
+//
+// Where the sides of a minimum or a maximum are equal, the right one gets the gradient.
+func (p *Pullback) ThroughBinary(f backend.Binary, side func(i int) *Value) (left, right func() *Value) {
+	left = func() *Value { return p.Copy(p.Dy) }
+	right = func() *Value { return p.Dy }
+	switch f {
+	case backend.Sub:
+		right = func() *Value { return p.Times(p.Dy, -1) }
+	case backend.Mul:
+		left = func() *Value { return p.Mul(p.Dy, side(1)) }
+		right = func() *Value { return p.Mul(p.Dy, side(0)) }
+	case backend.Div:
+		left = func() *Value { return p.Combine(p.Dy, side(1), backend.Div) }
+		right = func() *Value { return p.Times(p.Mul(left(), p.Out), -1) }
+	case backend.Minimum, backend.Maximum:
+		lead := p.Sub(side(0), side(1))
+		if f == backend.Minimum {
+			lead = p.Times(lead, -1)
+		}
+		won := p.Like(lead, func(dst backend.Matrix) error {
+			return p.Backend().Slope(dst, p.Dy.data, lead.data, activation.Func{Kind: activation.ReLU})
+		})
+		left = func() *Value { return won }
+		right = func() *Value { return p.Sub(p.Dy, won) }
+	}
+	return left, right
+}
+
+// ThroughReduction returns the gradient of x, whose row i was reduced into row groupOf[i] of what dy is the
+// gradient of, or into none if that is negative.
+func (p *Pullback) ThroughReduction(x, dy *Value, groupOf []int32, r backend.Reduction) *Value {
+	if r == backend.Sum {
+		return p.Gather(dy.Data(), groupOf)
+	}
+	visits := Counting(len(groupOf))
+	if s := x.Support(); s != nil {
+		visits = Try(p.Scratch, s.SortedRows)
+	}
+	if p.Err != nil {
+		return nil
+	}
+	members := make([][]int32, dy.data.Rows)
+	for _, row := range visits {
+		if group := groupOf[row]; group >= 0 {
+			members[group] = append(members[group], row)
+		}
+	}
+	if r == backend.Max {
+		return p.ThroughMaximum(x, dy, members)
+	}
+	cols := dy.data.Cols
+	shares := make([]float64, len(members)*cols)
+	for i := range shares {
+		shares[i] = 1 / float64(max(len(members[i/cols]), 1))
+	}
+	return p.Gather(p.Mul(dy, p.Upload(shares, len(members), cols)).Data(), groupOf)
+}
+
+// ThroughGroups is ThroughReduction for the first operand and the result.
+func (p *Pullback) ThroughGroups(g backend.Groups, r backend.Reduction) *Value {
+	groupOf := NoRows(p.In[0].data.Rows)
+	for group, rows := range Try(p.Scratch, func() ([][]int32, error) { return Members(p.Backend(), g) }) {
+		for _, row := range rows {
+			groupOf[row] = int32(group)
+		}
+	}
+	return p.ThroughReduction(p.In[0], p.Dy, groupOf, r)
+}
+
+// ThroughMaximum returns the gradient of x, where row o of what dy is the gradient of was the maximum of
+// the rows inputsOf[o]. It goes to the first of them that holds the maximum. Negative rows are absent.
+// The work is done on the host.
+func (p *Pullback) ThroughMaximum(x, dy *Value, inputsOf [][]int32) *Value {
+	values := Fetch[float64](p.Scratch, x)
+	gradients := Fetch[float64](p.Scratch, dy)
+	outputs := Counting(len(inputsOf))
+	if s := dy.Support(); s != nil {
+		outputs = Try(p.Scratch, s.SortedRows)
+	}
+	if p.Err != nil {
+		return nil
+	}
+	cols := dy.data.Cols
+	dx := make([]float64, len(values))
+	for _, o := range outputs {
+		for c := range cols {
+			best := -1
+			for _, row := range inputsOf[o] {
+				at := int(row)*cols + c
+				if row >= 0 && (best < 0 || values[at] > values[best]) {
+					best = at
+				}
+			}
+			if best >= 0 {
+				dx[best] += gradients[int(o)*cols+c]
+			}
+		}
+	}
+	return p.Upload(dx, x.data.Rows, cols)
+}
