@@ -28,6 +28,11 @@ linters:
           deny:
             - pkg: github.com/spf13
               desc: library packages do not import the command's dependencies
+        table:
+          files: ["**/hashmap/gpu/*.go"]
+          deny:
+            - pkg: github.com/golattice/go-lattice/internal/backend
+              desc: the back ends are built on the table, not the table on them
         shipped:
           files: ["!$test", "!**/internal/testkit/**"]
           deny:

@@ -16,7 +16,8 @@ type Axis struct{ Size, Stride int }
 // CheckAxes reports arguments of Rearrange that would lead outside dst or src.
 func CheckAxes(dst, src Matrix, sizes, strides []int) error {
 	if len(sizes) < 1 || len(sizes) > MaxRank || len(strides) != len(sizes) {
-		return fault.New(fault.ErrShape, "sizes %v and strides %v: both need the same 1 to %d axes", sizes, strides, MaxRank)
+		return fault.New(fault.ErrShape, "sizes %v and strides %v: both need the same 1 to %d axes",
+			sizes, strides, MaxRank)
 	}
 	if slices.Min(sizes) < 0 || slices.Min(strides) < 0 {
 		return fault.New(fault.ErrShape, "sizes %v and strides %v: none may be negative", sizes, strides)

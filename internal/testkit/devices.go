@@ -136,7 +136,7 @@ func OnFastDevices(t *testing.T, test func(*testing.T, *tensor.Device)) {
 func OnCollidingDevices(t *testing.T, test func(*testing.T, *tensor.Device)) {
 	t.Helper()
 	colliding := func(b *cuda.Backend) backend.Core {
-		b.Scramble = 0
+		b.Device.Scramble = 0
 		return b
 	}
 	devices := map[string]opener{

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/golattice/go-lattice/hashmap/gpu"
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/cuda/device"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/parallel"
@@ -26,7 +28,7 @@ type cells struct {
 
 	// The two ways to find a cell's row, each built when a map first needs it.
 	mu     sync.Mutex
-	table  table
+	table  *gpu.CellTable
 	sorted list
 }
 
@@ -38,7 +40,10 @@ func (t *task) newCells(n int) *cells {
 
 func (c *cells) Coords() backend.Matrix { return c.coords }
 
-func (c *cells) Free() { freeAll(c.coords, c.table.slots, c.sorted.keys, c.sorted.rows) }
+func (c *cells) Free() {
+	c.table.Free()
+	freeAll(c.coords, c.sorted.keys, c.sorted.rows)
+}
 
 func freeAll(matrices ...backend.Matrix) {
 	for _, m := range matrices {
@@ -49,14 +54,14 @@ func freeAll(matrices ...backend.Matrix) {
 // Index implements backend.Indexer.
 func (b *Backend) Index(coords backend.Matrix) (_ backend.Cells, err error) {
 	t := b.begin()
-	defer t.end(&err)
-	c, repeats := t.newCells(coords.Rows), t.zeros(backend.Int32, 1, 1)
+	defer t.End(&err)
+	c := t.newCells(coords.Rows)
 	t.copy(c.coords, coords)
-	c.table = t.newTable(c.coords)
-	t.insert(c.table, 0, coords.Rows, repeats)
-	if read[int32](t, repeats) > 0 {
+	table, repeats := gpu.NewCellTable(t.Task, span(c.coords))
+	if device.Read[int32](t.Task, repeats) > 0 {
 		return nil, b.firstDuplicate(coords)
 	}
+	c.table = table
 	return c, nil
 }
 
@@ -78,7 +83,7 @@ func (b *Backend) firstDuplicate(coords backend.Matrix) error {
 // Outputs implements backend.Indexer.
 func (b *Backend) Outputs(in backend.Cells, r backend.Reach) (_ backend.Cells, err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	var period, choices [3]int
 	n := in.Coords().Rows
 	for axis, stride := range r.Stride {
@@ -104,7 +109,7 @@ func gcd(a, b int) int {
 // Bounds implements backend.SetAlgebra.
 func (b *Backend) Bounds(c backend.Cells) (lo, hi backend.Cell, err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	bounds := write(t, t.alloc(backend.Int32, 2, 4), slices.Repeat([]int32{math.MinInt32}, 8))
 	t.each(boundCells, c.Coords().Rows, c.Coords(), bounds)
 	found := read[[2]backend.Cell](t, bounds)
@@ -117,7 +122,7 @@ func (b *Backend) Bounds(c backend.Cells) (lo, hi backend.Cell, err error) {
 // Batches implements backend.SetAlgebra.
 func (b *Backend) Batches(c backend.Cells, count int) (_ backend.Groups, err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	sorted := list{keys: c.Coords()}
 	if !c.(*cells).inOrder {
 		sorted = t.sortCells(c.Coords())
@@ -125,7 +130,7 @@ func (b *Backend) Batches(c backend.Cells, count int) (_ backend.Groups, err err
 	g, starts := backend.Groups{Order: sorted.rows, Starts: t.alloc(backend.Int32, count+1, 1)}, make([]int32, count+1)
 	t.keep(g.Order, g.Starts)
 	t.each(findBatches, len(starts), g.Starts, sorted.keys, c.Coords().Rows)
-	t.do(func() error { return b.Download(hostmem.As[byte](starts), g.Starts) })
+	t.Do(func() error { return b.Download(hostmem.As[byte](starts), g.Starts) })
 	g.Sizes = backend.SizesOf(starts)
 	return g, nil
 }
@@ -137,7 +142,7 @@ func (b *Backend) Equal(left, right backend.Cells) (_ bool, err error) {
 		return false, nil
 	}
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	count := t.zeros(backend.Int32, 1, 1)
 	t.each(countDifferences, l.Rows, l, r, count)
 	return read[int32](t, count) == 0, nil
@@ -146,7 +151,7 @@ func (b *Backend) Equal(left, right backend.Cells) (_ bool, err error) {
 // Join implements backend.SetAlgebra.
 func (b *Backend) Join(left, right backend.Cells, kind backend.Join) (_ backend.Cells, err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	least := 1
 	if kind == backend.Intersection {
 		least = 2

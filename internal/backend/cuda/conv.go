@@ -39,7 +39,7 @@ func (b *Backend) convKernel(dtype backend.DType, cout int) (k kernel, width int
 		file, name = "conv_fma", "F32"
 	case dtype == backend.Float16:
 		name = "F16"
-	case b.card.Capability < 80:
+	case b.Device.Card().Capability < 80:
 		file, width = "conv_fma", 32
 	}
 	return kernel{file, fmt.Sprintf("conv_%s_%d", name, width)}, width
@@ -48,7 +48,7 @@ func (b *Backend) convKernel(dtype backend.DType, cout int) (k kernel, width int
 // Pack implements backend.Convolver.
 func (b *Backend) Pack(src backend.Matrix, volume, groups int) (_ backend.Weights, err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	w, depth, cols := &weights{volume: volume, groups: groups}, src.Rows/volume, src.Cols/groups
 	if w.direct = src.DType == backend.Float64 || groups > 1 && depth < leastTiledDepth; w.direct {
 		w.kernel, w.packed = computing("direct", "convolve", src.DType), t.alloc(src.DType, src.Rows, src.Cols)
@@ -69,12 +69,12 @@ func (b *Backend) Pack(src backend.Matrix, volume, groups int) (_ backend.Weight
 // Conv implements backend.Convolver.
 func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed backend.Weights, m backend.Map, e backend.Epilogue) (err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	w, tiles := packed.(*weights), &tiledMap{}
 	if m != nil {
 		tiles = m.(*tiledMap)
 	}
-	t.do(ctx.Err)
+	t.Do(ctx.Err)
 	depth, cols := src.Cols/w.groups, dst.Cols/w.groups
 	if w.direct {
 		t.eachElement(w.kernel, dst, matrix(dst), epilogue(e), matrix(src), tiles.entries, w.volume, matrix(w.packed), depth, cols)
@@ -96,7 +96,7 @@ func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed back
 // Pool implements backend.Pooler.
 func (b *Backend) Pool(dst, src backend.Matrix, m backend.Map, r backend.Reduction, shares backend.Matrix) (err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	t.eachElement(computing("direct", "pool", dst.DType), dst, matrix(dst), matrix(src), m.(*tiledMap).entries, m.Volume(), int(r), shares)
 	return nil
 }

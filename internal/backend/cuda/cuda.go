@@ -1,27 +1,22 @@
-// Package cuda is the back end for NVIDIA cards. It is written against
-// driver.Driver, so the same code and the same PTX run on a card and, as the
-// back end cudasim, on an interpreter.
+// Package cuda is the back end for NVIDIA cards. It is written against package
+// device, so the same code and the same PTX run on a card and, as the back end
+// cudasim, on an interpreter. Its hash table is package hashmap/gpu.
 //
-// All work goes on one stream, in call order, so a block of memory can be handed
-// out again as soon as it is freed. The host waits only to learn how many cells
-// a step has made.
+// The host waits only to learn how many cells a step has made.
 package cuda
 
 import (
 	"fmt"
-	"sync"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/cuda/device"
 	"github.com/golattice/go-lattice/internal/cuda/driver"
-	"github.com/golattice/go-lattice/internal/cuda/kernels"
-	"github.com/golattice/go-lattice/internal/cuda/sim"
-	"github.com/golattice/go-lattice/internal/fault"
 )
 
 // The names of the two back ends.
 const (
-	Name    = "cuda"
-	SimName = "cudasim"
+	Name    = device.Name
+	SimName = device.SimName
 )
 
 var (
@@ -37,77 +32,38 @@ var (
 
 // Backend is a backend.Core with every capability but backend.Integers.
 type Backend struct {
-	*memory
-
-	// Scramble spreads hashes over a table. Tests set it to 0 before first use, to
-	// make every key collide.
-	Scramble uint64
+	Device *device.Device
 
 	info  backend.Info
-	card  driver.Card
 	route backend.Route
-
-	loading   sync.Mutex
-	modules   map[string]driver.Module
-	functions map[kernel]driver.Function
 }
 
 // Open opens the back end called Name or SimName.
 func Open(name string, config backend.Config) (*Backend, error) {
-	switch name {
-	case SimName:
-		return New(name, sim.New(sim.Config{}), config)
-	case Name:
-		d, err := driver.Open()
-		if err != nil {
-			return nil, unavailable(name, err)
-		}
-		return New(name, d, config)
+	d, err := device.Open(name)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fault.New(fault.ErrUnavailable, "%q is not a CUDA back end; choose from %s, %s", name, Name, SimName)
+	return onDevice(name, d, config), nil
 }
 
 // New takes over a driver, and closes it if it is of no use.
-func New(name string, d driver.Driver, config backend.Config) (*Backend, error) {
-	card := d.Card()
-	b := &Backend{
-		memory: newMemory(d), Scramble: 0x9E3779B97F4A7C15, card: card, route: config.Route,
-		modules: map[string]driver.Module{}, functions: map[kernel]driver.Function{},
-		info: backend.Info{
-			Name: name, ISA: fmt.Sprint("sm_", card.Capability), Threads: config.ThreadLimit(),
-			Detail: fmt.Sprintf("%s, sm_%d, %.0f GiB, CUDA %s", card.Name, card.Capability, float64(card.Memory)/(1<<30), version(card.Version)),
-		},
+func New(name string, from driver.Driver, config backend.Config) (*Backend, error) {
+	d, err := device.New(name, from)
+	if err != nil {
+		return nil, err
 	}
-	if err := b.probe(); err != nil {
-		_ = b.Close() // the first error is the one that says what to do
-		return nil, unavailable(name, err)
-	}
-	return b, nil
+	return onDevice(name, d, config), nil
 }
 
-// probe finds out now whether the card can work, while "auto" can still choose
-// another back end.
-func (b *Backend) probe() (err error) {
-	switch {
-	case b.card.Capability < kernels.OldestCapability:
-		return fmt.Errorf("the %s is sm_%d, and the kernels need sm_%d (Turing) or later", b.card.Name, b.card.Capability, kernels.OldestCapability)
-	case b.card.Version < kernels.OldestVersion:
-		return fmt.Errorf("the driver supports CUDA %s, and the kernels need %s: install NVIDIA driver 535 or later",
-			version(b.card.Version), version(kernels.OldestVersion))
+func onDevice(name string, d *device.Device, config backend.Config) *Backend {
+	info := backend.Info{
+		Name:    name,
+		ISA:     fmt.Sprint("sm_", d.Card().Capability),
+		Threads: config.ThreadLimit(),
+		Detail:  d.String(),
 	}
-	t := b.begin()
-	defer t.end(&err)
-	cell := t.zeros(backend.Int32, 1, 4)
-	count := t.zeros(backend.Int32, 1, 1)
-	t.each(countDifferences, 1, cell, cell, count)
-	read[int32](t, count)
-	return t.err
-}
-
-func version(v int) string { return fmt.Sprintf("%d.%d", v/1000, v%1000/10) }
-
-func unavailable(name string, err error) error {
-	return fmt.Errorf("%w: %s: %w", fault.ErrUnavailable, name, err)
+	return &Backend{Device: d, info: info, route: config.Route}
 }
 
 // Info implements backend.Core.

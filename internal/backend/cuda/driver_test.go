@@ -176,14 +176,14 @@ func TestEveryFailedCallIsReportedAndLeaksNothing(t *testing.T) {
 	withoutCollector(t)
 	for name, work := range works {
 		require.NoError(t, work())
-		b.Drain()
+		b.Device.Drain()
 		before, start := s.InUse(), s.calls
 		require.NoError(t, work())
 		for nth := range s.calls - start {
-			b.Drain()
+			b.Device.Drain()
 			s.failAt = s.calls + 1 + nth
 			require.ErrorIs(t, work(), errPlanted, "%s, call %d", name, nth)
-			b.Drain()
+			b.Device.Drain()
 			require.LessOrEqual(t, s.InUse(), before, "%s, call %d", name, nth)
 		}
 	}

@@ -2,9 +2,6 @@ package cuda
 
 import "github.com/golattice/go-lattice/internal/backend"
 
-// Drain gives the pool's idle blocks back to the driver.
-func (b *Backend) Drain() { b.idle.Drain() }
-
 // Tiles returns the row order of a map, and each tile's count and positions.
 func Tiles(m backend.Map) (order, positions backend.Matrix) {
 	return m.(*tiledMap).order, m.(*tiledMap).positions

@@ -21,8 +21,8 @@ var (
 func (b *Backend) WeightGradient(ctx context.Context, dst, x, dy backend.Matrix, m backend.Map, groups int) (err error) {
 	const mostSegments, budget = 64, 1 << 24 // values of partial sums
 	t := b.begin()
-	defer t.end(&err)
-	t.do(ctx.Err)
+	defer t.End(&err)
+	t.Do(ctx.Err)
 	var entries backend.Matrix
 	if m != nil {
 		entries = m.(*tiledMap).entries
@@ -52,7 +52,7 @@ func (b *Backend) WeightGradient(ctx context.Context, dst, x, dy backend.Matrix,
 // Slope implements backend.Differentiator.
 func (b *Backend) Slope(dst, dy, x backend.Matrix, f activation.Func) (err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	t.eachElement(computing("gradient", "slope", dst.DType), dst, matrix(dst), matrix(dy), matrix(x), int(f.Kind), f.Alpha, f.Threshold)
 	return nil
 }
@@ -60,11 +60,11 @@ func (b *Backend) Slope(dst, dy, x backend.Matrix, f activation.Func) (err error
 // ColumnSums implements backend.Differentiator.
 func (b *Backend) ColumnSums(left, right backend.Matrix) (sums, products []float64, err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	blocks, both := parallel.Chunks(left.Rows, backend.ReduceRows), make([]float64, 2*left.Cols)
 	partials, totals := t.alloc(backend.Float64, blocks, len(both)), t.alloc(backend.Float64, 1, len(both))
 	t.each(columnSums, blocks*left.Cols, left.Cols, partials, matrix(left), matrix(right), left.Rows)
 	t.eachElement(addSegments, totals, matrix(totals), matrix(partials), blocks)
-	t.do(func() error { return b.Download(hostmem.As[byte](both), totals) })
+	t.Do(func() error { return b.Download(hostmem.As[byte](both), totals) })
 	return both[:left.Cols], both[left.Cols:], nil
 }

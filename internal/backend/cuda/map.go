@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"github.com/golattice/go-lattice/hashmap/gpu"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/cuda/kernels"
 	"github.com/golattice/go-lattice/internal/fault"
@@ -8,7 +9,6 @@ import (
 )
 
 var (
-	mapByHash     = kernel{"map", "map_by_hash"}
 	mapBySearch   = kernel{"map", "map_by_search"}
 	loadMap       = kernel{"map", "load_map"}
 	invertMap     = kernel{"map", "invert_map"}
@@ -50,7 +50,7 @@ func (m *tiledMap) Volume() int { return m.entries.Cols }
 
 func (m *tiledMap) Pairs() (_ int64, err error) {
 	t := m.b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	count := t.zeros(backend.Int64, 1, 1)
 	t.each(countPairs, m.entries.Column().Rows, m.entries, count)
 	return read[int64](t, count), nil
@@ -60,61 +60,77 @@ func (m *tiledMap) Table(dst backend.Matrix) error {
 	return m.b.Pointwise(dst, m.entries, backend.Epilogue{})
 }
 
-// Map implements backend.Indexer. A merge is a serial walk, so that route is a
-// binary search of the sorted cells here.
+// Map implements backend.Indexer.
 func (b *Backend) Map(in, out backend.Cells, g backend.Geometry) (_ backend.Map, err error) {
-	k, index := mapByHash, b.hashed
-	if b.route == backend.RouteMerge {
-		k, index = mapBySearch, b.sorted
-	}
-	finder, err := index(in.(*cells))
-	if err != nil {
-		return nil, err
-	}
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	entries := t.alloc(backend.Int32, out.Coords().Rows, g.Volume())
-	t.each(k, entries.Column().Rows, entries, out.Coords(), g.Size, g.Stride, g.Padding, g.Dilation, finder)
+	if b.route == backend.RouteMerge {
+		t.searchSorted(entries, in.(*cells), out.Coords(), g)
+	} else {
+		t.searchTable(entries, in.(*cells), out.Coords(), g)
+	}
 	return t.tile(entries, in.Coords().Rows), nil
 }
 
-// hashed returns the parameters of a table of c.
-func (b *Backend) hashed(c *cells) (args []any, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	t := b.begin()
-	defer t.end(&err)
-	if !c.table.slots.Present() {
-		tab := t.newTable(c.coords)
-		if t.insert(tab, 0, c.coords.Rows, t.zeros(backend.Int32, 1, 1)); t.err == nil {
-			c.table = tab
-		}
+func (t *task) searchTable(entries backend.Matrix, in *cells, outputs backend.Matrix, g backend.Geometry) {
+	t.Do(func() error { return t.b.ensureTable(in) })
+	if !t.Failed() {
+		in.table.Map(t.Task, span(entries), span(outputs), g.Size, g.Stride, g.Padding, g.Dilation)
 	}
-	return t.tableArgs(c.table), nil
 }
 
-// sorted returns the parameters of a Sorted (see map.cu) of c.
-func (b *Backend) sorted(c *cells) (args []any, err error) {
+// ensureTable gives c its table. That is a task of its own, since the table outlives a map that fails.
+func (b *Backend) ensureTable(c *cells) (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.table != nil {
+		return nil
+	}
+	t := b.begin()
+	defer t.End(&err)
+	table, _ := gpu.NewCellTable(t.Task, span(c.coords))
+	if !t.Failed() {
+		c.table = table
+	}
+	return nil
+}
+
+// searchSorted is the merge route. A merge is a serial walk, so here it is a binary search.
+func (t *task) searchSorted(entries backend.Matrix, in *cells, outputs backend.Matrix, g backend.Geometry) {
+	var sorted list
+	t.Do(func() (err error) {
+		sorted, err = t.b.sorted(in)
+		return err
+	})
+	geometry := []any{g.Size, g.Stride, g.Padding, g.Dilation}
+	t.each(mapBySearch, entries.Column().Rows, entries, outputs, geometry, sorted.keys, sorted.rows, sorted.n)
+}
+
+// sorted returns c in order. The list has no rows if that is c's own order.
+func (b *Backend) sorted(c *cells) (_ list, err error) {
 	if c.inOrder {
-		return []any{c.coords, backend.Matrix{}, c.coords.Rows}, nil
+		return list{n: c.coords.Rows, keys: c.coords}, nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t := b.begin()
-	defer t.end(&err)
-	if !c.sorted.keys.Present() {
-		if l := t.sortCells(c.coords); t.err == nil {
-			t.keep(l.keys, l.rows)
-			c.sorted = l
-		}
+	if c.sorted.keys.Present() {
+		return c.sorted, nil
 	}
-	return []any{c.sorted.keys, c.sorted.rows, c.sorted.n}, nil
+	t := b.begin()
+	defer t.End(&err)
+	l := t.sortCells(c.coords)
+	if !t.Failed() {
+		t.keep(l.keys, l.rows)
+		c.sorted = l
+	}
+	return c.sorted, nil
 }
 
 // LoadMap implements backend.Indexer.
 func (b *Backend) LoadMap(given backend.Matrix, inputs int) (_ backend.Map, err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	entries, tooLarge := t.alloc(backend.Int32, given.Rows, given.Cols), t.zeros(backend.Int64, 1, 1)
 	t.each(loadMap, given.Column().Rows, entries, given, inputs, tooLarge)
 	if complement := read[int64](t, tooLarge); complement != 0 {
@@ -127,7 +143,7 @@ func (b *Backend) LoadMap(given backend.Matrix, inputs int) (_ backend.Map, err 
 // Invert implements backend.Indexer.
 func (b *Backend) Invert(forward backend.Map) (_ backend.Map, err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	m := forward.(*tiledMap)
 	entries := t.absent(m.inputs, m.entries.Cols)
 	t.each(invertMap, m.entries.Column().Rows, entries, m.entries, m.entries.Cols)

@@ -1,53 +1,18 @@
 package cuda
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/cuda/driver"
-	"github.com/golattice/go-lattice/internal/fault"
-	"github.com/golattice/go-lattice/internal/pool"
+	"github.com/golattice/go-lattice/internal/cuda/device"
 )
 
-var errClosed = fault.New(fault.ErrDevice, "the device is closed")
-
-// memory implements backend.Memory with a pool in front of the driver, whose own
-// allocations are slow and wait for the card.
-type memory struct {
-	driver driver.Driver
-	idle   pool.Pool[driver.Ptr]
-	closed atomic.Bool
-
-	mu      sync.Mutex
-	blocks  map[driver.Ptr]int // the size of each, idle or not
-	freeErr error              // from a free that had no caller to tell
-}
-
-func newMemory(d driver.Driver) *memory {
-	m := &memory{driver: d, blocks: map[driver.Ptr]int{}}
-	m.idle.Release = m.release
-	return m
-}
-
-// block is an allocation of the driver's.
-type block struct {
-	ptr  driver.Ptr
-	size int
-}
-
+// buffer is the device's memory, with a guard that keeps it in place while calls are using it.
 type buffer struct {
-	block
-	owner   *memory
-	bytes   int
-	freed   atomic.Bool
-	guard   backend.Guard
-	cleanup runtime.Cleanup
+	memory *device.Buffer
+	freed  atomic.Bool
+	guard  backend.Guard
 }
 
 func (b *buffer) Guard() *backend.Guard { return &b.guard }
@@ -56,136 +21,60 @@ func (b *buffer) Len() int {
 	if b.freed.Load() {
 		return 0
 	}
-	return b.bytes
+	return b.memory.Len()
 }
 
 func (b *buffer) Free() {
-	if b.bytes > 0 && !b.freed.Swap(true) {
-		b.guard.WhenIdle(b.recycle)
+	if !b.freed.Swap(true) {
+		b.guard.WhenIdle(b.memory.Free)
 	}
 }
 
-func (b *buffer) recycle() {
-	b.cleanup.Stop()
-	b.owner.recycle(b.block)
-	runtime.KeepAlive(b) // or the cleanup could start before it is stopped
+// span returns the bytes of m, from its first element to its last.
+func span(m backend.Matrix) device.Span {
+	if !m.Present() {
+		return device.Span{}
+	}
+	return device.Span{Buffer: m.Buffer.(*buffer).memory, Offset: m.Offset, Bytes: m.Bytes()}
 }
 
 // Alloc implements backend.Memory.
-func (m *memory) Alloc(bytes int) (backend.Buffer, error) {
-	if m.closed.Load() {
-		return nil, errClosed
-	}
-	b := &buffer{owner: m, bytes: bytes}
-	if bytes == 0 {
-		return b, nil
-	}
-	var reused bool
-	if b.ptr, b.size, reused = m.idle.Take(bytes); !reused {
-		if err := m.grow(&b.block); err != nil {
-			return nil, err
-		}
-	}
-	m.annotate(b.ptr, bytes)
-	b.cleanup = runtime.AddCleanup(b, m.recycle, b.block)
-	return b, nil
-}
-
-func (m *memory) grow(b *block) (err error) {
-	if b.ptr, err = m.driver.Alloc(b.size); errors.Is(err, fault.ErrNoMemory) {
-		// The collector cannot see device memory, so it may be sitting on plenty.
-		collect()
-		m.idle.Drain()
-		b.ptr, err = m.driver.Alloc(b.size)
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if errors.Is(err, fault.ErrNoMemory) {
-		held := 0
-		for _, size := range m.blocks {
-			held += size
-		}
-		const mb = 1e6
-		return fault.New(fault.ErrNoMemory, "%.1f MB more are needed, with %.1f MB in use here and %.0f MB on the card: use larger voxels, a smaller cloud or 16-bit precision",
-			float64(b.size)/mb, float64(held)/mb, float64(m.driver.Card().Memory)/mb)
-	}
+func (b *Backend) Alloc(bytes int) (backend.Buffer, error) {
+	memory, err := b.Device.Alloc(bytes)
 	if err != nil {
-		return fmt.Errorf("allocate %d bytes: %w", b.size, err)
+		return nil, err
 	}
-	m.blocks[b.ptr] = b.size
-	return nil
+	return &buffer{memory: memory}, nil
 }
 
-// collect frees the buffers that have become unreachable. Cleanups run in no
-// set order, so it takes a second round to be fairly sure of the first one's.
-func collect() {
-	for range 2 {
-		done := make(chan struct{})
-		runtime.AddCleanup(new(*int), func(done chan struct{}) { close(done) }, done)
-		runtime.GC()
-		select {
-		case <-done:
-		case <-time.After(time.Second):
-		}
-	}
+// Upload implements backend.Memory.
+func (b *Backend) Upload(dst backend.Matrix, src []byte) error {
+	return b.Device.Upload(span(dst), src)
 }
 
-// recycle may be called by the garbage collector, during or after Close.
-func (m *memory) recycle(b block) {
-	m.mu.Lock()
-	_, held := m.blocks[b.ptr]
-	if held {
-		m.annotate(b.ptr, 0)
-	}
-	m.mu.Unlock()
-	if held {
-		m.idle.Give(b.ptr, b.size)
-	}
+// Download implements backend.Memory.
+func (b *Backend) Download(dst []byte, src backend.Matrix) error {
+	return b.Device.Download(dst, span(src))
 }
 
-// annotate tells the interpreter how much of a block is in bounds, and that none
-// of it is written yet, or the pool would hide both kinds of fault.
-func (m *memory) annotate(p driver.Ptr, bytes int) {
-	if checker, ok := m.driver.(interface{ Recycle(driver.Ptr, int) }); ok {
-		checker.Recycle(p, bytes)
+// Deliver implements backend.Memory.
+func (b *Backend) Deliver(dst []byte, write func(backend.Buffer) error) error {
+	staged, err := backend.NewMatrix(b, backend.Uint8, len(dst), 1)
+	if err != nil {
+		return err
 	}
-}
-
-func (m *memory) release(p driver.Ptr) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if _, held := m.blocks[p]; held {
-		delete(m.blocks, p)
-		m.freeErr = cmp.Or(m.freeErr, m.driver.Free(p))
+	defer staged.Free()
+	if err := write(staged.Buffer); err != nil {
+		return err
 	}
-}
-
-// Close implements backend.Memory.
-func (m *memory) Close() error {
-	if m.closed.Swap(true) {
-		return nil
-	}
-	m.idle.Drain()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for p := range m.blocks {
-		m.freeErr = cmp.Or(m.freeErr, m.driver.Free(p))
-	}
-	clear(m.blocks)
-	return cmp.Or(m.freeErr, m.driver.Close())
+	return b.Download(dst, staged)
 }
 
 // Sync implements backend.Memory.
-func (m *memory) Sync() error {
-	if m.closed.Load() {
-		return errClosed
-	}
-	err := m.driver.Sync()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	err, m.freeErr = cmp.Or(err, m.freeErr), nil
-	return err
-}
+func (b *Backend) Sync() error { return b.Device.Sync() }
 
 // Time implements backend.Memory.
-func (m *memory) Time(queue func() error) (time.Duration, error) { return m.driver.Time(queue) }
+func (b *Backend) Time(queue func() error) (time.Duration, error) { return b.Device.Time(queue) }
+
+// Close implements backend.Memory.
+func (b *Backend) Close() error { return b.Device.Close() }

@@ -15,7 +15,7 @@ func points(p backend.Points) []any { return []any{p.XYZ, p.XYZ.Stride, p.VoxelS
 // Voxelize implements backend.Voxelizer.
 func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.Reduction) (_ backend.Voxels, err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	n, channels := p.XYZ.Rows, features.Cols
 	l, onDevice := t.newList(n), t.newTally()
 	t.each(listPoints, n, l.keys, l.rows, points(p), p.Batch, p.Crop, p.Range, onDevice.Row(1), onDevice.Row(2))
@@ -34,7 +34,7 @@ func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.
 // Interpolate implements backend.Voxelizer.
 func (b *Backend) Interpolate(dst, src backend.Matrix, p backend.Points, voxels, corners backend.Matrix, nearest bool) (err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	t.eachElement(computing("points", "interpolate", dst.DType), dst, matrix(dst), matrix(src), points(p), voxels, corners, nearest)
 	return nil
 }

@@ -13,7 +13,7 @@ var cast = kernel{"pointwise", "cast"}
 // Pointwise implements backend.Convolver.
 func (b *Backend) Pointwise(dst, src backend.Matrix, e backend.Epilogue) (err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	switch {
 	case e.IsIdentity() && dst.DType == src.DType:
 		t.copy(dst, src)
@@ -33,7 +33,7 @@ func (t *task) pointwise(dst, src backend.Matrix, e backend.Epilogue) {
 // Combine implements backend.Calculator.
 func (b *Backend) Combine(dst, left, right backend.Matrix, f backend.Binary) (err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	t.eachElement(computing("pointwise", "combine", dst.DType), dst, matrix(dst), matrix(left), matrix(right), int(f))
 	return nil
 }
@@ -41,7 +41,7 @@ func (b *Backend) Combine(dst, left, right backend.Matrix, f backend.Binary) (er
 // Gather implements backend.Convolver.
 func (b *Backend) Gather(dst, src, rows backend.Matrix, fill float64) (err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	bits := math.Float64bits(fill)
 	switch dst.DType {
 	case backend.Float32:
@@ -79,7 +79,7 @@ func (b *Backend) Rearrange(dst, src backend.Matrix, sizes, strides []int) (err 
 		axes = append(axes, []any{1, 0})
 	}
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	t.each(moving("rearrange", dst.DType), dst.Rows*dst.Cols, dst, src, axes)
 	return nil
 }

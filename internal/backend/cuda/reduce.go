@@ -22,7 +22,7 @@ func (t *task) partials(g backend.Groups, cols int) (m backend.Matrix, blocks in
 // Reduce implements backend.Pooler.
 func (b *Backend) Reduce(dst, src backend.Matrix, g backend.Groups, r backend.Reduction) (err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	values, blocks := t.partials(g, src.Cols)
 	t.eachElement(reduceBlocks, values, values, backend.Matrix{}, blocks, matrix(src), g.Order, g.Starts, int(r))
 	t.eachElement(reduceGroups, dst, matrix(dst), values, blocks, g.Starts, int(r))
@@ -32,7 +32,7 @@ func (b *Backend) Reduce(dst, src backend.Matrix, g backend.Groups, r backend.Re
 // NormGroups implements backend.Normalizer.
 func (b *Backend) NormGroups(dst, src backend.Matrix, g backend.Groups, of backend.Matrix, channels int, eps float64, e backend.Epilogue) (err error) {
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	runs := src.Cols / channels
 	values, blocks := t.partials(g, src.Cols)
 	squares, statistics := t.alloc(backend.Float64, values.Rows, values.Cols), t.alloc(backend.Float64, len(g.Sizes)*runs, 2)
@@ -47,7 +47,7 @@ func (b *Backend) NormGroups(dst, src backend.Matrix, g backend.Groups, of backe
 func (b *Backend) NormRows(dst, src backend.Matrix, n backend.RowNorm, eps float64, e backend.Epilogue) (err error) {
 	const warp = 32
 	t := b.begin()
-	defer t.end(&err)
+	defer t.End(&err)
 	t.each(computing("norm", "norm_rows", dst.DType), dst.Rows*warp, dst.Cols, matrix(dst), epilogue(e), matrix(src), int(n), eps)
 	t.activateRest(dst, e)
 	return nil

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/cuda/device"
 	"github.com/golattice/go-lattice/internal/cuda/kernels"
 )
 
@@ -21,7 +22,7 @@ type list struct {
 }
 
 func (t *task) newList(n int) list {
-	t.do(func() error { return backend.CheckResultRows(n) })
+	t.Do(func() error { return backend.CheckResultRows(n) })
 	return list{n, t.alloc(backend.Int32, n, 4), t.alloc(backend.Int32, n, 1)}
 }
 
@@ -52,7 +53,7 @@ func (t *task) newTally() backend.Matrix { return t.zeros(backend.Int32, 3, 1) }
 // distinct returns the sorted cells that a sorted list has at least `least`
 // times, and where each starts in it. It counts them in a matrix from newTally.
 func (t *task) distinct(l list, least int, onDevice backend.Matrix) (c *cells, starts backend.Matrix, counted tally) {
-	blocks := blocksFor(l.n)
+	blocks := device.BlocksFor(l.n)
 	counts := t.alloc(backend.Int32, blocks, 1)
 	if blocks > 0 {
 		t.each(countGroups, l.n, l.keys, l.rows, least, counts)

@@ -1,78 +1,80 @@
 package cuda
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/cuda/driver"
-	"github.com/golattice/go-lattice/internal/hostmem"
+	"github.com/golattice/go-lattice/internal/cuda/device"
 )
 
-// task is the allocations and launches of one call. After one of them fails the
-// rest do nothing, so a call reads as a straight list of steps, and still checks
-// every status and leaks nothing.
+// task is a device.Task whose steps take matrices.
 type task struct {
-	b           *Backend
-	err         error
-	temps, kept []backend.Matrix
+	*device.Task
+	b *Backend
 }
 
-func (b *Backend) begin() *task { return &task{b: b} }
+func (b *Backend) begin() *task { return &task{Task: b.Device.Begin(), b: b} }
 
-// end reports the first error, and frees all but what a successful call keeps.
-func (t *task) end(err *error) {
-	*err = cmp.Or(t.err, *err)
-	for _, m := range t.temps {
-		if *err != nil || !slices.Contains(t.kept, m) {
-			m.Free()
-		}
+// alloc returns a matrix with arbitrary contents, or an absent one after a failure.
+func (t *task) alloc(dtype backend.DType, rows, cols int) backend.Matrix {
+	memory := t.Alloc(rows * cols * dtype.Size())
+	if t.Failed() {
+		return backend.Matrix{}
 	}
+	return backend.View(&buffer{memory: memory.Buffer}, dtype, rows, cols)
 }
 
 // keep makes matrices from alloc outlive the task, if it succeeds.
-func (t *task) keep(matrices ...backend.Matrix) { t.kept = append(t.kept, matrices...) }
-
-func (t *task) do(step func() error) {
-	if t.err == nil {
-		t.err = step()
+func (t *task) keep(matrices ...backend.Matrix) {
+	for _, m := range matrices {
+		t.Keep(span(m))
 	}
 }
 
-// alloc returns a matrix with arbitrary contents.
-func (t *task) alloc(dtype backend.DType, rows, cols int) (m backend.Matrix) {
-	t.do(func() (err error) {
-		m, err = backend.NewMatrix(t.b, dtype, rows, cols)
-		return err
-	})
-	t.temps = append(t.temps, m)
-	return m
-}
-
 func (t *task) zeros(dtype backend.DType, rows, cols int) backend.Matrix {
-	return t.fill(t.alloc(dtype, rows, cols), 0)
+	m := t.alloc(dtype, rows, cols)
+	t.Fill(span(m), 0)
+	return m
 }
 
 // absent returns an int32 matrix of -1.
 func (t *task) absent(rows, cols int) backend.Matrix {
-	return t.fill(t.alloc(backend.Int32, rows, cols), 0xFF)
-}
-
-func (t *task) fill(m backend.Matrix, value byte) backend.Matrix {
-	t.do(func() error {
-		return t.b.at(m, func(p driver.Ptr) error { return t.b.driver.Fill(p, value, m.Bytes()) })
-	})
+	m := t.alloc(backend.Int32, rows, cols)
+	t.Fill(span(m), 0xFF)
 	return m
 }
 
 func write[T any](t *task, dst backend.Matrix, values []T) backend.Matrix {
-	t.do(func() error { return t.b.Upload(dst, hostmem.As[byte](values)) })
+	device.Write(t.Task, span(dst), values)
 	return dst
 }
 
-// read waits for the card, and returns m as one T, or zero after an error.
-func read[T any](t *task, m backend.Matrix) T {
-	value := make([]T, 1)
-	t.do(func() error { return t.b.Download(hostmem.As[byte](value), m) })
-	return value[0]
+func read[T any](t *task, m backend.Matrix) T { return device.Read[T](t.Task, span(m)) }
+
+// kernel names a function in a source file of package kernels.
+type kernel struct{ file, name string }
+
+func (k kernel) onDevice() device.Kernel { return device.Kernel{File: k.file, Name: k.name} }
+
+func (t *task) each(k kernel, items int, args ...any) {
+	t.Each(k.onDevice(), items, spans(args)...)
+}
+
+func (t *task) launch(k kernel, grid [2]int, threads int, args ...any) {
+	t.Launch(k.onDevice(), grid, threads, spans(args)...)
+}
+
+// spans passes a matrix as its span, and a list as its entries.
+func spans(args []any) []any { return appendSpans(make([]any, 0, 32), args) }
+
+func appendSpans(flat, args []any) []any {
+	for _, arg := range args {
+		switch v := arg.(type) {
+		case []any:
+			flat = appendSpans(flat, v)
+		case backend.Matrix:
+			flat = append(flat, span(v))
+		default:
+			flat = append(flat, arg)
+		}
+	}
+	return flat
 }

@@ -57,3 +57,10 @@ type Driver interface {
 	// by the caller, since other users of the card share the context.
 	Close() error
 }
+
+// Recycler is a Driver that checks accesses, and so must hear what a pool does with its allocations.
+type Recycler interface {
+	// Recycle says that only the first bytes of the allocation at p are in bounds, and that none of
+	// them is written yet.
+	Recycle(p Ptr, bytes int)
+}

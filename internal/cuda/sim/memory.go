@@ -7,6 +7,8 @@ import (
 	"github.com/golattice/go-lattice/internal/cuda/ptx"
 )
 
+var _ driver.Recycler = (*Driver)(nil)
+
 // Alloc returns memory that counts as never written.
 func (d *Driver) Alloc(bytes int) (p driver.Ptr, err error) {
 	err = d.do("cuMemAlloc", func() error {
