@@ -2,6 +2,7 @@ package tensorfile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"testing"
@@ -74,6 +75,35 @@ func TestWriteRoundTrip(t *testing.T) {
 	assert.Equal(t, file, written(t, entries))
 }
 
+func TestWriteGivesWhatPythonWrote(t *testing.T) {
+	path := fixture("writable.safetensors")
+	var entries []Entry
+	for _, tensor := range mustOpen(t, path).Tensors {
+		data, err := tensor.Bytes()
+		require.NoError(t, err)
+		entries = append(entries, Entry{tensor.Name, tensor.DType, tensor.Shape, data})
+	}
+	require.Len(t, entries, len(writeOrder)+2, "one of each type, a scalar and an empty one")
+	var file bytes.Buffer
+	require.NoError(t, WriteSafetensorsWith(&file, entries, map[string]string{"format": "pt", "höhe": "a \"b\"\n"}))
+
+	// Only the order of the header's keys may differ.
+	want := contentOf(t, path)
+	got := file.Bytes()
+	start := 8 + binary.LittleEndian.Uint64(want)
+	require.Equal(t, want[:8], got[:8])
+	assert.JSONEq(t, string(want[8:start]), string(got[8:start]))
+	assert.Equal(t, want[start:], got[start:])
+}
+
+func TestWriteRefusesMetadataThatJSONWouldChange(t *testing.T) {
+	for _, metadata := range []map[string]string{{"\xff": "a"}, {"a": "\xff"}} {
+		var file bytes.Buffer
+		require.ErrorIs(t, WriteSafetensorsWith(&file, nil, metadata), fault.ErrArgument)
+		assert.Zero(t, file.Len())
+	}
+}
+
 func TestWriteBytes(t *testing.T) {
 	assert.Equal(t, safetensorsOf("{}      ", 0), written(t, nil))
 	assert.Empty(t, mustOpen(t, tempFile(t, written(t, nil))).Tensors)
@@ -91,6 +121,7 @@ func TestWriteRefusesBadEntries(t *testing.T) {
 		{Entry{metadataKey, U8, nil, []byte{1}}, fault.ErrArgument},
 		{Entry{"\xff", U8, nil, []byte{1}}, fault.ErrArgument},
 		{Entry{"v", "float", nil, []byte{1}}, fault.ErrDType},
+		{Entry{"v", "F8_E4M3", nil, []byte{1}}, fault.ErrDType},
 		{Entry{"v", U8, []int{-1}, nil}, fault.ErrShape},
 		{Entry{"v", F32, []int{2}, []byte{1}}, fault.ErrShape},
 	} {

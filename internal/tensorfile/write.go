@@ -1,13 +1,19 @@
 package tensorfile
 
 import (
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
 	"io"
+	"slices"
 	"unicode/utf8"
-
-	"github.com/nlpodyssey/safetensors"
 
 	"github.com/golattice/go-lattice/internal/fault"
 )
+
+// writeOrder is the order of the types in a file, as Python's safetensors has it. The widest come first, so
+// that every tensor is aligned.
+var writeOrder = []DType{U64, I64, F64, F32, U32, I32, BF16, F16, U16, I16, I8, U8, Bool}
 
 // Entry is a tensor to be written.
 type Entry struct {
@@ -21,51 +27,76 @@ type Entry struct {
 // depend on the order of the entries. If any entry is invalid, nothing is
 // written.
 func WriteSafetensors(w io.Writer, entries []Entry) error {
-	views := make(map[string]entryView, len(entries))
-	for _, e := range entries {
-		if _, ok := views[e.Name]; ok {
-			return fault.New(fault.ErrArgument, "two tensors are named %s", quote(e.Name))
-		}
-		view, err := e.view()
-		if err != nil {
-			return inTensor(e.Name, err)
-		}
-		views[e.Name] = view
-	}
-	return safetensors.SerializeToWriter(views, nil, w)
+	return WriteSafetensorsWith(w, entries, nil)
 }
 
-// view checks the entry, which the library does not.
-func (e Entry) view() (entryView, error) {
-	if e.Name == metadataKey || !utf8.ValidString(e.Name) {
-		return entryView{}, fault.New(fault.ErrArgument, "a name must be UTF-8, and not %s", metadataKey)
-	}
-	dtype, err := safetensors.ParseDType(string(e.DType))
+// WriteSafetensorsWith is [WriteSafetensors], and stores metadata as the header's __metadata__ unless it is empty.
+func WriteSafetensorsWith(w io.Writer, entries []Entry, metadata map[string]string) error {
+	entries = slices.SortedFunc(slices.Values(entries), func(a, b Entry) int {
+		byType := slices.Index(writeOrder, a.DType) - slices.Index(writeOrder, b.DType)
+		return cmp.Or(byType, cmp.Compare(a.Name, b.Name))
+	})
+	header, err := encodeHeader(entries, metadata)
 	if err != nil {
-		return entryView{}, fault.New(fault.ErrDType, "%q cannot be written", e.DType)
+		return err
+	}
+	if _, err := w.Write(header); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if _, err := w.Write(e.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// encodeHeader returns all that comes before the data of the entries.
+func encodeHeader(entries []Entry, metadata map[string]string) ([]byte, error) {
+	header := map[string]any{}
+	for key, value := range metadata {
+		if !utf8.ValidString(key) || !utf8.ValidString(value) {
+			return nil, fault.New(fault.ErrArgument, "the metadata %s is not UTF-8", quote(key))
+		}
+		header[metadataKey] = metadata
+	}
+	var begin int64
+	for _, e := range entries {
+		if err := e.check(); err != nil {
+			return nil, inTensor(e.Name, err)
+		}
+		if header[e.Name] != nil {
+			return nil, fault.New(fault.ErrArgument, "two tensors are named %s", quote(e.Name))
+		}
+		end := begin + int64(len(e.Data))
+		shape := append([]int{}, e.Shape...) // never nil, which would be written as null
+		header[e.Name] = headerEntry{DType: e.DType, Shape: shape, Offsets: []int64{begin, end}}
+		begin = end
+	}
+	text, err := json.Marshal(header)
+	if err != nil {
+		return nil, err
+	}
+	for len(text)%8 != 0 { // so that the data is aligned
+		text = append(text, ' ')
+	}
+	length := binary.LittleEndian.AppendUint64(nil, uint64(len(text)))
+	return append(length, text...), nil
+}
+
+func (e Entry) check() error {
+	if e.Name == metadataKey || !utf8.ValidString(e.Name) {
+		return fault.New(fault.ErrArgument, "a name must be UTF-8, and not %s", metadataKey)
+	}
+	if !slices.Contains(writeOrder, e.DType) {
+		return fault.New(fault.ErrDType, "%q cannot be written", e.DType)
 	}
 	size, err := byteSize(e.DType, e.Shape)
 	if err != nil {
-		return entryView{}, fault.New(fault.ErrShape, "%v", err)
+		return fault.New(fault.ErrShape, "%v", err)
 	}
 	if size != len(e.Data) {
-		return entryView{}, fault.New(fault.ErrShape, "it has %d bytes, but %s %v needs %d", len(e.Data), e.DType, e.Shape, size)
+		return fault.New(fault.ErrShape, "it has %d bytes, but %s %v needs %d", len(e.Data), e.DType, e.Shape, size)
 	}
-	shape := make([]uint64, len(e.Shape)) // never nil, which would be written as null
-	for i, n := range e.Shape {
-		shape[i] = uint64(n)
-	}
-	return entryView{dtype, shape, e.Data}, nil
+	return nil
 }
-
-// entryView is an entry as a [safetensors.View].
-type entryView struct {
-	dtype safetensors.DType
-	shape []uint64
-	data  []byte
-}
-
-func (v entryView) DType() safetensors.DType { return v.dtype }
-func (v entryView) Shape() []uint64          { return v.shape }
-func (v entryView) Data() []byte             { return v.data }
-func (v entryView) DataLen() uint64          { return uint64(len(v.data)) }
