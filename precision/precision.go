@@ -3,14 +3,13 @@
 package precision
 
 import (
-	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/tree"
+	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -33,22 +32,51 @@ func OnDevice(d *tensor.Device) Option {
 // function has captured is out of reach. A nil tensor stays nil, but a nil layer
 // in a container of package nn is an error.
 func Convert[T any](v T, dtype tensor.DType, opts ...Option) (T, error) {
-	c := converter{dtype: backend.DType(dtype), copies: map[identity]reflect.Value{}}
+	c := converter{dtype: backend.DType(dtype)}
 	for _, opt := range opts {
 		opt(&c)
 	}
-	switch {
-	case dtype != 0 && !c.dtype.IsFloat():
-		c.err = fault.New(fault.ErrDType, "the precision must be floating point, not %v", dtype)
-	case c.move:
-		c.err = c.device.Check()
-	}
-	c.err = cmp.Or(c.err, tree.CheckLayers(v))
-	if c.replace(reflect.ValueOf(&v).Elem()); c.err != nil {
+	if err := c.check(v); err != nil {
 		var zero T
-		return zero, c.err
+		return zero, err
 	}
-	return v, nil
+	return tree.Replace(v, tree.For(c.dense), tree.For(c.sparse), tree.For(c.destination))
+}
+
+type converter struct {
+	dtype  backend.DType
+	device *op.Device
+	move   bool
+}
+
+func (c *converter) check(root any) error {
+	if c.dtype != 0 && !c.dtype.IsFloat() {
+		return fault.New(fault.ErrDType, "the precision must be floating point, not %v", c.dtype)
+	}
+	if c.move {
+		if err := c.device.Check(); err != nil {
+			return err
+		}
+	}
+	return tree.CheckLayers(root)
+}
+
+func (c *converter) dense(t *tensor.Tensor) (*tensor.Tensor, error) {
+	converted, err := c.tensor((*op.Value)(t))
+	return (*tensor.Tensor)(converted), err
+}
+
+func (c *converter) sparse(t *lattice.Tensor) (*lattice.Tensor, error) {
+	converted, err := c.tensor((*op.Value)(t))
+	return (*lattice.Tensor)(converted), err
+}
+
+// destination is for a module that keeps its device, which must stay that of its tensors.
+func (c *converter) destination(d *tensor.Device) (*tensor.Device, error) {
+	if c.move {
+		return (*tensor.Device)(c.device), nil
+	}
+	return d, nil
 }
 
 // tensor casts on whichever side of a move lets the narrower form travel.

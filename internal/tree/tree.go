@@ -1,5 +1,6 @@
 // Package tree names the parts of a module by the fields that lead to them, as PyTorch
 // does by attributes. Traces, saved weights and checkpoints all use these paths.
+// It also copies a module with some of its contents replaced. Both walks step through [children].
 package tree
 
 import (
@@ -10,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unsafe"
 
 	"github.com/golattice/go-lattice/internal/op"
 )
@@ -66,12 +66,6 @@ type walker struct {
 	missing, unset []Part
 }
 
-func addressable(v reflect.Value) reflect.Value {
-	own := reflect.New(v.Type()).Elem()
-	own.Set(v)
-	return own
-}
-
 func (w *walker) visit(p Part) {
 	v := p.Value
 	t := v.Type()
@@ -80,7 +74,7 @@ func (w *walker) visit(p Part) {
 		w.parts = append(w.parts, p)
 		return
 	}
-	if id := identify(v); id.at != nil {
+	if id := identify(v); id.refers() {
 		if w.around[id] {
 			return
 		}
@@ -94,43 +88,40 @@ func (w *walker) visit(p Part) {
 	if t.Kind() == reflect.Slice && isModule(t) { // such as nn.Sequential
 		p.need = required
 	}
-	child := func(name string, v reflect.Value, copied bool) {
-		w.visit(Part{Join(p.Path, name), v, p.Parent, copied, p.need})
-	}
-	switch kind := t.Kind(); {
-	case kind == reflect.Pointer && !v.IsNil():
-		child("", v.Elem(), false)
-	case kind == reflect.Interface && !IsNil(v.Interface()):
-		child("", addressable(v.Elem()), true)
-	case kind == reflect.Struct:
-		// Another package's private state, such as a logger's, may be in use.
-		own := t.PkgPath() == "" || t.PkgPath() == w.parts[p.Parent].Value.Type().PkgPath()
-		for field, value := range v.Fields() {
-			if name := fieldName(field); name != "-" && (own || field.IsExported()) {
-				p.need = needOf(t, field.Name)
-				child(name, reflect.NewAt(field.Type, value.Addr().UnsafePointer()).Elem(), p.Copy)
-			}
-		}
-	case (kind == reflect.Slice || kind == reflect.Array) && mayHoldParts(t.Elem()):
-		for i := range v.Len() {
-			child(strconv.Itoa(i), v.Index(i), p.Copy && kind == reflect.Array)
-		}
-	case kind == reflect.Map && mayHoldParts(t.Elem()):
-		keys := v.MapKeys()
-		slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
-		for _, key := range keys {
-			if value := v.MapIndex(key); value.IsValid() { // a NaN key has none
-				child(fmt.Sprint(key), addressable(value), true)
-			}
-		}
+	for _, inner := range w.inside(p) {
+		w.visit(inner)
 	}
 }
 
-func mayHoldParts(t reflect.Type) bool {
-	for t.Kind() == reflect.Array {
-		t = t.Elem()
+// inside returns the children of p that have a path, in order.
+func (w *walker) inside(p Part) []Part {
+	var parts []Part
+	t := p.Value.Type()
+	for c := range children(p.Value) {
+		inner := p
+		inner.Value = c.value
+		inner.Copy = c.place == temporary || c.place == inHolder && p.Copy
+		switch t.Kind() {
+		case reflect.Struct:
+			name := fieldName(c.field)
+			// Another package's private state, such as a logger's, may be in use.
+			own := t.PkgPath() == "" || t.PkgPath() == w.parts[p.Parent].Value.Type().PkgPath()
+			if name == "-" || !own && !c.field.IsExported() {
+				continue
+			}
+			inner.Path = Join(p.Path, name)
+			inner.need = needOf(t, c.field.Name)
+		case reflect.Slice, reflect.Array:
+			inner.Path = Join(p.Path, strconv.Itoa(c.index))
+		case reflect.Map:
+			inner.Path = Join(p.Path, fmt.Sprint(c.key))
+		}
+		parts = append(parts, inner)
 	}
-	return t.Kind() > reflect.Complex128 && t.Kind() != reflect.String
+	if t.Kind() == reflect.Map {
+		slices.SortFunc(parts, func(a, b Part) int { return cmp.Compare(a.Path, b.Path) })
+	}
+	return parts
 }
 
 func fieldName(f reflect.StructField) string {
@@ -163,30 +154,12 @@ func Join(outer, inner string) string {
 	return outer + "." + inner
 }
 
-// identity names what a pointer, a map or a slice refers to. For any other value it is
-// only the type.
-type identity struct {
-	typ reflect.Type
-	at  unsafe.Pointer
-	len int
-}
-
-func identify(v reflect.Value) identity {
-	switch v.Kind() {
-	case reflect.Slice:
-		return identity{v.Type(), v.UnsafePointer(), v.Len()}
-	case reflect.Pointer, reflect.Map:
-		return identity{v.Type(), v.UnsafePointer(), 0}
-	}
-	return identity{typ: v.Type()}
-}
-
 // Find returns the paths at which parts, from Parts, hold module. A module that was
 // passed by value is known only by its type, so it is sought only directly in the root.
 func Find(parts []Part, module any) (paths []string) {
 	id := identify(reflect.ValueOf(module))
 	for _, p := range parts[min(1, len(parts)):] {
-		if (identify(p.Value) == id || identify(p.Value.Addr()) == id) && (id.at != nil || p.Parent == 0) {
+		if (identify(p.Value) == id || identify(p.Value.Addr()) == id) && (id.refers() || p.Parent == 0) {
 			paths = append(paths, p.Path)
 		}
 	}
