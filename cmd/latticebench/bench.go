@@ -17,7 +17,6 @@ import (
 	"github.com/golattice/go-lattice/bench"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/atomicfile"
-	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -74,7 +73,7 @@ func (f *benchFlags) options(cmd *cobra.Command) (o bench.Options, err error) {
 	if sameFile(f.compare, f.profile) || sameFile(f.compare, f.chart) {
 		return o, errors.New("--compare names a file that would be overwritten: choose another name")
 	}
-	return o, cmp.Or(op.CheckVoxelSize(f.voxel), checkRepeat(cmd, f.repeat), f.check(cmd), errChart, errProfile)
+	return o, cmp.Or(checkVoxel(f.voxel), checkRepeat(cmd, f.repeat), f.check(cmd), errChart, errProfile)
 }
 
 func (f *benchFlags) run(cmd *cobra.Command) error {

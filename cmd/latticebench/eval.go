@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train/segment"
 )
@@ -55,7 +56,7 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return failed(err)
 	}
-	defer f.maxMemory.enforce()()
+	defer sysmem.Enforce(f.maxMemory.limit())()
 	clouds := f.allChunks(cmd, paths, f.threads)
 	var s *segment.Score
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {

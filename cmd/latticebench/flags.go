@@ -71,6 +71,14 @@ func checkRepeat(cmd *cobra.Command, repeat int) error {
 	return nil
 }
 
+// checkVoxel refuses the one size that the library would take for none given. The library checks the others.
+func checkVoxel(size float64) error {
+	if size == 0 {
+		return fmt.Errorf("%w: voxel size 0: it must be positive", tensor.ErrArgument)
+	}
+	return nil
+}
+
 // usageOrFailed is for calls whose arguments all come from flags.
 func usageOrFailed(err error) error {
 	if errors.Is(err, tensor.ErrArgument) {

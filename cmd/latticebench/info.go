@@ -5,14 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/artifact/checkpoint"
-	"github.com/golattice/go-lattice/internal/tensorfile"
 )
 
 type infoFlags struct {
@@ -53,25 +49,10 @@ func (f *infoFlags) run(cmd *cobra.Command, args []string) error {
 		return failed(err)
 	case f.graph != "":
 		return errors.New("--graph is for a model's folder")
-	case info.Mode().IsRegular() && isCheckpoint(args[0]):
+	case checkpoint.Recognizes(args[0]):
 		return f.describeCheckpoint(cmd, args[0])
 	}
 	return f.describeCloud(cmd, args[0])
-}
-
-// isCheckpoint goes by the name too, so that a damaged one gets the right reader's error.
-func isCheckpoint(path string) bool {
-	if slices.Contains([]string{".pt", ".pth", ".ckpt", ".safetensors"}, strings.ToLower(filepath.Ext(path))) {
-		return true
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	head := make([]byte, 512)
-	n, _ := io.ReadFull(f, head)
-	return tensorfile.Recognizes(head[:n])
 }
 
 func (f *infoFlags) describeCheckpoint(cmd *cobra.Command, path string) error {

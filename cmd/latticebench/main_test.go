@@ -160,6 +160,8 @@ func TestErrorsAreOneLineWithTheRightStatus(t *testing.T) {
 		{[]string{"bench", "--case", "("}, exitUsage, "--case"},
 		{[]string{"bench", "--case", "nothing"}, exitUsage, "no case matches"},
 		{[]string{"bench", "--cloud", scan(t, 1)}, exitFailed, "truncated"},
+		{[]string{"bench", "--voxel", "0"}, exitUsage, "voxel size 0"},
+		{[]string{"bench", "--voxel", "-1"}, exitUsage, "voxel size -1"},
 		{run(), exitUsage, "at least one cloud"},
 		{run(street, "--nonsense"), exitUsage, "unknown flag"},
 		{run(street, "--voxel", "0"), exitUsage, "voxel size 0"},

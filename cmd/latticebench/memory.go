@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/mlir"
 	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/model"
@@ -44,24 +42,18 @@ func (m *memoryFlag) limit() int64 {
 
 // options gives the model's frames what is left beside weights of that size, if those fit.
 func (m *memoryFlag) options(weights int64) ([]model.Option, error) {
-	if need := sysmem.ProgramBytes + 2*weights + 1<<20; need > m.limit() { // they are copied once, as they are laid out
+	frames, err := model.FrameMemory(m.limit(), weights)
+	if err != nil {
 		remedy := "give the process more memory"
 		if m.limit() < sysmem.Limit() {
 			remedy = "raise --max-memory"
 		}
-		return nil, fmt.Errorf("%w; %s", fault.NoMemory("the program, with the model's weights,", need, m.limit()), remedy)
+		return nil, fmt.Errorf("%w; %s", err, remedy)
 	}
 	if *m == 0 {
 		return nil, nil
 	}
-	return []model.Option{model.WithMaxMemory(sysmem.Room(m.limit(), weights))}, nil
-}
-
-// enforce makes the collector keep to the limit, and returns a function that undoes that.
-func (m *memoryFlag) enforce() (undo func()) {
-	before := debug.SetMemoryLimit(-1)
-	debug.SetMemoryLimit(min(before, max(m.limit()/10*9-sysmem.ProgramBytes/2, sysmem.ProgramBytes)))
-	return func() { debug.SetMemoryLimit(before) }
+	return []model.Option{model.WithMaxMemory(frames)}, nil
 }
 
 // weightBytes estimates the size of the model's weights, before they are loaded.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
-	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/model/aerial"
 	"github.com/golattice/go-lattice/tensor"
@@ -66,9 +65,10 @@ func (f *modelFlags) check(cmd *cobra.Command) (err error) {
 	add := func(option model.Option) { f.overrides = append(f.overrides, option) }
 	add(model.WithNotes(func(text string) { note(cmd, "%s", text) }))
 	if changed("voxel") {
-		if err := op.CheckVoxelSize(f.voxel); err != nil {
+		if err := checkVoxel(f.voxel); err != nil {
 			return err
 		}
+		given.VoxelSize = f.voxel
 		add(model.WithVoxelSize(f.voxel))
 	}
 	if changed("features") {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -64,7 +65,7 @@ func (f *quantizeFlags) run(cmd *cobra.Command, args []string) error {
 		return failed(err)
 	}
 	report := quantizeReport{Out: f.out, Clouds: len(paths)}
-	defer f.maxMemory.enforce()()
+	defer sysmem.Enforce(f.maxMemory.limit())()
 	clouds, points := f.allChunks(cmd, paths, f.threads), make([]int, len(paths))
 	for i, chunks := range clouds {
 		clouds[i] = counting(chunks, &points[i])

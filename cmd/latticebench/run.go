@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -100,7 +101,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer f.maxMemory.enforce()()
+	defer sysmem.Enforce(f.maxMemory.limit())()
 	several := len(args) > 1 || isFolder(args[0])
 	var reports []runReport
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {

@@ -11,8 +11,6 @@ import (
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/cloud/picture"
 	"github.com/golattice/go-lattice/internal/atomicfile"
-	"github.com/golattice/go-lattice/internal/hostmem"
-	"github.com/golattice/go-lattice/internal/pointfile/npy"
 	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/model"
 )
@@ -21,7 +19,8 @@ func (r *cloudRun) write() (err error) {
 	switch out := r.files.out; {
 	case cloud.FormatOf(out) == cloud.NPY:
 		for i, path := range append([]string{out}, r.files.others...) {
-			if err := atomicfile.Write(path, func(w io.Writer) error { return r.writeRows(w, i) }); err != nil {
+			rows := func(w io.Writer) error { return r.result.WriteNPY(r.cmd.Context(), w, i) }
+			if err := atomicfile.Write(path, rows); err != nil {
 				return err
 			}
 		}
@@ -32,27 +31,6 @@ func (r *cloudRun) write() (err error) {
 		return err
 	}
 	return r.draw()
-}
-
-// writeRows writes one of the network's outputs, by its number.
-func (r *cloudRun) writeRows(w io.Writer, number int) error {
-	started := false
-	return r.result.Each(func(_ *cloud.Cloud, result *model.Result) error {
-		output := model.Output{Channels: result.Channels, Features: result.Features}
-		if number > 0 {
-			output = result.Others[number-1]
-		}
-		var head []byte
-		if rows := r.result.Points; !started {
-			if output.Global {
-				rows = len(output.Features) / output.Channels
-			}
-			head, started = npy.MatrixHead(rows, output.Channels), true
-		}
-		_, errHead := w.Write(head)
-		_, err := w.Write(hostmem.As[byte](output.Features))
-		return cmp.Or(errHead, err, r.cmd.Context().Err())
-	})
 }
 
 func (r *cloudRun) draw() error {

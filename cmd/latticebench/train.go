@@ -124,7 +124,7 @@ func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd); err != nil {
 		return err
 	}
-	defer f.maxMemory.enforce()()
+	defer sysmem.Enforce(f.maxMemory.limit())()
 	clouds, err := f.readAll(cmd, args)
 	if err == nil {
 		f.Validation, err = f.readAll(cmd, f.validate)

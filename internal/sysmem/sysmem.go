@@ -5,6 +5,7 @@ package sysmem
 import (
 	"fmt"
 	"math"
+	"runtime/debug"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -46,6 +47,15 @@ const (
 func Room(limit, held int64) int64 {
 	free := (limit - ProgramBytes - held) / 10 * 9
 	return max(free-min(StreamBytes, free/3), 1)
+}
+
+// Enforce makes the collector keep the process within limit, and returns a function that undoes that.
+// It is for a program's main package, since the setting is the whole process's.
+func Enforce(limit int64) (undo func()) {
+	heap := max(limit/10*9-ProgramBytes/2, ProgramBytes)
+	before := debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(before, heap))
+	return func() { debug.SetMemoryLimit(before) }
 }
 
 // Format writes a number of bytes for people.

@@ -25,8 +25,8 @@ import (
 	"strings"
 )
 
-// headSize is how much of a file decides its format.
-const headSize = 512
+// HeadSize is how much of a file decides its format.
+const HeadSize = 512
 
 // File is an open file of tensors.
 type File struct {
@@ -60,7 +60,7 @@ func ParseSafetensors(name string, data []byte) (*File, error) {
 	return f, nil
 }
 
-// Recognizes reports whether head, the first 512 bytes of a file or all of a
+// Recognizes reports whether head, the first HeadSize bytes of a file or all of a
 // shorter one, looks like the start of a format that [Open] reads.
 func Recognizes(head []byte) bool {
 	return isSafetensors(head) || isTorchZip(head) || isLegacy(head)
@@ -129,7 +129,7 @@ func open(path string, list lister) (*File, error) {
 }
 
 func index(path string, src source, list lister) (*File, error) {
-	head, err := src.read(0, int(min(src.size, headSize)))
+	head, err := src.read(0, int(min(src.size, HeadSize)))
 	switch {
 	case err != nil:
 		return nil, err

@@ -30,7 +30,7 @@ func TestAgreesWithPyTorch(t *testing.T) {
 					t.Skip("the published checkpoints are not beside the repository")
 				}
 			}
-			assert.True(t, Recognizes(contentOf(t, path)[:headSize]))
+			assert.True(t, Recognizes(contentOf(t, path)[:HeadSize]))
 			f := mustOpen(t, path)
 			assert.Equal(t, map[string]string{".pt": "pytorch", ".safetensors": "safetensors"}[filepath.Ext(path)], f.Format)
 			digest := sha256.New()
@@ -71,7 +71,7 @@ func TestRecognizesNoPointCloud(t *testing.T) {
 		"pcd":         []byte("# .PCD v0.7 - Point Cloud Data file format\n"),
 		"las":         append([]byte("LASF\x00\x00\x00\x00{\""), make([]byte, 300)...),
 		"text":        []byte("1.5 2.5 {\"x\"}\n"),
-		"npy":         contentOf(t, filepath.Join(fixtures, "spconv", "input_features.npy"))[:headSize],
+		"npy":         contentOf(t, filepath.Join(fixtures, "spconv", "input_features.npy"))[:HeadSize],
 		"npz":         zipOf(t, zip.Store, map[string]string{"points.npy": "\x93NUMPY"}),
 		"origin":      append(make([]byte, 8), "{\"\x80\x3f"...),
 		"tiny x":      []byte("\x40\x00\x00\x00\x00\x00\x00\x00{\"\x80\x3f\x00\x00\x00\x00"),
@@ -81,8 +81,8 @@ func TestRecognizesNoPointCloud(t *testing.T) {
 		assert.False(t, Recognizes(head), name)
 	}
 	scan := contentOf(t, "../../testdata/clouds/street.bin")
-	for i := 0; i+headSize <= len(scan); i += 4 {
-		require.False(t, Recognizes(scan[i:i+headSize]))
+	for i := 0; i+HeadSize <= len(scan); i += 4 {
+		require.False(t, Recognizes(scan[i:i+HeadSize]))
 	}
 }
 
