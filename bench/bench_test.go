@@ -28,7 +28,8 @@ func TestEveryCaseRunsTwiceAndPassesItsCheck(t *testing.T) {
 	// Two neighbours in one coarse cell, and a point far from both.
 	c := &cloud.Cloud{Points: [][3]float64{{0.5, 0.5, 0.5}, {0.5, 0.5, 1.5}, {99, 99, 99}, {math.NaN(), 0, 0}}}
 	want := map[string]int64{"subm32": 2 * 5 * 32 * 32, "subm256": 2 * 5 * 256 * 256, "downup64": 2 * 6 * 64 * 64}
-	for precision, skip := range map[tensor.DType]string{tensor.Float32: "w0.5", tensor.Float16: "w|256", tensor.Int8: "w0.5|w1|step|256"} {
+	counted := 0
+	for precision, skip := range map[tensor.DType]string{tensor.Float32: "w0.5", tensor.Float16: "-w|256", tensor.Int8: "w0.5|w1|step|256"} {
 		f := kit.Must(newFixture(kit.CPU(), c, Options{VoxelSize: 1, Precision: precision}))
 		assert.Equal(t, 1, f.skipped)
 		for _, c := range allCases(nil) {
@@ -40,9 +41,11 @@ func TestEveryCaseRunsTwiceAndPassesItsCheck(t *testing.T) {
 			require.NoError(t, errors.Join(err, j.run(nil), j.device.Close()), "%s in %v", c.name, precision)
 			if flop, ok := want[c.name]; ok {
 				assert.Equal(t, flop, j.flop, c.name)
+				counted++
 			}
 		}
 	}
+	assert.Equal(t, 3+2+2, counted, "subm256 is only in float32")
 }
 
 // faulty is a back end whose first row is only copied.
@@ -117,7 +120,7 @@ func TestCompareTakesAnotherProgramsReport(t *testing.T) {
 
 func TestTheDefaultCloudIsSimulated(t *testing.T) {
 	report := kit.Must(Run(t.Context(), kit.CPU(), Options{Cases: regexp.MustCompile("^kmap"), Repeat: 4}))
-	assert.Contains(t, report.Cloud, "simulated")
+	assert.Equal(t, "simulated 64-beam scan", report.Cloud)
 	assert.InEpsilon(t, 92_000, report.Voxels, 0.1)
 	require.Len(t, report.Results, 1)
 	assert.Equal(t, "kmap3", report.Results[0].Name)

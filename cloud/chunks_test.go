@@ -69,6 +69,7 @@ func TestAFileDoesNotDependOnHowItsCloudWasCut(t *testing.T) {
 	for _, path := range kit.Must(filepath.Glob("../internal/pointfile/las/testdata/*.las")) {
 		clouds = append(clouds, kit.Must(cloud.ReadFile(path)))
 	}
+	require.Len(t, clouds, 12)
 	for seed := range 120 {
 		clouds = append(clouds, surprising(kit.Seeded(seed)))
 	}

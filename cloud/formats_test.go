@@ -60,6 +60,7 @@ func TestEveryFormatIsRecognizedAndGivesBackWhatWasWritten(t *testing.T) {
 		}
 		for _, a := range want.Attributes {
 			back := kit.Must(got.Attribute(a.Name()))
+			require.Equal(t, n, back.Len())
 			require.InDeltaSlice(t, values(a), values(back), map[bool]float64{true: 1e-7}[format == cloud.Text], format)
 			if format != cloud.Text {
 				assert.Equal(t, a.Type(), back.Type(), format)

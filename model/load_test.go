@@ -82,6 +82,8 @@ func TestARealTileGetsTheClassesThatTorchLatticeGaveIt(t *testing.T) {
 	m := kit.Must(model.Load(kit.CPU(), kit.Shared(t, "aerial/torch-lattice-model"),
 		model.WithMinimumOrigin(), model.WithVoxelSize(0.3), model.WithFeatures("one,intensity/1000,return_number,number_of_returns")))
 	r, same := kit.Must(m.Predict(t.Context(), kit.Must(cloud.ReadFile(kit.Shared(t, "aerial/test/ign_77060_627755.laz"))))), 0
+	require.NotEmpty(t, want)
+	require.Len(t, r.Features, len(want)*r.Channels)
 	for i, class := range want {
 		if r.Class(i) == int(class) {
 			same++

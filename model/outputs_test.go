@@ -47,10 +47,13 @@ func TestLaterOutputsAreDelivered(t *testing.T) {
 		result := kit.Must(m.PredictTiled(t.Context(), c.Chunks(), model.TileOptions{Side: 2}))
 		defer result.Close()
 		assert.Equal(t, 2, result.Tiles)
+		parts := 0
 		require.NoError(t, result.Each(func(_ *cloud.Cloud, r *model.Result) error {
 			assert.Equal(t, want, r.Others)
+			parts++
 			return nil
 		}))
+		assert.Equal(t, 1, parts)
 
 		pooled := kit.Must(kit.Must(model.Compile(threeOutputs(d, true))).Predict(t.Context(), c))
 		assert.Equal(t, []model.Output{want[0], {Name: "output_2", Channels: 1, Features: []float32{5}, Global: true}}, pooled.Others)

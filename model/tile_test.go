@@ -63,6 +63,7 @@ func tiled(t *testing.T, m *model.Model, c *cloud.Cloud, o model.TileOptions) (b
 		bits = append(bits, hostmem.As[uint32](r.Features)...)
 		return nil
 	}))
+	require.Len(t, bits, len(c.Points)*result.Channels)
 	return bits, result
 }
 

@@ -55,6 +55,7 @@ func TestAPointsResultDependsOnItsNeighbourhoodAlone(t *testing.T) {
 		r, m := kit.Seeded(seed), exact(anyLocalNetwork(seed), "one,offset_x,offset_y,offset_z")
 		c := patch(seed, 0.01, [3]float64{})
 		want := kit.Must(m.Predict(t.Context(), c)).Features
+		require.Len(t, want, 4*len(c.Points))
 		p, far := c.Points[0], func() float64 { return math.Copysign(math.Pow(10, 2+7*r.Float64()), r.NormFloat64()) }
 		noisy := withPoints(c, p, [3]float64{p[0], p[1], -30}, c.Points[9])
 		flags := func(last ...uint8) []uint8 { return append(make([]uint8, len(c.Points)), last...) }
@@ -77,6 +78,7 @@ func TestAPointsResultDependsOnItsNeighbourhoodAlone(t *testing.T) {
 func TestAPointOnAFaceIsInTheCellAboveIt(t *testing.T) {
 	c := &cloud.Cloud{Points: [][3]float64{{0.6, 6_277_500.6, -0.6}, {0.59, 6_277_500.7, -0.61}}}
 	r := kit.Must(exact(nn.Sequential{}, "offset_x,offset_y,offset_z").Predict(t.Context(), c))
+	require.Len(t, r.Features, 6) // InDeltaSlice would pass with fewer
 	assert.InDeltaSlice(t, []float32{-0.5, -0.5, -0.5, 0.45, 0, 0.45}, r.Features, 1e-4)
 }
 

@@ -83,7 +83,7 @@ func TestSurveyReturns(t *testing.T) {
 	classes := values[uint8](t, c, "classification")
 	number, total := values[uint8](t, c, "return_number"), values[uint8](t, c, "number_of_returns")
 	assert.Equal(t, []uint8{1, 2, 3, 4, 5, 6}, distinct(classes))
-	assert.Subset(t, distinct(total), []uint8{1, 2, 3})
+	assert.Equal(t, []uint8{1, 2, 3, 4, 5}, distinct(total))
 	assert.Greater(t, slices.Max(values[uint16](t, c, "intensity")), uint16(20_000))
 
 	pulses := 0

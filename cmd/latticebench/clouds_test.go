@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,15 +25,19 @@ func textFile(t *testing.T, dir, name, text string) string {
 
 func TestInfoOfACloud(t *testing.T) {
 	path := textFile(t, t.TempDir(), "a.txt", "X;Y;Z;Intensity;Empty\n1,5;2;3;10;nan\nnan;0;0;20;nan\n2,5;4;3;60;nan\n")
-	assert.Subset(t, decode[map[string]any](t, latticebench(t, "info", path, "--json")), map[string]any{
-		"format": "text", "points": 3.0, "finite": 2.0, "min": []any{1.5, 2.0, 3.0}, "max": []any{2.5, 4.0, 3.0}, "mean": []any{2.0, 3.0, 3.0},
-		"attributes": map[string]any{
-			"intensity": map[string]any{"type": "float64", "min": 10.0, "max": 60.0, "mean": 30.0},
-			"empty":     map[string]any{"type": "float64", "min": nil, "max": nil, "mean": nil},
-		},
-	})
+	assert.JSONEq(t, `{
+		"format": "text", "detail": "separated by semicolons, decimal comma", "points": 3, "finite": 2,
+		"min": [1.5, 2, 3], "max": [2.5, 4, 3], "mean": [2, 3, 3],
+		"attributes": {
+			"intensity": {"type": "float64", "min": 10, "max": 60, "mean": 30},
+			"empty": {"type": "float64", "min": null, "max": null, "mean": null}
+		}
+	}`, done(t, "info", path, "--json").stdout)
 	assert.Contains(t, latticebench(t, "info", path).stdout, "3, of which 1 are not finite")
-	assert.Subset(t, decode[map[string]any](t, latticebench(t, "info", scan(t), "--json")), map[string]any{"points": 0.0, "min": nil, "mean": nil})
+	assert.JSONEq(t, `{
+		"format": "bin", "detail": "4 float32 columns", "points": 0, "finite": 0, "min": null, "max": null, "mean": null,
+		"attributes": {"intensity": {"type": "float32", "min": null, "max": null, "mean": null}}
+	}`, done(t, "info", scan(t), "--json").stdout)
 
 	path = textFile(t, t.TempDir(), "b.txt", "7 8 9\n1|1,234|2,345|3,456\n")
 	o := latticebench(t, "info", path, "--json", "--skip-lines", "1", "--delimiter", "bar", "--decimal", "comma", "--names", "_,z,y,x")
@@ -47,7 +52,9 @@ func TestConvertThroughEveryFormat(t *testing.T) {
 		from = to
 	}
 	want, got := decode[cloudInfo](t, latticebench(t, "info", street, "--json")), decode[cloudInfo](t, latticebench(t, "info", from, "--json"))
+	require.Len(t, got.Mean, 3)
 	assert.InDeltaSlice(t, want.Mean, got.Mean, 1e-6)
+	require.Equal(t, []string{"classification", "instance", "intensity"}, keysOf(want.Attributes))
 	for name, a := range want.Attributes {
 		assert.InDelta(t, *a.Mean, *got.Attributes[name].Mean, 1e-7, name)
 	}
@@ -65,16 +72,18 @@ func TestRunChangesOnlyTheClassification(t *testing.T) {
 	in, picture := filepath.Join(dir, "in.las"), filepath.Join(dir, "out.png")
 	require.Equal(t, exitDone, latticebench(t, "convert", street, in).status)
 	before := kit.Must(cloud.ReadFile(in))
-	for _, name := range []string{"out.las", "out.ply", "out.pcd", "out.csv"} {
-		o := latticebench(t, append([]string{"run", in, "--out", filepath.Join(dir, name), "--picture", picture, "--keep", "none"}, classifier...)...)
-		require.Equal(t, exitDone, o.status, o.stderr)
-		after := kit.Must(cloud.ReadFile(filepath.Join(dir, name)))
-		require.Equal(t, before.Points, after.Points)
-		require.Len(t, after.Attributes, len(before.Attributes))
-		for _, a := range before.Attributes {
+	require.Len(t, before.Points, 2243)
+	want := before.With(cloud.NewAttribute("classification", slices.Repeat([]uint8{5}, len(before.Points))))
+	for name, flags := range map[string][]string{"out.las": {"--picture", picture}, "out.ply": nil, "out.pcd": nil, "out.csv": nil} {
+		out := filepath.Join(dir, name)
+		done(t, slices.Concat([]string{"run", in, "--out", out, "--keep", "none"}, classifier, flags)...)
+		after := kit.Must(cloud.ReadFile(out))
+		require.Equal(t, want.Points, after.Points)
+		require.Len(t, after.Attributes, len(want.Attributes))
+		for _, a := range want.Attributes {
 			got := kit.Must(after.Attribute(a.Name()))
-			for i := range before.Points {
-				require.InDelta(t, map[bool]float64{true: 5, false: a.At(i)}[a.Name() == "classification"], got.At(i), 1e-7, a.Name())
+			for i := range want.Points {
+				require.InDelta(t, a.At(i), got.At(i), 1e-7, a.Name())
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,23 +14,31 @@ import (
 
 func TestInfoOnOddFiles(t *testing.T) {
 	for _, c := range []struct {
-		file         string
-		points       int64
-		detail, note string
+		file   string
+		points int64
+		detail string
+		notes  []string
 	}{
-		{"six_columns.bin", 200, "6 float32 columns", "rows of 6"},
-		{"doubles.bin", 200, "4 float64 columns", ""},
-		{"count_too_low.pts", 9, "", "declares 8 points, but 9"},
-		{"one_row_too_many.ply", 2, "", "more rows than the header declares"},
-		{"odd_face_row.ply", 3, "", ""},
-		{"bool_property.ply", 2, "", ""},
+		{"six_columns.bin", 200, "6 float32 columns", []string{
+			"the values repeat in rows of 6, and are read so; --columns gives another number",
+		}},
+		{"doubles.bin", 200, "4 float64 columns", nil},
+		{"count_too_low.pts", 9, "separated by blanks, decimal point", []string{
+			"the columns have no names, and are taken as x,y,z,intensity,red,green,blue; --names gives others",
+			"line 1 declares 8 points, but 9 follow it; the count is ignored, and all are read",
+		}},
+		{"one_row_too_many.ply", 2, "ascii", []string{
+			"there are more rows than the header declares: 1, from line 10 on, are not read; raise its count to read them",
+		}},
+		{"odd_face_row.ply", 3, "ascii", []string{`the "face" element (1) is not read`}},
+		{"bool_property.ply", 2, "binary, little-endian", nil},
 	} {
 		o := latticebench(t, "info", kit.Shared(t, "faults/"+c.file), "--json")
 		require.Equal(t, exitDone, o.status, o.stderr)
 		info := decode[cloudInfo](t, o)
 		assert.Equal(t, c.points, info.Points, c.file)
-		assert.Contains(t, info.Detail, c.detail)
-		assert.Contains(t, strings.Join(info.Notes, "\n"), c.note)
+		assert.Equal(t, c.detail, info.Detail, c.file)
+		assert.Equal(t, c.notes, info.Notes, c.file)
 	}
 	o := latticebench(t, "info", kit.Shared(t, "faults/flat.npy"))
 	assert.Equal(t, exitFailed, o.status)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,7 +36,7 @@ func TestWithheldPointsKeepTheirClassesAndChangeNoOthers(t *testing.T) {
 	require.Len(t, got, len(want)+60)
 	assert.Equal(t, want, got[:len(want)])
 	assert.Equal(t, before[len(want):], got[len(want):])
-	assert.Subset(t, []uint8{7, 18}, got[len(want):])
+	assert.Equal(t, slices.Concat(slices.Repeat([]uint8{7}, 30), slices.Repeat([]uint8{18}, 30)), got[len(want):])
 }
 
 func TestEveryCommandRefusesWhatIsNotProjected(t *testing.T) {
@@ -49,5 +50,6 @@ func TestEveryCommandRefusesWhatIsNotProjected(t *testing.T) {
 
 func TestASurveyThatIsLabelledInOneCornerIsValidatedThere(t *testing.T) {
 	args := []string{"train", variant(t, "label_corner"), "--classes", "ground=2,vegetation=5,building=6", "--out", t.TempDir(), "--json"}
-	assert.NotEmpty(t, decode[trainReport](t, done(t, append(args, quickly...)...)).Validation.IoU)
+	report := decode[trainReport](t, done(t, append(args, quickly...)...))
+	assert.Equal(t, []string{"building", "ground", "vegetation"}, keysOf(report.Validation.IoU))
 }

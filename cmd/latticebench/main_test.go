@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -43,6 +44,29 @@ func decode[T any](t *testing.T, o outcome) (value T) {
 	return value
 }
 
+// takeMeasured removes the keys whose values vary from run to run, so that the rest can be compared whole.
+// Each must be a positive number.
+func takeMeasured(t *testing.T, object map[string]any, keys ...string) {
+	t.Helper()
+	for _, key := range keys {
+		require.IsType(t, 0.0, object[key], key)
+		assert.Positive(t, object[key], key)
+		delete(object, key)
+	}
+}
+
+// takeTimes is takeMeasured for a report of run. A time may be rounded to 0.
+func takeTimes(t *testing.T, report map[string]any) {
+	t.Helper()
+	takeMeasured(t, report, "frame_ms")
+	require.IsType(t, 0.0, report["seconds"])
+	assert.Equal(t, []string{"maps", "network", "output", "voxelize"}, keysOf(report["stages_ms"].(map[string]any)))
+	delete(report, "seconds")
+	delete(report, "stages_ms")
+}
+
+func keysOf[V any](object map[string]V) []string { return slices.Sorted(maps.Keys(object)) }
+
 func scan(t *testing.T, values ...float32) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "scan.bin")
@@ -65,13 +89,13 @@ func TestRunReportsTheFixedKeys(t *testing.T) {
 	o := latticebench(t, "run", street, "--model", "resunet42", "--width", "0.25", "--backend", "cpu", "--threads", "2", "--repeat", "3", "--json")
 	report := decode[map[string]any](t, o)
 	assert.Empty(t, o.stderr)
-	assert.Subset(t, report, map[string]any{
-		"points": 2243.0, "voxels": 1993.0, "backend": "cpu", "isa": kit.CPU().ISA(), "threads": 2.0,
-		"precision": "f32", "tiles": 1.0, "frames": 3.0, "weights": "seeded random",
-	})
-	assert.Positive(t, report["gflop"])
-	assert.Positive(t, report["frame_ms"])
-	assert.Len(t, report["stages_ms"], 4)
+	takeTimes(t, report)
+	assert.Equal(t, map[string]any{
+		"cloud": street, "model": "resunet42", "width": 0.25, "voxel_size": 0.05, "weights": "seeded random",
+		"points": 2243.0, "skipped": 0.0, "noise": 0.0, "outside": 0.0, "voxels": 1993.0, "channels": 24.0,
+		"gflop": 0.349999296, "backend": "cpu", "isa": kit.CPU().ISA(), "threads": 2.0,
+		"precision": "f32", "tiles": 1.0, "frames": 3.0,
+	}, report)
 }
 
 func TestFlagsThatMustNotChangeTheOutput(t *testing.T) {
@@ -200,24 +224,38 @@ func TestErrorsAreOneLineWithTheRightStatus(t *testing.T) {
 }
 
 func TestBenchReportsTheFixedKeys(t *testing.T) {
-	report := decode[struct {
-		Environment map[string]any
-		Voxels      int
-		Results     []map[string]any
-	}](t, latticebench(t, "bench", "--cloud", street, "--case", "subm32", "--repeat", "2", "--json"))
-	assert.Equal(t, 1993, report.Voxels)
-	assert.Contains(t, report.Environment, "isa")
-	require.Len(t, report.Results, 1)
-	assert.Equal(t, "subm32", report.Results[0]["name"])
-	assert.Positive(t, report.Results[0]["median_ms"])
+	o := done(t, "bench", "--cloud", street, "--case", "subm32", "--backend", "cpu", "--repeat", "2", "--json")
+	report := decode[map[string]any](t, o)
+	environment := report["environment"].(map[string]any)
+	results := report["results"].([]any)
+	assert.Equal(t, map[string]any{
+		"version": 1.0, "cloud": "street_2k.bin", "points": 2243.0, "skipped": 0.0, "voxel_size": 0.05, "voxels": 1993.0,
+		"environment": environment, "results": results,
+	}, report)
+	assert.Equal(t, []string{
+		"arch", "backend", "bandwidth_gbs", "dtype", "go", "hardware", "isa", "os", "peak_gflops", "peak_int8_gops", "threads",
+	}, keysOf(environment))
+
+	require.Len(t, results, 1)
+	result := results[0].(map[string]any)
+	takeMeasured(t, result, "median_ms", "p90_ms", "runs", "allocations", "allocated_bytes", "share", "max_error")
+	assert.NotEmpty(t, result["samples_ms"])
+	assert.Contains(t, []any{"arithmetic", "memory"}, result["limit"], "which binds depends on the machine")
+	delete(result, "samples_ms")
+	delete(result, "limit")
+	assert.Equal(t, map[string]any{
+		"name": "subm32", "cloud": "street_2k.bin", "voxels": 1993.0, "checked_voxels": 1993.0, "gflop": 0.018823168,
+		"backend": "cpu", "threads": float64(kit.CPU().Threads()), "dtype": "float32",
+	}, result)
 }
 
 func TestDevices(t *testing.T) {
 	available := map[any]any{}
 	for _, d := range decode[[]map[string]any](t, latticebench(t, "devices", "--json")) {
+		assert.Equal(t, []string{"available", "detail", "name"}, keysOf(d))
 		available[d["name"]] = d["available"]
 		assert.NotEmpty(t, d["detail"])
 	}
-	assert.Subset(t, available, map[any]any{"cpu": true, "ref": true, "cudasim": true, "cuda": kit.HasCard(t)})
+	assert.Equal(t, map[any]any{"cpu": true, "ref": true, "cudasim": true, "cuda": kit.HasCard(t)}, available)
 	assert.Regexp(t, `(?m)^cpu +yes`, latticebench(t, "devices").stdout)
 }

@@ -22,7 +22,9 @@ func TestVerifyCountsEachCaseOnEachBackEnd(t *testing.T) {
 	args := []string{"verify", dir, "--backend", "ref|cpu", "--case", "^dense_(softmax|embed)", "--json"}
 	o := latticebench(t, args...)
 	assert.Equal(t, exitDone, o.status)
-	assert.Subset(t, decode[map[string]any](t, o), map[string]any{"passed": 4.0, "failed": 0.0})
+	assert.Equal(t, []string{"cases", "failed", "passed"}, keysOf(decode[map[string]any](t, o)))
+	report := decode[verifyReport](t, o)
+	assert.Equal(t, []int{4, 0}, []int{report.Passed, report.Failed})
 
 	kit.EditTensors(t, filepath.Join(dir, "dense_softmax", "expected.safetensors"), func(e map[string]*tensorfile.Entry) {
 		for _, entry := range e {
@@ -31,14 +33,20 @@ func TestVerifyCountsEachCaseOnEachBackEnd(t *testing.T) {
 	})
 	o = latticebench(t, args...)
 	assert.Equal(t, exitFailed, o.status)
-	report := decode[verifyReport](t, o)
+	report = decode[verifyReport](t, o)
 	assert.Equal(t, []int{2, 2}, []int{report.Passed, report.Failed})
+	passed := map[string]bool{}
 	for _, c := range report.Cases {
-		if assert.Equal(t, c.Name != "dense_softmax", c.OK); !c.OK {
+		passed[c.Name+" on "+c.Backend] = c.OK
+		if !c.OK {
 			assert.InDelta(t, 1, *c.MaxError, 1e-5)
 			assert.Contains(t, c.Error, "beyond the tolerance")
 		}
 	}
+	assert.Equal(t, map[string]bool{
+		"dense_embedding_lookup on cpu": true, "dense_softmax on cpu": false,
+		"dense_embedding_lookup on ref": true, "dense_softmax on ref": false,
+	}, passed)
 }
 
 func TestAnExportedModelRunsAsItDidAndIsDescribed(t *testing.T) {
@@ -51,6 +59,7 @@ func TestAnExportedModelRunsAsItDidAndIsDescribed(t *testing.T) {
 	want, _ := output(t, append([]string{street, "--backend", "cpu"}, settings...)...)
 	o = latticebench(t, "run", street, "--model", dir, "--backend", "cpu", "--out", out)
 	assert.Empty(t, o.stderr)
+	require.Len(t, want, 2243*12)
 	written := kit.Must(os.ReadFile(out))
 	assert.Equal(t, hostmem.As[byte](want), written[len(written)-4*len(want):])
 

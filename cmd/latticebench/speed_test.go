@@ -35,7 +35,7 @@ func TestTheLayersAddUpToTheFrame(t *testing.T) {
 		total += layer.GFLOP
 	}
 	assert.InEpsilon(t, report.GFLOP, total, 1e-9)
-	assert.Subset(t, []any{report.Layers[0].Rows, report.Layers[0].Channels}, []any{report.Voxels, 4})
+	assert.Equal(t, []int{report.Voxels, 4}, []int{report.Layers[0].Rows, report.Layers[0].Channels})
 }
 
 func TestBenchSweepsComparesAndDraws(t *testing.T) {

@@ -76,5 +76,5 @@ func TestAFolderOfResultsIsCreated(t *testing.T) {
 func TestVersionAndCompletion(t *testing.T) {
 	assert.Regexp(t, `^latticebench version \S+\n$`, latticebench(t, "--version").stdout)
 	assert.Contains(t, latticebench(t, "completion", "bash").stdout, "__start_latticebench")
-	assert.Contains(t, latticebench(t, "__complete", "run", "--precision", "").stdout, "bf16\nf16\nf32\nint8\n")
+	assert.Equal(t, "bf16\nf16\nf32\nint8\n:4\n", latticebench(t, "__complete", "run", "--precision", "").stdout)
 }

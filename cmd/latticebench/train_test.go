@@ -44,7 +44,14 @@ func TestTheDefaultModelClassifiesASurvey(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out.las")
 	o := latticebench(t, "run", town, "--out", out, "--backend", "cpu", "--json")
 	assert.Empty(t, o.stderr)
-	assert.Subset(t, decode[map[string]any](t, o), map[string]any{"model": "aerial", "weights": "stored"})
+	report, d := decode[map[string]any](t, o), kit.CPU()
+	takeTimes(t, report)
+	assert.Equal(t, map[string]any{
+		"cloud": town, "out": out, "model": "aerial", "voxel_size": 0.2, "weights": "stored",
+		"points": 38559.0, "skipped": 0.0, "noise": 0.0, "outside": 0.0, "voxels": 37299.0, "channels": 4.0,
+		"gflop": 2.805441088, "backend": "cpu", "isa": d.ISA(), "threads": float64(d.Threads()),
+		"precision": "f32", "tiles": 1.0, "frames": 1.0,
+	}, report)
 	assert.InDelta(t, 1, decode[evalReport](t, latticebench(t, "eval", out, "--backend", "cpu", "--json")).Accuracy, 0)
 	assert.Greater(t, decode[evalReport](t, latticebench(t, "eval", town, "--json")).Accuracy, 0.9)
 	assert.Contains(t, latticebench(t, "run", street).stderr, "lacks return_number")

@@ -20,7 +20,9 @@ import (
 // from PyTorch's tensors: name, type, shape and bytes, in order.
 func TestAgreesWithPyTorch(t *testing.T) {
 	table := strings.TrimSpace(string(contentOf(t, filepath.Join(fixtures, "expected.tsv"))))
-	for _, row := range strings.Split(table, "\n")[1:] {
+	rows := strings.Split(table, "\n")[1:]
+	require.NotEmpty(t, rows)
+	for _, row := range rows {
 		want := strings.Split(row, "\t")
 		t.Run(want[0], func(t *testing.T) {
 			path := filepath.Join(fixtures, want[0])

@@ -1,6 +1,7 @@
 package segment_test
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -65,7 +66,7 @@ func TestTheHeldOutPartHasLabels(t *testing.T) {
 	}
 	_, history := trained(t, c, o)
 	require.Len(t, history.Validations, 2)
-	assert.NotEmpty(t, history.Validations[0].IoU)
+	assert.Equal(t, []string{"building", "ground", "vegetation"}, slices.Sorted(maps.Keys(history.Validations[0].IoU)))
 
 	clear(labels)
 	labels[0], labels[1] = 2, 6

@@ -78,7 +78,9 @@ func TestFilesAreWrittenBackUnchanged(t *testing.T) {
 }
 
 func TestRealFilesAreWrittenBack(t *testing.T) {
-	for _, path := range kit.Must(filepath.Glob(filepath.Join(kit.Shared(t, "formats"), "la?", "*.la?"))) {
+	paths := kit.Must(filepath.Glob(filepath.Join(kit.Shared(t, "formats"), "la?", "*.la?")))
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			data := kit.Must(os.ReadFile(path))
 			b, h := read(t, data)

@@ -37,6 +37,7 @@ func requireDigest(t *testing.T, name string, f file) {
 func (f file) tableOffset() int64 { return int64(le.Uint64(f.data[f.PointOffset:])) }
 
 func TestFixtures(t *testing.T) {
+	require.NotEmpty(t, digests())
 	require.Len(t, digests(), len(kit.Must(filepath.Glob("testdata/*.laz"))))
 	for name := range digests() {
 		t.Run(name, func(t *testing.T) { requireDigest(t, name, fixture(name)) })

@@ -30,6 +30,7 @@ func fixtures() map[string][]byte {
 
 func TestWhatNumPyWrites(t *testing.T) {
 	require.Len(t, fixtures(), 6)
+	require.Contains(t, fixtures(), "structured.npy")
 	for name, data := range fixtures() {
 		b, _, err := open.Read(t, data, pointfile.Options{})
 		require.NoError(t, err, name)
@@ -39,7 +40,8 @@ func TestWhatNumPyWrites(t *testing.T) {
 			assert.Equal(t, []float64{v, v + 1, v + 2, v + 3}, append(p[:], b.Find("intensity").At(i)), name)
 		}
 		if name == "structured.npy" {
-			assert.Subset(t, filekit.Describe(b), []string{"name string", "höhe_ü€ uint8", "pair_0 int16", "pair_1 int16"})
+			want := []string{"name string", "intensity float32", "höhe_ü€ uint8", "pair_0 int16", "pair_1 int16"}
+			assert.Equal(t, want, filekit.Describe(b))
 			assert.Equal(t, []float64{1, -1, 7}, []float64{b.Find("höhe_ü€").At(5), b.Find("pair_0").At(5), b.Find("pair_1").At(5)})
 		}
 		for end := len(data) - 1; end >= 0; end -= 7 {
@@ -57,6 +59,7 @@ func TestStructuredArraysInEitherOrder(t *testing.T) {
 		b, header, err := open.Read(t, kit.Must(os.ReadFile("testdata/records/"+name+".npy")), pointfile.Options{})
 		require.NoError(t, err, name)
 		require.Equal(t, []string{"kind string", "raw string", "time int64", "half float32"}, filekit.Describe(b))
+		require.Len(t, b.Points, 6)
 		for i, p := range b.Points {
 			assert.Equal(t, [3]float64{float64(i), float64(10 * i), 0.5}, p, name)
 			assert.Equal(t, fmt.Sprint("é€", i), pointfile.Strings(b.Find("kind"))[i])

@@ -54,7 +54,8 @@ func TestRecognizes(t *testing.T) {
 }
 
 func TestPCL(t *testing.T) {
-	for _, path := range fixtures {
+	encodings := []string{"ascii", "binary", "binary_compressed"}
+	for file, path := range fixtures {
 		data := string(kit.Must(os.ReadFile(path)))
 		b, h := read(t, data)
 		require.Len(t, b.Points, 120)
@@ -70,7 +71,7 @@ func TestPCL(t *testing.T) {
 				require.InDelta(t, want, b.Attributes[column].Values.At(i), 0)
 			}
 		}
-		assert.Contains(t, h.Detail, ", organised 12 x 10")
+		assert.Equal(t, encodings[file]+", organised 12 x 10", h.Detail)
 		assert.Empty(t, h.Notes)
 		for n := 0; n < len(strings.TrimRight(data, "\x00"))-8; n += 13 {
 			require.ErrorIs(t, failure(t, data[:n]), pointfile.ErrCorrupt, "%s cut at %d", path, n)

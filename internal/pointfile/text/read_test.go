@@ -122,7 +122,7 @@ func TestValuesAndNotes(t *testing.T) {
 		{text: "1,234;5,678;9,012", o: options{Decimal: ','}, want: "[[1.234 5.678 9.012]]"},
 		{text: "1,234;5,678;9,012", o: options{Decimal: '.'}, want: "[[1234 5678 9012]]", note: "separate thousands"},
 		{text: "1.234,5;2.000;3", want: "[[1234.5 2000 3]]", note: "separate thousands"},
-		{text: "1,234.5 2,000 -1,000.25", want: "[[1234.5 2000 -1000.25]]"},
+		{text: "1,234.5 2,000 -1,000.25", want: "[[1234.5 2000 -1000.25]]", note: "separate thousands"},
 		{text: "1 234,5;2\u00a0000;1'000", want: "[[1234.5 2000 1000]]"},
 		{text: "1,5,-2,5,3,05", o: options{Decimal: ','}, want: "[[1.5 -2.5 3.05]]"},
 		{text: "1,5,2,5,3,5", o: options{Decimal: '.'}, want: "[[1 5 2]] red[5] green[3] blue[5]", note: "cloud.WithNames"},
@@ -135,14 +135,14 @@ func TestValuesAndNotes(t *testing.T) {
 		{text: "x y z kind\n1 2 3 tree\n", want: "[[1 2 3]] kind[tree]"},
 		{text: "x,y,z,label,classification\n1,2,3,tree,pole 1 # 2\n", want: "[[1 2 3]] label[tree] classification_text[pole 1 # 2]"},
 		{text: "x,y,z,id\n1,2,3,007\n", want: "[[1 2 3]] id[007]"},
-		{text: "1 2 3 1700000000.25\n", want: "[[1 2 3]] column4[1700000000.25]"},
+		{text: "1 2 3 1700000000.25\n", want: "[[1 2 3]] column4[1700000000.25]", note: "taken as x,y,z,column4;"},
 		{text: "x,y,z,t\n1,2,3,1700000000123456789\n1,2,3,\n", want: "[[1 2 3] [1 2 3]] t[1700000000123456789 ]"},
 		{text: "x,y,z,t\n1,2,3,1700000000.123456789\n", want: "[[1 2 3]] t[1700000000.123456789]"},
 		{text: "x,y,z,t\n1,2,3,1700000000.123456717\n", want: "[[1 2 3]] t[1700000000.1234567]"}, // printed from a float64
 		{text: "1\n1 2 3\n4 5 6\n", want: "[[1 2 3] [4 5 6]]", note: "declares 1 points, but 2 follow"},
 		{text: "My scan\n1 2 3\n", want: "[[1 2 3]]", note: `line 1, "My scan"`},
 		{text: "1 2 3\n#4 5 6\n", want: "[[1 2 3]]", note: "comment lines"},
-		{text: "1 2 3 4\n5 6 7 8\n", want: "[[1 2 3] [5 6 7]] intensity[4 8]"},
+		{text: "1 2 3 4\n5 6 7 8\n", want: "[[1 2 3] [5 6 7]] intensity[4 8]", note: "taken as x,y,z,intensity;"},
 		{text: "1 2 3\n2 2 3\n3 2 3\n", want: "[[1 2 3] [2 2 3] [3 2 3]]", note: "point numbers"},
 		{text: "7,10.5,20.5,3,TREE\n", o: named("_,y,x,z,_"), want: "[[20.5 10.5 3]]"},
 		{text: "lon,lat,h\n1,2,3\n", o: named("x,y,z"), want: "[[1 2 3]]", note: "cloud.WithNames used"},
@@ -153,6 +153,7 @@ func TestValuesAndNotes(t *testing.T) {
 			b, h, err := open.Read(t, []byte(c.text), c.o)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, show(b))
+			assert.Equal(t, c.note == "", len(h.Notes) == 0, h.Notes)
 			assert.Contains(t, strings.Join(h.Notes, "\n"), c.note)
 		})
 	}
@@ -168,7 +169,7 @@ func TestFilesFromNumPyAndPandas(t *testing.T) {
 	}
 	want.Attributes = []pointfile.Attribute{{Name: "intensity", Values: pointfile.ColumnOf(intensity)}}
 	paths := kit.Must(filepath.Glob("testdata/*.*"))
-	require.NotEmpty(t, paths)
+	require.Len(t, paths, 6)
 	for _, path := range paths {
 		t.Run(path, func(t *testing.T) {
 			got, _, err := open.Read(t, kit.Must(os.ReadFile(path)), options{})
