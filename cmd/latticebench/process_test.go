@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -21,28 +19,44 @@ import (
 	"github.com/golattice/go-lattice/tensor"
 )
 
-var binaryDir string
+// asCommand is the variable that makes the test binary act as the command, which saves building that.
+const asCommand = "LATTICE_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
-	binaryDir = kit.Must(os.MkdirTemp("", "latticebench"))
-	defer func() { _ = os.RemoveAll(binaryDir) }()
+	if os.Getenv(asCommand) != "" {
+		main()
+	}
 	m.Run()
 }
 
-var binaryPath = sync.OnceValue(func() string {
-	exe := filepath.Join(binaryDir, "latticebench.exe")
-	build := exec.CommandContext(context.Background(), "go", "build", "-o", exe, ".")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if log, err := build.CombinedOutput(); err != nil {
-		panic(string(log))
-	}
-	return exe
-})
+var testBinary = kit.Must(os.Executable())
 
-func TestTheBinaryNeedsNothingInstalled(t *testing.T) {
+// process prepares a program, with an environment in which testBinary is the command.
+func process(t *testing.T, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Env = append(os.Environ(), asCommand+"=1")
+	return cmd
+}
+
+func TestTheCommandNeedsNothingInstalled(t *testing.T) {
+	checkNeedsNothingInstalled(t, testBinary)
+}
+
+func TestTheBuildWithoutCgoNeedsNothingInstalled(t *testing.T) {
+	kit.Slow(t) // compiles most packages again
+	exe := filepath.Join(t.TempDir(), "latticebench.exe")
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", exe, ".")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	log, err := build.CombinedOutput()
+	require.NoError(t, err, string(log))
+	checkNeedsNothingInstalled(t, exe)
+}
+
+func checkNeedsNothingInstalled(t *testing.T, exe string) {
 	run := func(backend string) (string, int) {
-		cmd := exec.CommandContext(t.Context(), binaryPath(), "run", street, "--width", "0.125", "--backend", backend)
-		cmd.Env, cmd.Dir = []string{"PATH=", "CUDA_VISIBLE_DEVICES=-1"}, t.TempDir()
+		cmd := exec.CommandContext(t.Context(), exe, "run", street, "--width", "0.125", "--backend", backend)
+		cmd.Env = []string{"PATH=", "CUDA_VISIBLE_DEVICES=-1", asCommand + "=1"}
+		cmd.Dir = t.TempDir()
 		printed, _ := cmd.CombinedOutput()
 		return string(printed), cmd.ProcessState.ExitCode()
 	}
@@ -81,7 +95,7 @@ func TestASignalWhileWritingLeavesOnlyTheEarlierOutput(t *testing.T) {
 	require.NoError(t, os.WriteFile(large, slices.Repeat([]byte{0, 1, 2, 0x3f}, 16<<20), 0o600))
 	for signal, says := range map[os.Signal]string{os.Interrupt: "latticebench: interrupted\n", os.Kill: ""} {
 		var stderr strings.Builder
-		cmd := exec.CommandContext(t.Context(), binaryPath(), "convert", large, out)
+		cmd := process(t, testBinary, "convert", large, out)
 		cmd.Stderr = &stderr
 		require.NoError(t, cmd.Start())
 		require.Eventually(t, func() bool { return holds(cmd.Process, filepath.Dir(out)) }, time.Minute, time.Millisecond)
@@ -94,7 +108,7 @@ func TestASignalWhileWritingLeavesOnlyTheEarlierOutput(t *testing.T) {
 
 func TestAnInterruptEndsAWaitForAPipe(t *testing.T) {
 	earlierOutput(t)
-	cmd := exec.CommandContext(t.Context(), binaryPath(), "info", "/dev/stdin")
+	cmd := process(t, testBinary, "info", "/dev/stdin")
 	pipe := kit.Must(cmd.StdinPipe())
 	require.NoError(t, cmd.Start())
 	kit.Must(pipe.Write([]byte(strings.Repeat("1 2 3\n", 100_000)))) // more than a pipe holds, so it is reading
@@ -105,7 +119,8 @@ func TestAnInterruptEndsAWaitForAPipe(t *testing.T) {
 
 func TestAFullDiskLeavesOnlyTheEarlierOutput(t *testing.T) {
 	out, intact := earlierOutput(t)
-	printed, err := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -f 8 && exec "$@"`, "sh", binaryPath(), "run", street, "--out", out).CombinedOutput()
+	cmd := process(t, "sh", "-c", `ulimit -f 8 && exec "$@"`, "sh", testBinary, "run", street, "--out", out)
+	printed, err := cmd.CombinedOutput()
 	require.Error(t, err)
 	assert.Contains(t, string(printed), "latticebench: write "+out+": file too large\n")
 	intact()

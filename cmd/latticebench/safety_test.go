@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -77,14 +76,17 @@ func TestOnlyTheSameWorkIsSkipped(t *testing.T) {
 func TestAnotherProcessKnowsWhatIsDone(t *testing.T) {
 	args := []string{"run", street, "--out", filepath.Join(t.TempDir(), "out.ply"), "--precision", "int8"}
 	done(t, args...)
-	printed := kit.Must(exec.CommandContext(t.Context(), binaryPath(), append(args, "--skip-existing")...).Output())
+	printed := kit.Must(process(t, testBinary, append(args, "--skip-existing")...).Output())
 	assert.Contains(t, string(printed), "already done")
 }
 
 func TestAPipeKeepsToTheLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow without the assembly")
+	}
 	earlierOutput(t)
 	path, out := longSurvey(t), filepath.Join(t.TempDir(), "out.las")
-	cmd := exec.CommandContext(t.Context(), binaryPath(), "run", "/dev/stdin", "--max-memory", "90MB", "--out", out, "--json")
+	cmd := process(t, testBinary, "run", "/dev/stdin", "--max-memory", "90MB", "--out", out, "--json")
 	cmd.Stdin = strings.NewReader(string(kit.Must(os.ReadFile(path))))
 	report := decode[runReport](t, outcome{stdout: string(kit.Must(cmd.Output()))})
 	assert.Greater(t, report.Tiles, 1)

@@ -24,8 +24,8 @@ func replay(t *testing.T, d *tensor.Device, set string) {
 
 func TestEveryCaseOnEveryDevice(t *testing.T) {
 	kit.OnEachDevice(t, func(t *testing.T, d *tensor.Device) {
-		if testing.Short() && kit.Interpreted(d) {
-			t.Skip("slow under the race detector")
+		if kit.Interpreted(d) {
+			kit.Slow(t)
 		}
 		replay(t, d, kit.Testdata("conformance"))
 	})
