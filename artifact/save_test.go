@@ -90,60 +90,50 @@ func TestTracedModulesAreSavedAndLoadedToTheSameBits(t *testing.T) {
 	}
 }
 
-func TestVoxelizingGainsTheArgumentsThatTheFormatNeeds(t *testing.T) {
-	d := kit.CPU()
-	g := kit.Must(graph.Trace(func(xyz *tensor.Tensor) (*tensor.Tensor, error) {
-		x, _, _ := lattice.Voxelize(xyz, xyz, lattice.Cubes(0.3))
-		return lattice.DevoxelizeLinear(x, xyz, lattice.Cubes(0.3))
-	}, graph.Input{Name: "points", Device: d, Channels: 3}))
-	xyz, again := kit.Dense(d, kit.Seeded(1).Floats(90), 30, 3), reloaded(t, g)
-	inputs := kit.Must(again.Bind(map[string]*tensor.Tensor{
-		"points": xyz, "points_batch_indices": kit.Dense(d, make([]int32, 30)), "points_active_rows": kit.Dense(d, []int32{30}),
-	}, nil))
-	assert.Equal(t, results(t, g, xyz), results(t, again.Graph, inputs...))
-}
-
-func TestWhatTheFormatLacksIsNamed(t *testing.T) {
+func TestWhatIsRareIsSavedToo(t *testing.T) {
 	d := kit.CPU()
 	b, r := nn.NewBuilder(d, 1), kit.Seeded(1)
-	fixed := r.Sparse(r.Cells(3, 1), 2).On(d)
-	for says, m := range map[string]any{
-		"1: norm of 2 groups cannot be saved": nn.Sequential{nn.ReLU{}, &nn.InstanceNorm{}},
-		"crop from":                           nn.Crop{},
-		"no grouped convolution":              b.GroupedConv(2, 2, 2, kmap.Cube(3)),
-		"with padding or dilation":            b.GenerativeConv(2, 2, kmap.Cube(3).WithPadding(1)),
-		"one bounds policy":                   nn.Sequential{nn.MaxPool{Geometry: halve, Clip: true}, nn.MaxPool{Geometry: halve}},
-		"alpha must be":                       nn.LeakyReLU{Slope: -1},
-		"only with zeros":                     func(x sparse) (sparse, error) { return lattice.Join{Keep: lattice.Outer, LeftFill: 1}.Cat(x, x) },
-		"only finite":                         func(x sparse) (sparse, error) { return lattice.Reindex(x, x, math.Inf(1)) },
-		"eps must be":                         func(x sparse) (sparse, error) { return feature.LayerNorm(x, nil, nil, 0) },
-		"constants only as weights":           func(x sparse) (sparse, error) { return lattice.Add(x, fixed) },
-		"pool onto a target":                  func(x sparse) (sparse, error) { return conv.SumPool(x, kmap.Cube(3), conv.Onto(x)) },
+	x, fixed := r.Sparse(r.Cells(30, 1), 2).On(d), r.Sparse(r.Cells(3, 1), 2).On(d)
+	perChannel := kit.Must(b.Uniform(1, 2, 5).Quantize(tensor.Scheme{Encoding: tensor.SymmetricInt8, PerChannel: true}))
+	_, points, _ := lattice.Voxelize(b.Uniform(2, 9, 3), b.Uniform(1, 9, 1), lattice.Cubes(1))
+	for name, m := range map[string]any{
+		"clipped and not":    nn.Sequential{nn.MaxPool{Geometry: halve, Clip: true}, nn.MaxPool{Geometry: halve}},
+		"no bounds":          nn.Crop{Lo: [3]int{math.MinInt, 0, 0}, Hi: [3]int{math.MaxInt, 9, 9}},
+		"an infinite fill":   func(x sparse) (sparse, error) { return lattice.Reindex(x, fixed, math.Inf(-1)) },
+		"a sparse constant":  func(x sparse) (sparse, error) { return lattice.Add(x, fixed) },
+		"constant outputs":   func(sparse) (sparse, *tensor.Tensor, error) { return fixed, fixed.Features(), nil },
+		"one output twice":   func(x sparse) (sparse, sparse, *tensor.Tensor, error) { return x, x, x.Features(), nil },
+		"a scale by channel": func(x sparse) (sparse, error) { return feature.Linear(x, perChannel, nil) },
+		"names that collide": &struct {
+			*nn.Linear
+			X *nn.Linear `lattice:"weight"`
+		}{b.Linear(2, 2), b.Linear(2, 2)},
+		"points of another cloud": func(x sparse) (sparse, error) {
+			return points.Scatter(kit.Must(feature.Gather(x, kit.Dense(d, []int32{0, 1, 2, 3, 4, 5, 6, 7, 8}))))
+		},
 		"normalized strided": func(x sparse) (sparse, error) {
 			return conv.Strided(x, b.Uniform(1, 8, 2, 2), halve, conv.Normalized(1))
 		},
-		"cast to": func(x sparse) (*tensor.Tensor, error) { return x.Features().Cast(tensor.Float16) },
 	} {
-		dir := filepath.Join(t.TempDir(), "model")
-		err := kit.Err((&artifact.Artifact{Graph: kit.Must(graph.Trace(m, graph.Input{Device: d, Channels: 2}))}).Save(dir))
-		require.ErrorIs(t, err, artifact.ErrUnsupported, says)
-		require.ErrorContains(t, err, says)
-		assert.NoDirExists(t, dir)
+		g := kit.Must(graph.Trace(m, graph.Input{Device: d, Channels: 2}))
+		assert.Equal(t, results(t, g, x), results(t, reloaded(t, g).Graph, x), name)
 	}
-	g := kit.Must(graph.Trace(nn.ReLU{}, graph.Input{Device: d, Channels: 2, DType: tensor.BFloat16}))
-	assert.ErrorContains(t, kit.Err((&artifact.Artifact{Graph: g}).Save(t.TempDir())), "no bfloat16")
 }
 
-func TestSavingKeepsTheMetadataAndOtherFilesAndWarnsOfClipping(t *testing.T) {
+func TestSavingOverAnImportedModelReplacesItAndKeepsOtherFiles(t *testing.T) {
 	a, dir := kit.Must(artifact.Load(kit.CPU(), kit.Testdata("model_v1"))), fixture(t, "subm_k3_c3_5").Dir
-	warnings := kit.Must(a.Save(dir))
-	require.Len(t, warnings, 1)
-	assert.Contains(t, warnings[0], "will clip")
-	assert.Len(t, kit.Must(os.ReadDir(dir)), 5)
+	imported := kit.Must(os.ReadFile(filepath.Join(dir, "graph.mlir")))
+	assert.Empty(t, kit.Must(a.Save(dir)))
+	var names []string
+	for _, file := range kit.Must(os.ReadDir(dir)) {
+		names = append(names, file.Name())
+	}
+	assert.Equal(t, []string{"expected.safetensors", "graph.json", "inputs.safetensors", "model.json", "weights.safetensors"}, names)
 	assert.Equal(t, a.Metadata, kit.Must(artifact.Load(kit.CPU(), dir)).Metadata)
 
-	clipped := kit.Must(artifact.Load(kit.CPU(), kit.Testdata("conformance/conv_k1s2")))
-	assert.Empty(t, kit.Must(clipped.Save(t.TempDir())))
-	clipped.Metadata.Features = []string{"one"}
-	assert.ErrorIs(t, kit.Err(clipped.Save(t.TempDir())), tensor.ErrShape)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "graph.mlir"), imported, 0o600))
+	require.ErrorContains(t, kit.Err(artifact.Load(kit.CPU(), dir)), "the weights can be for only one")
+
+	a.Metadata.Features = []string{"one"}
+	assert.ErrorIs(t, kit.Err(a.Save(t.TempDir())), tensor.ErrShape)
 }

@@ -59,10 +59,11 @@ func hashQuery(_ context.Context, f *fixture) (job, error) {
 // kernelMap calls the back end itself, since anything above it would find the
 // map in its cache from the second run on.
 func kernelMap(_ context.Context, f *fixture) (job, error) {
-	cells, err := op.IndexCells((*op.Value)(f.coords))
+	support, err := op.Index((*op.Value)(f.coords), op.Finest())
 	if err != nil {
 		return job{}, err
 	}
+	cells := support.Cells()
 	g := backend.Geometry(kmap.Cube(3)).Centered()
 	m, err := f.backend.Map(cells, cells, g)
 	if err != nil {

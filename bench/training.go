@@ -6,6 +6,7 @@ import (
 
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/voxel"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"

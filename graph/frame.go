@@ -186,6 +186,17 @@ func (f *frame) flop(id int) (int64, error) {
 	return 0, nil
 }
 
+func (f *frame) totalFLOP() (total int64, _ error) {
+	for id := range f.values {
+		flop, err := f.flop(id)
+		if err != nil {
+			return 0, err
+		}
+		total += flop
+	}
+	return total, nil
+}
+
 func (f *frame) takeOutputs() []Value {
 	var outputs []Value
 	for i, v := range ir.Substitute(nil, f.graph.Outputs, f.values) {

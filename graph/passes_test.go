@@ -11,6 +11,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/pointwise"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/nn"
@@ -58,6 +59,6 @@ func TestEachPassAlone(t *testing.T) {
 		after := kit.Must(c.pass(g))
 		assert.Equal(t, []string{c.before, c.after}, []string{operators(g), operators(after)})
 		require.NoError(t, after.Verify())
-		kit.RequireSame(t, kit.Host(c.f(x), nil), kit.Host((&Plan{after, planStorage(after)}).Run(t.Context(), x)), 1e-6)
+		kit.RequireSame(t, kit.Host(c.f(x), nil), kit.Host(newPlan(after).Run(t.Context(), x)), 1e-6)
 	}
 }

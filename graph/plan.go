@@ -61,6 +61,22 @@ func (p *Plan) RunAll(ctx context.Context, inputs ...Value) ([]Value, error) {
 	return f.takeOutputs(), nil
 }
 
+// RunAndCount is [Plan.RunAll], and also returns what [Plan.FLOP] would, without running anything twice.
+func (p *Plan) RunAndCount(ctx context.Context, inputs ...Value) (outputs []Value, flop int64, err error) {
+	f := frame{Plan: p}
+	defer f.release()
+	if err := f.start(inputs); err != nil {
+		return nil, 0, err
+	}
+	if err := f.run(ctx, p.storage.stages); err != nil {
+		return nil, 0, err
+	}
+	if flop, err = f.totalFLOP(); err != nil {
+		return nil, 0, err
+	}
+	return f.takeOutputs(), flop, nil
+}
+
 // Prepare builds the coarser cells and the kernel maps that a run needs, up to the first operator whose rows
 // depend on data, and leaves them cached on the cells of the inputs. A run does this by itself; calling
 // Prepare first lets it overlap the previous frame, or be timed alone.
@@ -89,14 +105,7 @@ func (p *Plan) FLOP(ctx context.Context, inputs ...Value) (total int64, err erro
 	if err := f.infer(ctx, stages[last]); err != nil {
 		return 0, err
 	}
-	for id := range p.graph.Nodes {
-		flop, err := f.flop(id)
-		if err != nil {
-			return 0, err
-		}
-		total += flop
-	}
-	return total, nil
+	return f.totalFLOP()
 }
 
 // EstimateMemory returns the bytes of features in a run on that many cells, if they lie on surfaces,

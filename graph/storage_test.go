@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/golattice/go-lattice/internal/ir"
-	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/nn"
 )
@@ -22,7 +22,7 @@ func TestAChainTakesTwoBuffers(t *testing.T) {
 	p := planOf(t, func(b *nn.Builder) nn.Module {
 		return nn.Sequential{b.Linear(4, 4), b.Residual(4, 4), b.Residual(4, 4), b.Linear(4, 4), b.Linear(4, 4), b.Linear(4, 4)}
 	})
-	_, total := p.storage.layout(func(int) int { return alignment })
+	_, total := p.storage.stages[0].layout(func(int) int { return alignment })
 	assert.Equal(t, 2*alignment, total)
 }
 
@@ -45,16 +45,16 @@ func TestSpansThatAreAliveTogetherNeverOverlap(t *testing.T) {
 	r := kit.Seeded(1)
 	for range 200 {
 		const n = 12
-		s, sizes := storage{homes: make([]home, n)}, make([]int, n)
+		s, sizes := stage{end: n}, make([]int, n)
 		for owner := range sizes {
 			first := r.IntN(10)
-			s.spans, sizes[owner] = append(s.spans, span{owner, first, first + r.IntN(4)}), r.IntN(2000)
+			s.shared, sizes[owner] = append(s.shared, span{owner, first, first + r.IntN(4)}), r.IntN(2000)
 		}
 		offsets, total := s.layout(func(owner int) int { return sizes[owner] })
-		for i, a := range s.spans {
+		for i, a := range s.shared {
 			require.LessOrEqual(t, offsets[i]+sizes[i], total)
 			require.Zero(t, offsets[i]%alignment)
-			for j, b := range s.spans[:i] {
+			for j, b := range s.shared[:i] {
 				together := max(a.first, b.first) <= min(a.last, b.last)
 				require.False(t, together && max(offsets[i], offsets[j]) < min(offsets[i]+sizes[i], offsets[j]+sizes[j]))
 			}

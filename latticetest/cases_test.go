@@ -1,6 +1,7 @@
 package latticetest_test
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -16,11 +17,13 @@ import (
 
 // operands is what a case is built from: the worked example, or a random one of any size.
 type operands struct {
-	c      int             // the channels of the input
-	other  *lattice.Tensor // like the input, but with some other cells
-	finer  *lattice.Tensor // cells at half the input's stride along x
-	weight func(shape ...int) *tensor.Tensor
-	points func(*tensor.Device) (xyz, batch *tensor.Tensor)
+	c     int             // the channels of the input
+	other *lattice.Tensor // like the input, but with some other cells
+	finer *lattice.Tensor // cells at half the input's stride along x
+	// neighbours is the map of the input's cells along x, as a query of hashes gives it.
+	neighbours *tensor.Tensor
+	weight     func(shape ...int) *tensor.Tensor
+	points     func(*tensor.Device) (xyz, batch *tensor.Tensor)
 }
 
 type sparse = *lattice.Tensor
@@ -133,7 +136,7 @@ func cases(o operands) map[string]any {
 			return lattice.Batch(clouds...)
 		}),
 		"to dense": inside{nn.ToDense{}},
-		"from dense": untraced(func(x sparse) (sparse, error) {
+		"from dense": with(func(x sparse, _ []array) (sparse, error) {
 			return nn.FromDense{}.Forward(kit.Must(inside{nn.ToDense{}}.Forward(kit.Must(feature.ReLU(x)))))
 		}),
 		"bev reduction":          nn.BEVReduction{Axis: bev.X},
@@ -149,6 +152,9 @@ func cases(o operands) map[string]any {
 		"instance norm": &nn.InstanceNorm{},
 		"group norm":    &nn.GroupNorm{Groups: c / 2, Weight: w(c), Bias: w(c)},
 		"softmax":       nn.Softmax{},
+	}
+	for _, more := range []map[string]any{arithmeticCases(o), selectionCases(o), imageCases(o)} {
+		maps.Copy(all, more)
 	}
 	for name, layer := range map[string]nn.Module{
 		"relu": nn.ReLU{}, "leaky relu": nn.LeakyReLU{}, "sigmoid": nn.Sigmoid{}, "silu": nn.SiLU{}, "tanh": nn.Tanh{},

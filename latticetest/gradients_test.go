@@ -10,6 +10,7 @@ import (
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/cells"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/precision"
@@ -73,8 +74,14 @@ func problems(d *tensor.Device, dtype tensor.DType, rows, channels int) map[stri
 			return y, err
 		}, dtype, x.Features())
 	}
+	add("voxelize and gather", func(features *tensor.Tensor) (*tensor.Tensor, error) {
+		xyz, batch := o.points(d)
+		y, points, _ := lattice.Voxelize(xyz, kit.Must(features.Cast(tensor.Float32)), lattice.Grid{Size: [3]float64{2, 1, 1}, Batch: batch})
+		return points.Gather(y)
+	}, dtype, x.Features())
 	add("taken apart and made again", func(x sparse) (sparse, error) {
-		y := kit.Must(op.Apply(cells.Make{Layout: op.Layout{Stride: x.Stride()}}, ir.Unwrap(kit.Must(x.Coords())), ir.Unwrap(x.Features()), nil))
+		active := kit.Must(op.Apply(cells.RowCount{}, ir.Unwrap(x)))
+		y := kit.Must(op.Apply(cells.Make{Layout: op.Layout{Stride: x.Stride()}}, ir.Unwrap(kit.Must(x.Coords())), ir.Unwrap(x.Features()), active))
 		return x.WithFeatures(sparse(y).Features())
 	}, dtype, x)
 	return all
@@ -119,6 +126,7 @@ func (p problem) variables() (values map[string]*op.Value, with func(name string
 }
 
 func TestEveryGradientMatchesFiniteDifferences(t *testing.T) {
+	t.Parallel()
 	for name, p := range problems(home, tensor.Float64, 30, 6) {
 		t.Run(name, func(t *testing.T) {
 			h, tolerance, r, checked := 1e-6, 1e-6, kit.Seeded(1), 0
@@ -153,6 +161,7 @@ func TestEveryGradientMatchesFiniteDifferences(t *testing.T) {
 }
 
 func TestEveryDeviceGivesTheGradientsOfTheReference(t *testing.T) {
+	t.Parallel()
 	kit.OnEachDevice(t, func(t *testing.T, d *tensor.Device) {
 		if testing.Short() && kit.Interpreted(d) {
 			t.Skip("slow under the race detector")

@@ -17,6 +17,7 @@ import (
 	"github.com/golattice/go-lattice/feature"
 	"github.com/golattice/go-lattice/graph"
 	kit "github.com/golattice/go-lattice/internal/testkit"
+	"github.com/golattice/go-lattice/kmap"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/latticetest"
 	"github.com/golattice/go-lattice/nn"
@@ -49,8 +50,10 @@ func worked() (sparse, operands) {
 	}
 	other := kit.Sparse{Cells: []kit.Cell{{1, 0, 0, 0}, {0, 4, 0, 0}, {0, -1, 0, 0}, {0, 1, 0, 0}}, Channels: 2, Features: []float32{5, 6, -7, 8, 9, 1, 3, -4}}
 	finer := kit.Sparse{Cells: []kit.Cell{{0, 9, 0, 0}, {0, 1, 0, 0}, {0, 5, 0, 0}, {0, 2, 0, 0}}, Channels: 1, Features: make([]float32, 4)}
-	return upload(x, 2), operands{
-		c: 2, other: upload(other, 2), finer: upload(finer, 1),
+	input := upload(x, 2)
+	return input, operands{
+		neighbours: neighboursOf(input),
+		c:          2, other: upload(other, 2), finer: upload(finer, 1),
 		points: pointsAt([]float32{1.5, 0, 0.125, 2.5, 0.25, 0, 0.5, 0.75, 1, 8.5, 0, 0}, []int32{0, 0, 1, 0}),
 		weight: func(shape ...int) *tensor.Tensor {
 			ramp := make([]float32, product(shape))
@@ -60,6 +63,11 @@ func worked() (sparse, operands) {
 			return kit.Dense(home, ramp, shape...)
 		},
 	}
+}
+
+func neighboursOf(x sparse) *tensor.Tensor {
+	coords := kit.Must(x.Coords())
+	return kit.Must(kmap.Query(kit.Must(kmap.HashOffsets(coords, alongX(3, 1, 1, 1).Offsets())), kit.Must(kmap.Hash(coords))))
 }
 
 func product(shape []int) int {
@@ -77,8 +85,10 @@ func random(rows, channels int) (sparse, operands) {
 		batches[i], xyz[3*i] = r.Int32N(2), 5*xyz[3*i]
 	}
 	like := func(strideX int) sparse { return upload(r.Sparse(r.Cells(rows, 2), channels), strideX) }
-	return like(2), operands{
-		c: channels, other: like(2), finer: like(1), points: pointsAt(xyz, batches),
+	input := like(2)
+	return input, operands{
+		neighbours: neighboursOf(input),
+		c:          channels, other: like(2), finer: like(1), points: pointsAt(xyz, batches),
 		weight: func(shape ...int) *tensor.Tensor { return kit.Dense(home, r.Floats(product(shape)), shape...) },
 	}
 }
@@ -93,6 +103,7 @@ func prepare(module any, opts ...latticetest.Option) *latticetest.Subject {
 // The expected values come from the operators' definitions, written out in NumPy, and from
 // PyTorch's dense layers. None comes from this library.
 func TestEveryOperatorGivesTheWorkedValues(t *testing.T) {
+	t.Parallel()
 	var want map[string]latticetest.Output
 	require.NoError(t, json.Unmarshal(kit.Must(os.ReadFile(kit.Testdata("operators.json"))), &want))
 	x, o := worked()
@@ -111,6 +122,7 @@ func TestEveryOperatorGivesTheWorkedValues(t *testing.T) {
 }
 
 func TestEveryOperatorEqualsTheReference(t *testing.T) {
+	t.Parallel()
 	const every, notInterpreted = ".*", "ref|core|cpu.*|cuda(-.*)?"
 	for _, size := range []struct {
 		rows, channels int
@@ -143,39 +155,59 @@ func TestEveryOperatorEqualsTheReference(t *testing.T) {
 	}
 }
 
-// Each operator is traced twice: behind a convolution that it may be fused into, and on an
-// input that lies in a cat. Both write into a cat, so to columns of a wider buffer.
+// Each operator is traced twice: behind a convolution that it may be fused into, and on an input that lies
+// in a cat. A sparse result goes into a cat too, so it is written to columns of a wider buffer.
 func TestEveryOperatorGivesTheSameInAGraph(t *testing.T) {
+	t.Parallel()
 	x, o := random(20, 18)
-	first := &nn.Linear{Weight: o.weight(18, 18)}
+	first, second := &nn.Linear{Weight: o.weight(18, 18)}, &nn.Linear{Weight: o.weight(36, 18)}
 	kit.OnEachDevice(t, func(t *testing.T, d *tensor.Device) {
-		x, first := kit.Must(x.To(d)), kit.Must(precision.Convert(first, 0, precision.OnDevice(d)))
+		x, linear := kit.Must(x.To(d)), kit.Must(precision.Convert([]*nn.Linear{first, second}, 0, precision.OnDevice(d)))
+		in := graph.Input{Device: d, Channels: 18, Stride: x.Stride()}
 		for name, module := range cases(o) {
-			layer, ok := kit.Must(precision.Convert(module, 0, precision.OnDevice(d))).(nn.Module)
-			if !ok {
+			switch module.(type) {
+			case untraced, lookUp: // which read the cells
+				require.ErrorIs(t, traceError(module, in), graph.ErrTrace, name)
 				continue
 			}
-			forward := func(x sparse) (sparse, error) {
-				fused := kit.Must(layer.Forward(kit.Must(first.Forward(x))))
-				inCat := kit.Must(first.Forward(x))
-				wide := kit.Must(lattice.Cat(x, inCat))
-				y := kit.Must(layer.Forward(inCat))
-				if y.Stride() != x.Stride() {
-					wide = kit.Must(layer.Forward(kit.Must(feature.Linear(wide, kit.Dense(d, slices.Repeat([]float32{0.1}, 36*18), 36, 18), nil))))
-				}
-				return lattice.Cat(kit.Must(lattice.Reindex(wide, y, 0)), fused, y)
-			}
-			in := graph.Input{Device: d, Channels: 18, Stride: x.Stride()}
-			if _, ok := module.(untraced); ok {
-				require.ErrorIs(t, kit.Err(graph.Trace(layer.Forward, in)), graph.ErrTrace, name)
-				continue
-			}
-			g := kit.Must(graph.Trace(forward, in))
 			t.Run(name, func(t *testing.T) {
-				kit.RequireSame(t, kit.Host(forward(x)), kit.Host(kit.Must(g.Compile()).Run(t.Context(), x)), 1e-5)
+				switch layer := kit.Must(precision.Convert(module, 0, precision.OnDevice(d))).(type) {
+				case nn.Module:
+					forward := func(x sparse) (sparse, error) {
+						y := inThreePlaces(x, linear, layer.Forward)
+						return lattice.Cat(kit.Must(lattice.Reindex(y[2], y[1], 0)), y[0], y[1])
+					}
+					plan := kit.Must(kit.Must(graph.Trace(forward, in)).Compile())
+					kit.RequireSame(t, kit.Host(forward(x)), kit.Host(plan.Run(t.Context(), x)), 1e-5)
+				default:
+					forward := func(x sparse) ([]array, error) { return inThreePlaces(x, linear, layer.(nn.Head).Forward), nil }
+					got := kit.Must(kit.Must(kit.Must(graph.Trace(forward, in)).Compile()).RunAll(t.Context(), x))
+					require.Len(t, got, 3)
+					for i, want := range kit.Must(forward(x)) {
+						require.Equal(t, want.Shape(), got[i].(array).Shape())
+						kit.RequireClose(t, kit.Must(tensor.Values[float32](want)), kit.Must(tensor.Values[float32](got[i].(array))), 1e-5)
+					}
+				}
 			})
 		}
 	})
+}
+
+// inThreePlaces applies a layer behind a convolution, to a part of a cat, and after that cat.
+func inThreePlaces[Out any](x sparse, linear []*nn.Linear, layer func(sparse) (Out, error)) []Out {
+	fused := kit.Must(layer(kit.Must(linear[0].Forward(x))))
+	inCat := kit.Must(linear[0].Forward(x))
+	wide := kit.Must(lattice.Cat(x, inCat))
+	return []Out{fused, kit.Must(layer(inCat)), kit.Must(layer(kit.Must(linear[1].Forward(wide))))}
+}
+
+func traceError(module any, in graph.Input) (err error) {
+	defer func() {
+		if failure := recover(); failure != nil { // kit.Must in a case
+			err, _ = failure.(error)
+		}
+	}()
+	return kit.Err(graph.Trace(module, in))
 }
 
 func TestSumsAcrossRowsDoNotDependOnTheirOrderOrOnThreads(t *testing.T) {
@@ -203,6 +235,7 @@ func TestSumsAcrossRowsDoNotDependOnTheirOrderOrOnThreads(t *testing.T) {
 }
 
 func TestNaNComesThroughEveryOperatorAsInTheReference(t *testing.T) {
+	t.Parallel()
 	_, o := worked()
 	x := upload(kit.Sparse{
 		Cells:    []kit.Cell{{0, 1, 0, 0}, {0, 0, 0, 0}, {0, 4, 0, 0}, {1, 0, 1, 2}},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/hostmem"
@@ -22,6 +23,12 @@ type frame struct {
 	meter  *op.Meter
 	x      *lattice.Tensor
 	points *voxel.Points
+	where  *placement
+	shifts [3]shift
+
+	// flop is the work of a run, if countsFLOP was set. On a card, counting has to wait for it.
+	countsFLOP bool
+	flop       int64
 
 	// These are set for a whole cloud.
 	census census
@@ -85,7 +92,8 @@ func (m *Model) width() int { return 3 + len(m.channels) }
 // voxelize calls use, and then frees the voxels along with every map that was built on them.
 func (f *frame) voxelize(t *table, where *placement, use func(*frame) error) error {
 	defer f.device.Hold().Release() // in case it is closed meanwhile
-	layout, err := f.localize(t, where)
+	f.where = where
+	layout, err := f.localize(t)
 	if err := cmp.Or(f.device.Check(), err); err != nil {
 		return err
 	}
@@ -113,40 +121,48 @@ func (f *frame) voxelize(t *table, where *placement, use func(*frame) error) err
 	return use(f)
 }
 
-// predict runs the network.
+// predict runs the network, and gives each point its rows.
 func (f *frame) predict(ctx context.Context, r *Result) error {
-	b, last := f.device.Backend(), f.start
-	lap := func(stage *time.Duration) error {
-		err := b.Sync()
-		now := time.Now()
-		*stage, last = now.Sub(last), now
-		return err
-	}
 	r.Voxels, r.Tiles, r.Notes = f.x.Len(), 1, f.notes
 	r.Skipped, r.Noise, r.Outside = f.census.skipped(), f.census.noise, f.census.outside
-	if err := lap(&r.Stages.Voxelize); err != nil {
+	return f.run(ctx, &r.Stages, func(outputs []graph.Value) error { return f.deliver(r, outputs) })
+}
+
+// run lends the network's outputs to deliver, and times each stage.
+func (f *frame) run(ctx context.Context, stages *Stages, deliver func([]graph.Value) error) error {
+	last := f.start
+	lap := func(stage *time.Duration, err error) error {
+		if err != nil {
+			return err
+		}
+		err = f.device.Backend().Sync()
+		now := time.Now()
+		*stage = now.Sub(last)
+		last = now
 		return err
 	}
-	if err := f.plan.Prepare(ctx, f.x); err != nil {
+	if err := lap(&stages.Voxelize, nil); err != nil {
 		return err
 	}
-	if err := lap(&r.Stages.Maps); err != nil {
+	if err := lap(&stages.Maps, f.plan.Prepare(ctx, f.x)); err != nil {
 		return err
 	}
-	outputs, err := f.plan.RunAll(ctx, f.x)
-	if err != nil {
-		return err
-	}
+	outputs, err := f.network(ctx)
 	defer func() {
 		for _, y := range outputs {
 			y.Free()
 		}
 	}()
-	if err := lap(&r.Stages.Network); err != nil {
+	if err := lap(&stages.Network, err); err != nil {
 		return err
 	}
-	if err := f.deliver(r, outputs); err != nil {
-		return err
+	return lap(&stages.Output, deliver(outputs))
+}
+
+func (f *frame) network(ctx context.Context) (outputs []graph.Value, err error) {
+	if !f.countsFLOP {
+		return f.plan.RunAll(ctx, f.x)
 	}
-	return lap(&r.Stages.Output)
+	outputs, f.flop, err = f.plan.RunAndCount(ctx, f.x)
+	return outputs, err
 }

@@ -11,14 +11,20 @@ import (
 
 // geometry is how a network's levels lie on the grid, and how far it sees. All is in cells.
 type geometry struct {
-	clips       bool
-	totalStride [3]int64
-	halo        [3]int64
-	notLocal    error // why there is no halo
+	clips         bool
+	anchored      bool    // see op.Anchored
+	cellsPerVoxel float64 // of all the levels together, in a likely frame
+	totalStride   [3]int64
+	halo          [3]int64
+	notLocal      error // why there is no halo
 }
 
 func geometryOf(flat *ir.Graph) (g geometry) {
-	flat.EachOperator(func(n ir.Node) { g.clips = g.clips || op.Clips(n.Op) })
+	flat.EachOperator(func(n ir.Node) {
+		g.clips = g.clips || op.Clips(n.Op)
+		g.anchored = g.anchored || op.IsAnchored(n.Op)
+	})
+	g.cellsPerVoxel = flat.LikelyCells(sampleVoxels) / sampleVoxels
 	for axis, stride := range flat.TotalStride() {
 		g.totalStride[axis] = int64(stride)
 	}

@@ -12,15 +12,19 @@ import (
 // EstimateMemory returns the bytes of the host's memory that a frame of that many points is likely to take,
 // beside the cloud and the weights. It takes each point for a voxel on a surface, so a dense cloud needs less.
 // [WithMaxMemory] goes by the frame's true sizes.
-func (m *Model) EstimateMemory(points int) int64 { return int64(points) * m.likelyBytes }
+func (m *Model) EstimateMemory(points int) int64 { return m.fixedBytes + int64(points)*m.likelyBytes }
 
-// estimate sets the bytes that a frame is likely to take for each point.
+// sampleVoxels is the size of frame from which estimates are scaled.
+const sampleVoxels = 1 << 20
+
+// estimate sets the bytes that a frame is likely to take: for each point, and for its images.
 func (m *Model) estimate(plan *graph.Plan) {
-	const indexBytes = 200 // the cells and maps of every level, for each voxel
-	const sample = 1 << 20
+	const cellBytes, usualCells = 100, 2 // a cell with its maps; and the cells of a U-Net for each voxel
 	m.likelyBytes = m.pointBytes()
 	if m.onHost() {
-		m.likelyBytes += indexBytes + plan.EstimateMemory(sample)/sample
+		m.fixedBytes = plan.EstimateMemory(0)
+		m.likelyBytes += (plan.EstimateMemory(sampleVoxels) - m.fixedBytes) / sampleVoxels
+		m.likelyBytes += int64(cellBytes * min(max(m.cellsPerVoxel, usualCells), sampleVoxels))
 	}
 }
 
@@ -37,10 +41,7 @@ func (m *Model) pointBytes() int64 {
 // tableBytes is what a row of a table takes.
 func (m *Model) tableBytes() int64 { return int64(hostmem.SizeOf[channels.Cell]() + 4*m.width()) }
 
-func (m *Model) onHost() bool {
-	_, ok := m.device.Backend().Core().(backend.Hosted)
-	return ok
-}
+func (m *Model) onHost() bool { return m.device.OnHost() }
 
 // trim gives up what a large frame left for reuse. Tiles differ in size, so the blocks that suit
 // one would pile up beside those for the next.

@@ -30,6 +30,8 @@ var (
 	ErrFeatures = errors.New("wrong features")
 	// ErrUnrecorded marks a model that does not say how it was fed.
 	ErrUnrecorded = errors.New("missing settings")
+	// ErrNotPerPoint marks a network whose first output is not on its input's cells. [Model.Tensors] runs it.
+	ErrNotPerPoint = errors.New("no row for each point")
 )
 
 // Model is a compiled network, and the way to feed it a cloud. Any number of
@@ -43,16 +45,18 @@ type Model struct {
 	keep       []int
 	note       func(string)
 
-	input     graph.Input
-	outputs   []output
-	precision tensor.DType
-	digest    string // of all that decides a result
+	input       graph.Input
+	outputs     []output
+	notPerPoint error // why the first output cannot have a row for each point
+	precision   tensor.DType
+	digest      string // of all that decides a result
 	geometry
 
 	device      *op.Device
 	plan        *graph.Plan
 	budget      budget
 	likelyBytes int64 // of a frame, for each point
+	fixedBytes  int64 // of any frame
 	staging     hostmem.Pool
 	// spare, unless it is nil, returns the same model on the CPU.
 	spare func() (*Model, error)
@@ -69,9 +73,14 @@ func New(d *tensor.Device, module nn.Module, opts ...Option) (*Model, error) {
 
 // Load is [artifact.Load], compiled.
 func Load(d *tensor.Device, dir string, opts ...Option) (*Model, error) {
-	a, err := artifact.Load(d, dir)
+	c, err := newConfig(artifact.Metadata{}, opts)
+	if err != nil {
+		return nil, err
+	}
+	loader := artifact.Loader{Functions: c.functions}
+	a, err := loader.Load(d, dir)
 	if spare := (*op.Device)(d).Spare(); spare != nil && errors.Is(err, fault.ErrNoMemory) {
-		a, err = artifact.Load((*tensor.Device)(spare), dir)
+		a, err = loader.Load((*tensor.Device)(spare), dir)
 	}
 	if err != nil {
 		return nil, err
@@ -121,8 +130,8 @@ func configure(a *artifact.Artifact, opts []Option) (*artifact.Artifact, config,
 	return &configured, c, nil
 }
 
-// Compile makes a model of a graph with one sparse input, whose first output is on the input's cells.
-// The artifact or the options must give the voxel size and the features, or it is an [ErrUnrecorded].
+// Compile makes a model of a graph with one sparse input. To give a row for each point, its first output
+// must be on the input's cells. The artifact or the options must give the voxel size and the features, or it is an [ErrUnrecorded].
 //
 // On a card that "auto" chose, what the card has no room or no kernels for runs on the CPU.
 func Compile(a *artifact.Artifact, opts ...Option) (*Model, error) {
@@ -182,18 +191,23 @@ func (m *Model) build(g *graph.Graph) (err error) {
 }
 
 func (m *Model) checkEnds(g *graph.Graph) error {
-	const remedy = "so it cannot give a row for each point of a cloud; package graph runs any graph"
+	if len(g.Inputs()) != 1 || m.input.Stride == [3]int{} {
+		return fault.New(fault.ErrShape, "the network does not take exactly one sparse tensor, so it cannot be given a cloud; "+
+			"package graph runs any graph")
+	}
 	switch out, classes := g.Outputs()[0], len(m.settings.Classes); {
-	case len(g.Inputs()) != 1 || m.input.Stride == [3]int{}:
-		return fault.New(fault.ErrShape, "the network does not take exactly one sparse tensor, %s", remedy)
 	case out.Stride == [3]int{}:
-		return fault.New(fault.ErrShape, "the network's output is dense, as after global pooling, %s", remedy)
+		m.notPerPoint = errNotPerPoint("is dense, as after global pooling")
 	case out.Stride != m.input.Stride:
-		return fault.New(fault.ErrShape, "the network's output has stride %v where its input has %v, %s", out.Stride, m.input.Stride, remedy)
+		m.notPerPoint = errNotPerPoint(fmt.Sprintf("has stride %v where its input has %v", out.Stride, m.input.Stride))
 	case classes > 0 && classes != out.Channels:
 		return fault.New(fault.ErrShape, "the network has %d output channels, but there are %d classes", out.Channels, classes)
 	}
 	return nil
+}
+
+func errNotPerPoint(why string) error {
+	return fault.Marked(fault.ErrShape, fault.New(ErrNotPerPoint, "the network's output %s; get its outputs as they are with Model.Tensors", why))
 }
 
 func (m *Model) checkSettings() error {

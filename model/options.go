@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/golattice/go-lattice/artifact"
+	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/tensor"
@@ -19,6 +20,7 @@ type config struct {
 	maxMemory int64
 	keep      []int // nil for the default rule
 	note      func(string)
+	functions []*graph.Function
 }
 
 // newConfig lays the options over a model's own settings.
@@ -137,6 +139,14 @@ func WithMaxMemory(bytes int64) Option {
 			return fault.New(fault.ErrArgument, "a limit of %d bytes: it must be positive", bytes)
 		}
 		c.maxMemory = bytes
+		return nil
+	}
+}
+
+// WithFunctions gives [Load] the operators of your own that the model calls.
+func WithFunctions(functions ...*graph.Function) Option {
+	return func(c *config) error {
+		c.functions = append(c.functions, functions...)
 		return nil
 	}
 }

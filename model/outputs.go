@@ -91,6 +91,9 @@ func (m *Model) appendRows(r, from *Result, lo, hi int) {
 
 // deliver brings the outputs to the host.
 func (f *frame) deliver(r *Result, outputs []graph.Value) error {
+	if f.notPerPoint != nil {
+		return f.notPerPoint
+	}
 	f.reset(r)
 	for i, y := range outputs {
 		var err error
@@ -98,9 +101,12 @@ func (f *frame) deliver(r *Result, outputs []graph.Value) error {
 		case *tensor.Tensor:
 			*r.features(i), err = op.DownloadAs[float32]((*op.Value)(y))
 		case *lattice.Tensor:
-			if i == 0 || (*op.Value)(y).Type().Support == (*op.Value)(f.x).Type().Support {
+			switch {
+			case f.points.Holds((*op.Value)(y)):
 				err = f.gather(r.features(i), (*op.Value)(y))
-			} else {
+			case i == 0:
+				err = errNotPerPoint("is not on its input's cells, as after pruning")
+			default:
 				err = f.lookUp(r.features(i), y)
 			}
 		}
@@ -120,14 +126,10 @@ func (f *frame) gather(to *[]float32, y *op.Value) error {
 	if wide != y {
 		defer wide.Free()
 	}
-	t, err := f.points.GatherType(wide)
-	if err != nil {
-		return err
-	}
-	rows, channels := t.Matrix()
+	rows, channels := f.points.Rows().Dims()[0], wide.Channels()
 	*to = slices.Grow((*to)[:0], rows*channels)[:rows*channels]
-	return t.Device.Backend().Deliver(hostmem.As[byte](*to), func(dst backend.Buffer) error {
-		return f.points.Gather(backend.View(dst, backend.Float32, rows, channels), wide)
+	return y.Backend().Deliver(hostmem.As[byte](*to), func(dst backend.Buffer) error {
+		return f.points.GatherInto(backend.View(dst, backend.Float32, rows, channels), wide)
 	})
 }
 
@@ -151,7 +153,7 @@ func (f *frame) lookUp(to *[]float32, y *lattice.Tensor) error {
 		if voxel >= 0 {
 			cell := voxels[voxel]
 			for axis := range fine {
-				cell[1+axis] = int32(int64(cell[1+axis]) * int64(fine[axis]) / int64(coarse[axis]))
+				cell[1+axis] = int32(floorDiv(int64(cell[1+axis])*int64(fine[axis]), int64(coarse[axis])))
 			}
 			row = rows[cell]
 		}

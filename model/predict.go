@@ -82,6 +82,8 @@ func (m *Model) PredictInto(ctx context.Context, r *Result, c *cloud.Cloud) erro
 		return fault.New(fault.ErrArgument, "the result to fill is nil")
 	case c == nil:
 		return errNilCloud
+	case m.notPerPoint != nil:
+		return m.notPerPoint
 	}
 	return m.orOnSpare(func(m *Model) error {
 		if m.notLocal != nil || m.EstimateMemory(len(c.Points)) <= m.budget.comfortable {

@@ -81,6 +81,9 @@ func (s *shift) apply(cell int64) int64 {
 // shiftFor leaves a margin below the lowest cell, so that a layer that clips at 0 drops nothing, unless
 // the grid has its wall there.
 func (m *Model) shiftFor(t *table, axis int, walled bool) (shift, error) {
+	if m.anchored {
+		return shift{}, m.checkUnshifted(t.box.lo[axis], t.box.hi[axis])
+	}
 	s := shift{stretch: m.margin(axis)}
 	s.base = (floorDiv(t.box.lo[axis], s.stretch) - 1) * s.stretch
 	if walled {
@@ -109,9 +112,23 @@ func (m *Model) shiftFor(t *table, axis int, walled bool) (shift, error) {
 	return s, nil
 }
 
+// checkUnshifted checks the cells on one axis, for a network that needs them where they are.
+func (m *Model) checkUnshifted(lo, hi int64) error {
+	const cause = "the network reads where its cells lie, as a crop or a bird's-eye view does"
+	switch {
+	case max(-lo, hi) >= frameReach:
+		return fault.New(fault.ErrRange, "%s, and the points are more than %d voxels from its origin; "+
+			"say where training put that with model.WithOrigin", cause, frameReach)
+	case lo < 0 && m.clips:
+		return fault.New(fault.ErrRange, "%s, and it would drop the points below its origin; "+
+			"give the box that it was trained on with model.WithRange", cause)
+	}
+	return nil
+}
+
 // localize gives each row its place in the frame, and returns the layout of the frame's cells.
-func (m *Model) localize(t *table, where *placement) ([]lattice.Option, error) {
-	var shifts [3]shift
+func (f *frame) localize(t *table) ([]lattice.Option, error) {
+	m, where, shifts := f.Model, f.where, &f.shifts
 	var size [3]int
 	for axis := range shifts {
 		stride := m.totalStride[axis]
@@ -141,7 +158,7 @@ func (m *Model) localize(t *table, where *placement) ([]lattice.Option, error) {
 	})
 	s := m.input.Stride
 	layout := []lattice.Option{lattice.WithStride(s[0], s[1], s[2])}
-	if m.clips {
+	if m.clips || m.anchored && where.walled {
 		layout = append(layout, lattice.WithRange(size[0], size[1], size[2]))
 	}
 	return layout, nil

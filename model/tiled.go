@@ -18,6 +18,9 @@ import (
 // Unless the options give a side, a cloud that fits is run whole, and a larger one in tiles of up to 3.5 GB,
 // or of [WithMaxMemory]. A tile that does not fit there, or on the card, is halved until it does.
 func (m *Model) PredictTiled(ctx context.Context, chunks cloud.Chunks, o TileOptions) (result *TiledResult, err error) {
+	if m.notPerPoint != nil {
+		return nil, m.notPerPoint
+	}
 	if _, _, err := m.cut(Bounds{}, o); err != nil && (o.Side != 0 || !errors.Is(err, ErrNotLocal)) {
 		return nil, err
 	}
@@ -76,9 +79,9 @@ func collect(ctx context.Context, chunks cloud.Chunks, each, room int64) (*cloud
 func (m *Model) inOneFrame(ctx context.Context, c *cloud.Cloud, o TileOptions) (*TiledResult, error) {
 	r, flop := &Result{}, int64(0)
 	if err := m.withCloud(ctx, c, func(f *frame) (err error) {
-		if err = f.predict(ctx, r); err == nil {
-			flop, err = m.plan.FLOP(ctx, f.x)
-		}
+		f.countsFLOP = true
+		err = f.predict(ctx, r)
+		flop = f.flop
 		return err
 	}); err != nil {
 		return nil, err

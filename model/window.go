@@ -48,14 +48,15 @@ func (w *window) predict(ctx context.Context, meter *op.Meter) error {
 		return err
 	}
 	return f.voxelize(&w.table, w.where, func(f *frame) error {
+		f.countsFLOP = true
 		if err := f.predict(ctx, &w.result); err != nil {
 			return err
 		}
-		return w.count(ctx, f)
+		return w.count(f)
 	})
 }
 
-func (w *window) count(ctx context.Context, f *frame) error {
+func (w *window) count(f *frame) error {
 	rows, err := op.Download[int32](f.points.Rows())
 	if err != nil {
 		return err
@@ -68,6 +69,6 @@ func (w *window) count(ctx context.Context, f *frame) error {
 			w.result.Voxels++
 		}
 	}
-	w.flop, err = f.plan.FLOP(ctx, f.x)
-	return err
+	w.flop = f.flop
+	return nil
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/artifact/checkpoint"
-	"github.com/golattice/go-lattice/internal/mlir"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 )

@@ -10,8 +10,6 @@ import (
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/graph"
-	"github.com/golattice/go-lattice/internal/ir"
-	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/tensor"
 )
 

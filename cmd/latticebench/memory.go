@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/golattice/go-lattice/internal/mlir"
+	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/model"
 )

@@ -65,7 +65,7 @@ func TestAnExportedModelRunsAsItDidAndIsDescribed(t *testing.T) {
 
 	info := decode[modelInfo](t, latticebench(t, "info", dir, "--json"))
 	assert.Equal(t, artifact.Metadata{Unit: "m", VoxelSize: 0.2, Origin: []float64{0, 0, 0}, Features: []string{"one", "z"}}, info.Metadata)
-	assert.Equal(t, []tensorInfo{{"output", "float32", 12, true, [3]int{1, 1, 1}}}, info.Outputs)
+	assert.Equal(t, []tensorInfo{{"output", "float32", 12, true, [3]int{1, 1, 1}, nil}}, info.Outputs)
 	assert.Contains(t, latticebench(t, "info", dir).stdout, "one,z")
 	assert.Contains(t, latticebench(t, "info", dir, "--graph", "text").stdout, "decoders.3.fuse.1.main.3.weight")
 	assert.Contains(t, latticebench(t, "info", dir, "--graph", "dot").stdout, "digraph")

@@ -45,8 +45,8 @@ func runCommand() *cobra.Command {
 	f.units.register(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&f.repeat, "repeat", 0, "after one frame to warm up, time `N` frames and report their median")
-	flags.StringVar(&f.out, "out", "", "write `FILE`: .npy for the float32 output of each point, or .las, .ply, .pcd or .csv for the cloud with its classes; "+
-		"for several clouds, a folder or a name with {} in it")
+	flags.StringVar(&f.out, "out", "", "write `FILE`: .npy for the float32 output of each point, or .las, .ply, .pcd or .csv for the cloud with its classes, "+
+		"or .safetensors for all the network's outputs as they are; for several clouds, a folder or a name with {} in it")
 	flags.StringVar(&f.picture, "picture", "", "draw the classes from the top and the side in `FILE`.png; for several clouds, as --out")
 	flags.BoolVar(&f.layers, "layers", false, "also time each layer, in one more frame")
 	flags.Float64Var(&f.tile, "tile", 0, "work tile by tile, in bounded memory, on squares of `METRES`")
@@ -135,7 +135,7 @@ func (f *runFlags) runAll(cmd *cobra.Command, d *tensor.Device, jobs []job, seve
 	if err := fitToModel(jobs, m); err != nil {
 		return nil, failed(err)
 	}
-	if others := m.Outputs(); others != nil && f.out != "" && jobs[0].files.others == nil {
+	if others := m.Outputs(); others != nil && f.out != "" && jobs[0].files.others == nil && !isTensorFile(f.out) {
 		note(cmd, "the classes are those of the model's first output; with --out FILE.npy, %s would be written too", strings.Join(others, ", "))
 	}
 	reports := []runReport{}

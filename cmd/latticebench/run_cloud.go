@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -34,11 +35,7 @@ func (r *cloudRun) run() (err error) {
 		return nil
 	}
 	defer r.close()
-	if err := r.predict(); err != nil {
-		return blame(r.cloud, err)
-	}
-	r.warn()
-	if err := r.write(); err != nil {
+	if err := r.compute(); err != nil {
 		return err
 	}
 	for _, path := range r.files.all() {
@@ -48,6 +45,22 @@ func (r *cloudRun) run() (err error) {
 	}
 	r.describe(time.Since(start))
 	return nil
+}
+
+// compute runs the model, and writes its outputs.
+func (r *cloudRun) compute() error {
+	if isTensorFile(r.files.out) {
+		return r.runTensors()
+	}
+	err := r.predict()
+	if errors.Is(err, model.ErrNotPerPoint) && len(r.files.all()) == 0 && r.tile == 0 {
+		return r.runTensors()
+	}
+	if err != nil {
+		return blame(r.cloud, err)
+	}
+	r.warn()
+	return r.write()
 }
 
 // receipt has the flags that change an output, beyond those of the cloud and of the model.
@@ -90,7 +103,11 @@ func (r *cloudRun) predict() error {
 	if !r.layers || whole == nil {
 		return nil
 	}
-	steps, err := r.m.Profile(ctx, whole)
+	return r.profile()
+}
+
+func (r *cloudRun) profile() error {
+	steps, err := r.m.Profile(r.cmd.Context(), r.result.Whole)
 	r.report.Layers = layerReports(steps)
 	return err
 }

@@ -41,8 +41,11 @@ func (f *runFlags) jobs(cmd *cobra.Command, paths []string) ([]job, error) {
 	jobs := make([]job, len(paths))
 	for i, path := range paths {
 		jobs[i] = job{path, f.chunks(cmd, path, f.threads), outputFiles{out: outs[i], picture: pictures[i]}}
-		if _, err := cloud.OutputFormat(outs[i]); f.out != "" && err != nil {
+		if _, err := cloud.OutputFormat(outs[i]); f.out != "" && err != nil && !isTensorFile(outs[i]) {
 			return nil, fmt.Errorf("--out %w", err)
+		}
+		if isTensorFile(outs[i]) && (f.picture != "" || f.tile > 0) {
+			return nil, fmt.Errorf("--out %s holds the outputs of one frame, not the points' classes: leave out --picture and --tile", outs[i])
 		}
 		if f.picture != "" && !strings.EqualFold(filepath.Ext(pictures[i]), ".png") {
 			return nil, fmt.Errorf("--picture %s: the name must end in .png", f.picture)

@@ -44,8 +44,9 @@ type runReport struct {
 		Network  float64 `json:"network"`
 		Output   float64 `json:"output"`
 	} `json:"stages_ms"`
-	Seconds float64       `json:"seconds"`
-	Layers  []layerReport `json:"layers,omitempty"`
+	Seconds float64        `json:"seconds"`
+	Outputs []outputReport `json:"outputs,omitempty"`
+	Layers  []layerReport  `json:"layers,omitempty"`
 	// AlreadyDone is set for a cloud that --skip-existing left out. Only its files are then known.
 	AlreadyDone bool `json:"already_done,omitzero"`
 }
@@ -141,9 +142,15 @@ func (f *runFlags) print(cmd *cobra.Command, reports []runReport, several bool) 
 			if r.Tiles > 1 {
 				fmt.Fprintf(w, "in all\t%.1f s, with reading and writing: %.0f points a second\n", r.Seconds, float64(r.Points)/r.Seconds)
 			}
-			if cloud.FormatOf(r.Out) == cloud.NPY {
+			for _, o := range r.Outputs {
+				fmt.Fprintf(w, "result\t%v\n", o)
+			}
+			switch {
+			case isTensorFile(r.Out):
+				fmt.Fprintf(w, "output\t%s\n", r.Out)
+			case cloud.FormatOf(r.Out) == cloud.NPY:
 				fmt.Fprintf(w, "output\t%s: %d rows of %d\n", r.Out, r.Points, r.Channels)
-			} else if r.Out != "" {
+			case r.Out != "":
 				fmt.Fprintf(w, "output\t%s: the points with their classes\n", r.Out)
 			}
 			for _, path := range r.Others {

@@ -14,6 +14,7 @@ var flagNames = map[string]string{
 	"model.WithVoxelSize": "--voxel", "model.WithFeatures": "--features", "model.WithClasses": "--classes",
 	"model.WithOrigin": "--origin X,Y,Z", "model.WithMinimumOrigin": "--origin minimum", "model.WithUnit": "--model-unit",
 	"model.WithMaxMemory": "--max-memory", "TileOptions.Halo": "--halo", "model.Quantize": "'latticebench quantize'",
+	"model.WithRange": "--range", "Model.Tensors": "'latticebench run --out FILE.safetensors'",
 
 	"Options.Resume": "--resume", "Options.Batch": "--batch", "Options.Crop": "--crop", "Options.Channels": "--channels",
 }

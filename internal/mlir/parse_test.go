@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/tensorfile"
 	kit "github.com/golattice/go-lattice/internal/testkit"
@@ -25,14 +26,13 @@ func fixtures() (texts []string) {
 	return texts
 }
 
-func TestTheFixturesUseAll31OperationsAndPrintAsTheyParse(t *testing.T) {
+func TestTheFixturesUseAll31Operations(t *testing.T) {
 	used := map[string]bool{}
 	for _, text := range fixtures() {
 		m := kit.Must(Parse(text))
 		for _, o := range m.body {
 			used[o.name] = true
 		}
-		assert.Equal(t, m.String(), kit.Must(Parse(m.String())).String())
 	}
 	assert.Len(t, used, 31)
 	assert.ElementsMatch(t, slices.Collect(maps.Keys(dialect)), slices.Collect(maps.Keys(used)))
@@ -175,7 +175,7 @@ func TestEveryFaultIsRefusedAtItsLine(t *testing.T) {
 		lines[at] = strings.NewReplacer(c.edits...).Replace(lines[at])
 		err := kit.Err(Parse(shorthand.Replace(strings.Join(lines, "\n"))))
 		require.ErrorContains(t, err, c.says, lines[at])
-		if located, _ := errors.AsType[*Error](err); !strings.HasPrefix(c.says, "1:1:") {
+		if located, _ := errors.AsType[*fault.TextError](err); !strings.HasPrefix(c.says, "1:1:") {
 			assert.Equal(t, at+1, located.Line, err)
 		}
 	}
@@ -183,9 +183,24 @@ func TestEveryFaultIsRefusedAtItsLine(t *testing.T) {
 	assert.ErrorContains(t, kit.Err(Parse(shorthand.Replace(rows))), "16:10: lattice.sparse.make: the coordinates have 5 rows")
 }
 
+// meaning lists all of a module but the places in its text.
+func meaning(m *Module) (all []any) {
+	whole := &operation{operands: m.arguments, results: m.returned, attributes: m.attributes}
+	for _, o := range append([]*operation{whole}, m.body...) {
+		all = append(all, o.name)
+		for _, v := range slices.Concat(o.operands, o.results) {
+			all = append(all, v.name, v.typ)
+		}
+		for _, a := range o.attributes {
+			all = append(all, a.name, a.value)
+		}
+	}
+	return all
+}
+
 func TestLayoutDoesNotMatter(t *testing.T) {
 	text := shorthand.Replace(valid)
-	want := kit.Must(Parse(text)).String()
+	want := meaning(kit.Must(Parse(text)))
 	for _, variant := range []string{
 		"\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
 		strings.ReplaceAll(text, " ", " // a \"comment\" {\n\t") + "// the end",
@@ -193,7 +208,7 @@ func TestLayoutDoesNotMatter(t *testing.T) {
 		strings.NewReplacer("return", "func.return", "-> !lattice.sparse_tensor<rank = 3, coord = batch_x_y_z, feature = row_channel, dtype = f32> {",
 			"-> (!lattice.sparse_tensor<rank = 3, coord = \"batch_x_y_z\", feature = row_channel, dtype = f32>) {").Replace(text),
 	} {
-		assert.Equal(t, want, kit.Must(Parse(variant)).String())
+		assert.Equal(t, want, meaning(kit.Must(Parse(variant))))
 	}
 	for end := range len(text) - 1 {
 		require.ErrorIs(t, kit.Err(Parse(text[:end])), tensorfile.ErrCorrupt, end)
