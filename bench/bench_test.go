@@ -25,6 +25,7 @@ import (
 )
 
 func TestEveryCaseRunsTwiceAndPassesItsCheck(t *testing.T) {
+	t.Parallel()
 	// Two neighbours in one coarse cell, and a point far from both.
 	c := &cloud.Cloud{Points: [][3]float64{{0.5, 0.5, 0.5}, {0.5, 0.5, 1.5}, {99, 99, 99}, {math.NaN(), 0, 0}}}
 	want := map[string]int64{"subm32": 2 * 5 * 32 * 32, "subm256": 2 * 5 * 256 * 256, "downup64": 2 * 6 * 64 * 64}
@@ -61,6 +62,7 @@ func TestAWrongOutputIsNotTimed(t *testing.T) {
 }
 
 func TestLayoutsHaveTheirSizeAndTheirNeighbours(t *testing.T) {
+	t.Parallel()
 	const voxels = 10_240
 	for layout, neighbours := range map[Layout]float64{Isolated: 1, Line: 3, Plane: 9, Blocks: 21} {
 		o := Options{Layout: layout, Voxels: voxels, VoxelSize: 0.05, Precision: tensor.Float32}
@@ -79,6 +81,7 @@ func TestLayoutsHaveTheirSizeAndTheirNeighbours(t *testing.T) {
 }
 
 func TestTheShareIsOfTheLimitThatBinds(t *testing.T) {
+	t.Parallel()
 	machine, times := Environment{PeakGFLOPS: 100, PeakInt8GOPS: 400, BandwidthGBS: 10}, []time.Duration{30e6, 20e6, 10e6}
 	for want, w := range map[string]work{"0.5 arithmetic": {flop: 1e9, bytes: 1e7}, "0.125 arithmetic": {flop: 1e9, integer: true}, "0.75 memory": {flop: 1e9, bytes: 15e7}} {
 		var r Result
@@ -96,6 +99,7 @@ type withLimits struct {
 func (b withLimits) MeasureLimits() backend.Limits { return b.limits }
 
 func TestEachLimitIsTheBestThatWasMeasured(t *testing.T) {
+	t.Parallel()
 	var e Environment
 	e.measureLimits(withLimits{limits: backend.Limits{FloatOps: 100e9, IntegerOps: 340e9, Bytes: 47.84e9}})
 	e.measureLimits(withLimits{limits: backend.Limits{FloatOps: 183e9, IntegerOps: 200e9, Bytes: 20e9}})
@@ -103,6 +107,7 @@ func TestEachLimitIsTheBestThatWasMeasured(t *testing.T) {
 }
 
 func TestCompareTakesAnotherProgramsReport(t *testing.T) {
+	t.Parallel()
 	setting := Setting{Cloud: "a scan", Voxels: 10, Backend: "cpu", Threads: 2, DType: "float32"}
 	r := Report{Results: []Result{{Name: "a", Setting: setting, MedianMS: 2, Runs: 6, SamplesMS: []float64{2, 2.5}}, {Name: "b", MedianMS: 1}}}
 	warnings := r.Compare(kit.Must(ReadReport(strings.NewReader(`{"voxels": 11, "results": [{"name": "a", "median_ms": 5}]}`))))
@@ -129,12 +134,14 @@ func TestTheDefaultCloudIsSimulated(t *testing.T) {
 }
 
 func TestAVersion1ReportOpensWhole(t *testing.T) {
+	t.Parallel()
 	stored := kit.Must(os.ReadFile(kit.Testdata("report_v1.json")))
 	report := kit.Must(ReadReport(bytes.NewReader(stored)))
 	assert.JSONEq(t, string(stored), string(kit.Must(json.Marshal(report))))
 }
 
 func TestBadOptions(t *testing.T) {
+	t.Parallel()
 	for _, o := range []Options{{Cases: regexp.MustCompile("nothing")}, {Repeat: -1}, {Layout: "heap"}, {Voxels: 1 << 30}, {Channels: []int{0}}, {VoxelSize: -1, Cloud: &cloud.Cloud{}}} {
 		require.ErrorIs(t, kit.Err(Run(t.Context(), kit.CPU(), o)), tensor.ErrArgument)
 	}

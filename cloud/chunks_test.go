@@ -65,6 +65,7 @@ func surprising(r kit.Random) *cloud.Cloud {
 }
 
 func TestAFileDoesNotDependOnHowItsCloudWasCut(t *testing.T) {
+	t.Parallel()
 	var clouds []*cloud.Cloud
 	for _, path := range kit.Must(filepath.Glob("../internal/pointfile/las/testdata/*.las")) {
 		clouds = append(clouds, kit.Must(cloud.ReadFile(path)))
@@ -93,6 +94,7 @@ func TestAFileDoesNotDependOnHowItsCloudWasCut(t *testing.T) {
 }
 
 func TestChunksOfAFileAreTheFile(t *testing.T) {
+	t.Parallel()
 	path, c := filepath.Join(t.TempDir(), "a.csv"), &cloud.Cloud{Points: make([][3]float64, 150_000)}
 	for i := range c.Points {
 		c.Points[i][0] = float64(i)

@@ -34,6 +34,7 @@ func counting(n int) (data []byte) {
 }
 
 func TestHeaderlessColumns(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name       string
 		opts       []cloud.ReadOption
@@ -57,12 +58,14 @@ func TestHeaderlessColumns(t *testing.T) {
 }
 
 func TestAnEmptyFileIsAnEmptyCloud(t *testing.T) {
+	t.Parallel()
 	c := kit.Must(cloud.ReadFile(file(t, "empty.bin", nil)))
 	assert.Empty(t, c.Points)
 	assert.Zero(t, kit.Must(c.Attribute("intensity")).Len())
 }
 
 func TestBadFiles(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		err, want error
 		says      string
@@ -82,6 +85,7 @@ func TestBadFiles(t *testing.T) {
 }
 
 func TestLabelsComeFromBesideAScanOrFromSemanticKITTIsFolder(t *testing.T) {
+	t.Parallel()
 	for _, place := range []string{"velodyne", "labels"} {
 		dir := t.TempDir()
 		scan, labels := filepath.Join(dir, "velodyne", "0.bin"), filepath.Join(dir, place, "0.label")
@@ -99,6 +103,7 @@ func TestLabelsComeFromBesideAScanOrFromSemanticKITTIsFolder(t *testing.T) {
 }
 
 func TestAttributesKeepTheirType(t *testing.T) {
+	t.Parallel()
 	a := cloud.NewAttribute("intensity", []uint16{65535})
 	_, ok := cloud.Values[float32](a)
 	assert.False(t, ok)

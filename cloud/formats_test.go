@@ -47,6 +47,7 @@ func tile(side float64) *cloud.Cloud {
 }
 
 func TestEveryFormatIsRecognizedAndGivesBackWhatWasWritten(t *testing.T) {
+	t.Parallel()
 	want := tile(10)
 	n, r := len(want.Points), kit.Seeded(1)
 	want = want.With(cloud.NewAttribute("height_above_ground", r.Floats(n))).With(cloud.NewAttribute("offset", slices.Repeat([]int16{-300}, n)))
@@ -83,6 +84,7 @@ func TestEveryFormatIsRecognizedAndGivesBackWhatWasWritten(t *testing.T) {
 }
 
 func TestNamesStayTextInEveryHeader(t *testing.T) {
+	t.Parallel()
 	c := &cloud.Cloud{Points: [][3]float64{{1, 2, 3}}}
 	for i, name := range []string{"=1+1", "a b", "end_header\nply", `"q",'r'`, "-é€", "rgb", "\\"} {
 		c = c.With(cloud.NewAttribute(name, []float32{float32(100 + i)}))
@@ -97,11 +99,13 @@ func TestNamesStayTextInEveryHeader(t *testing.T) {
 }
 
 func TestAHeaderInAnyScriptIsText(t *testing.T) {
+	t.Parallel()
 	c := (&cloud.Cloud{}).With(cloud.NewAttribute("反射強度と点の分類コード", []uint8{}))
 	assert.Equal(t, c.Attributes[0].Name(), kit.Must(cloud.Read(bytes.NewReader(encode(c, cloud.Text)))).Attributes[0].Name())
 }
 
 func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
+	t.Parallel()
 	path := file(t, "a.las", []byte("old"))
 	c := &cloud.Cloud{Points: [][3]float64{{math.NaN(), 0, 0}, {1, 2, 3}}, Attributes: []cloud.Attribute{cloud.NewAttribute("intensity", []uint16{5, 6})}}
 	require.ErrorContains(t, kit.Err(cloud.WriteFile(path, c)), "Cloud.Finite")
@@ -116,6 +120,7 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 }
 
 func TestASummaryCountsOnlyFiniteValuesAndCannotOverflow(t *testing.T) {
+	t.Parallel()
 	nan, huge := math.NaN(), math.MaxFloat64
 	data := encode(&cloud.Cloud{
 		Points:     [][3]float64{{1, 2, 3}, {nan, 9, 9}, {3, -2, 4}},

@@ -37,6 +37,7 @@ func texts(c *cloud.Cloud, name string) (all []string) {
 }
 
 func TestAnOrganisedCloudKeepsItsShapeAndViewpoint(t *testing.T) {
+	t.Parallel()
 	const view = "WIDTH 3\nHEIGHT 2\nVIEWPOINT 1.5 2 3 0 1 0 0\n"
 	c := parse("FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\n" + view + "DATA ascii\nnan nan nan\n" + strings.Repeat("1 2 3\n", 5))
 	classified := c.With(cloud.NewAttribute("classification", make([]uint8, 6)))
@@ -55,6 +56,7 @@ func TestAnOrganisedCloudKeepsItsShapeAndViewpoint(t *testing.T) {
 }
 
 func TestTimeStampsKeepEveryDigit(t *testing.T) {
+	t.Parallel()
 	for _, stamps := range [][]string{
 		{"1700000000123456789", "1700000000000000000"},
 		{"1700000000000000256", "-1700000000000000000"},
@@ -72,6 +74,7 @@ func TestTimeStampsKeepEveryDigit(t *testing.T) {
 }
 
 func TestAFloatAttributeThatIsPrintedInFullIsNotNarrowed(t *testing.T) {
+	t.Parallel()
 	const row = "637012.24 0.1 3 1700000000.123456\n"
 	for _, head := range []string{
 		"FIELDS x y z t\nSIZE 4 4 4 4\nTYPE F F F F\nPOINTS 1\nDATA ascii\n",
@@ -84,6 +87,7 @@ func TestAFloatAttributeThatIsPrintedInFullIsNotNarrowed(t *testing.T) {
 }
 
 func TestWordsAreKeptOrRefused(t *testing.T) {
+	t.Parallel()
 	const table = "x;y;z;label;n\n1;2;3;oak, old;1\n1;2;3;=1+1;2\n1;2;3;\"say \"\"a;b\"\"\";3\n1;2;3;;4\n1;2;3;%s;5\n"
 	for _, last := range []string{"forêt", "for\xeat"} { // UTF-8 and Windows-1252
 		c := parse(fmt.Sprintf(table, last)).With(cloud.NewAttribute("classification", make([]uint8, 5)))
@@ -108,6 +112,7 @@ func TestWordsAreKeptOrRefused(t *testing.T) {
 }
 
 func TestColoursAreShownAndKept(t *testing.T) {
+	t.Parallel()
 	coloured := func(red, green, blue cloud.Attribute) *cloud.Cloud {
 		return &cloud.Cloud{Points: make([][3]float64, 1), Attributes: []cloud.Attribute{red, green, blue}}
 	}

@@ -30,6 +30,7 @@ func waveformSurvey(t *testing.T) (at func(name string) string) {
 }
 
 func TestWaveformsGoWithTheOutput(t *testing.T) {
+	t.Parallel()
 	at := waveformSurvey(t)
 	for _, name := range []string{"out", "out", "in"} {
 		assert.Empty(t, kit.Must(cloud.WriteChunks(t.Context(), at(name+".las"), cloud.ReadChunks(at("in.las")))))
@@ -47,6 +48,7 @@ func TestWaveformsGoWithTheOutput(t *testing.T) {
 }
 
 func TestWaveformsAreNotLeftBehind(t *testing.T) {
+	t.Parallel()
 	at := waveformSurvey(t)
 	c := kit.Must(cloud.ReadFile(at("in.las")))
 	require.ErrorIs(t, kit.Err(cloud.Write(io.Discard, c, cloud.LAS)), cloud.ErrUnsupported)
@@ -65,6 +67,7 @@ func TestWaveformsAreNotLeftBehind(t *testing.T) {
 
 // What the last chunk holds decides the header, the colours and the extra bytes of all.
 func TestLASDoesNotDependOnTheChunks(t *testing.T) {
+	t.Parallel()
 	const n = 1<<16 + 1
 	c := &cloud.Cloud{Points: make([][3]float64, n)}
 	red, times := make([]float64, n), make([]float64, n)
@@ -81,6 +84,7 @@ func TestLASDoesNotDependOnTheChunks(t *testing.T) {
 }
 
 func TestNoDataIsLeftOutOfASummary(t *testing.T) {
+	t.Parallel()
 	r := kit.Must(cloud.Open(kit.Shared(t, "faults/nodata_extra.las")))
 	defer r.Close()
 	s := kit.Must(r.Summarize(t.Context()))

@@ -31,6 +31,7 @@ func message(order binary.ByteOrder) cloud.PointCloud2 {
 }
 
 func TestPointCloud2(t *testing.T) {
+	t.Parallel()
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
 		c := kit.Must(cloud.FromPointCloud2(message(order)))
 		assert.Equal(t, [][3]float64{{0, 0.5, -1}, {1, 0.5, -1}, {2, 0.5, -1}, {3, 0.5, -1}}, c.Points)

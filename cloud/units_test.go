@@ -31,6 +31,7 @@ func lasIn(system string, points ...[3]float64) *bytes.Reader {
 }
 
 func TestUnitNames(t *testing.T) {
+	t.Parallel()
 	assert.Equal(t, cloud.Units{XY: cloud.USFoot, Z: cloud.USFoot}, kit.Must(cloud.ParseUnits("us-ft")))
 	assert.Equal(t, cloud.Units{XY: 1, Z: 0.3048}, kit.Must(cloud.ParseUnits("m, FT")))
 	for _, bad := range []string{"", "m,", "yd", "1", "m,m,m"} {
@@ -47,6 +48,7 @@ func TestUnitNames(t *testing.T) {
 }
 
 func TestUnitsOfFiles(t *testing.T) {
+	t.Parallel()
 	onMap := [][3]float64{{5e5, 4e6, 10}}
 	var degrees [][3]float64
 	for i := range 100 {
@@ -85,6 +87,7 @@ func TestUnitsOfFiles(t *testing.T) {
 }
 
 func TestUnitsOfText(t *testing.T) {
+	t.Parallel()
 	feet := cloud.Units{XY: cloud.Foot, Z: cloud.Metre}
 	c := kit.Must(cloud.Read(strings.NewReader("1 2 3\n4 5 6\n"), cloud.WithUnits(feet)))
 	assert.Equal(t, feet, kit.Must(kit.Must(c.Chunks().Collect()).Units()))
@@ -100,6 +103,7 @@ func TestUnitsOfAScanAllocateNothing(t *testing.T) {
 }
 
 func TestUnitsOfRealFiles(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]cloud.Units{
 		"faults/base.laz":                      {XY: cloud.Metre, Z: cloud.Metre},
 		"faults/evlr_offset_zero.laz":          {XY: cloud.Metre, Z: cloud.Metre},

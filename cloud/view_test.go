@@ -12,6 +12,7 @@ import (
 )
 
 func TestShapeViewpointAndUnitsSurviveEveryFormatThatHasAHeader(t *testing.T) {
+	t.Parallel()
 	const frame = "VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\n" +
 		"WIDTH 1\nHEIGHT 2\nVIEWPOINT 1 2 3 0 1 0 0\nPOINTS 2\nDATA ascii\n1 2 3\n4 5 6\n"
 	units := cloud.Units{XY: cloud.Metre, Z: cloud.USFoot}

@@ -38,6 +38,7 @@ func codesOf(c *cloud.Cloud, err error) (codes []int) {
 }
 
 func TestClassifyingKeepsWhatTheUserKnew(t *testing.T) {
+	t.Parallel()
 	const survey, street = "other=*:1,vegetation=3+4+5,ground=2", "car=10,road=40,person=30"
 	before := []uint16{0, 1, 2, 3, 5, 7, 9, 12, 14, 17, 18}
 	for name, c := range map[string]struct {
@@ -68,6 +69,7 @@ func TestClassifyingKeepsWhatTheUserKnew(t *testing.T) {
 }
 
 func TestWhatIsNoLASClassIsNotWrittenAsOne(t *testing.T) {
+	t.Parallel()
 	m, las, ply := second(""), coded(cloud.LAS, 2), coded(cloud.PLY, 2)
 	r := kit.Must(m.Predict(t.Context(), las))
 	require.ErrorIs(t, kit.Err(m.Classified(las, r)), model.ErrClasses)

@@ -23,6 +23,7 @@ import (
 )
 
 func TestPredictTilesACloudThatDoesNotFit(t *testing.T) {
+	t.Parallel()
 	c := strip(kit.Seeded(1), 40_000, 40)
 	want := kit.Must(small(kit.CPU()).Predict(t.Context(), c))
 	got := kit.Must(small(kit.CPU(), model.WithMaxMemory(4<<20)).Predict(t.Context(), c))
@@ -70,6 +71,7 @@ func TestConcurrentFramesShareTheLimit(t *testing.T) {
 }
 
 func TestTheCPUTakesOverFromACardThatAutoChose(t *testing.T) {
+	t.Parallel()
 	c := strip(kit.Seeded(1), 100_000, 5)
 	want := kit.Must(kit.Must(model.New(kit.CPU(), &nn.InstanceNorm{})).Predict(t.Context(), c))
 	card := kit.Wrap(kit.Sim(t, sim.Config{Memory: 1 << 20}, backend.Config{}))
@@ -85,6 +87,7 @@ func TestTheCPUTakesOverFromACardThatAutoChose(t *testing.T) {
 }
 
 func TestAReceiptMatchesOnlyTheSameWork(t *testing.T) {
+	t.Parallel()
 	out := filepath.Join(t.TempDir(), "out")
 	require.NoError(t, os.WriteFile(out, []byte("result"), 0o600))
 	receipt := func(seed uint64, opts ...model.Option) model.Receipt {

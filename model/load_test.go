@@ -46,6 +46,7 @@ func TestAModelThatClipsLosesNoPoint(t *testing.T) {
 }
 
 func TestASavedModelKeepsItsSettingsAndItsBits(t *testing.T) {
+	t.Parallel()
 	d, dir, scan := kit.CPU(), t.TempDir(), kit.Must(cloud.ReadFile(kit.Testdata("clouds/street_2k.bin")))
 	opts := []model.Option{model.WithVoxelSize(0.2), model.WithFeatures("one,intensity/3")}
 	kit.Must(kit.Must(model.DefineResUNet42(d, 0.125, opts...)).Save(dir))
@@ -60,12 +61,14 @@ func TestASavedModelKeepsItsSettingsAndItsBits(t *testing.T) {
 }
 
 func TestGraphsThatAreNotForCloudsAreRefused(t *testing.T) {
+	t.Parallel()
 	for name, says := range map[string]string{"global_max_head": "is dense", "conv_k1s2": "has stride", "devoxelize_linear": "one sparse tensor"} {
 		assert.ErrorContains(t, kit.Err(model.Load(kit.CPU(), kit.Testdata("conformance/"+name))), says)
 	}
 }
 
 func TestAPointWithNoClassKeepsTheOneItHad(t *testing.T) {
+	t.Parallel()
 	nan := float32(math.NaN())
 	m, r := kit.Must(model.Load(kit.CPU(), kit.Testdata("model_v1"))), &model.Result{Channels: 2, Features: []float32{1, 1, -2, -1, nan, nan}}
 	c := &cloud.Cloud{Points: make([][3]float64, 3)}
@@ -77,6 +80,7 @@ func TestAPointWithNoClassKeepsTheOneItHad(t *testing.T) {
 }
 
 func TestARealTileGetsTheClassesThatTorchLatticeGaveIt(t *testing.T) {
+	t.Parallel()
 	var want []uint8
 	require.NoError(t, npyio.Read(bytes.NewReader(kit.Must(os.ReadFile(kit.Shared(t, "aerial/test/ign_77060_627755.predicted.npy")))), &want))
 	m := kit.Must(model.Load(kit.CPU(), kit.Shared(t, "aerial/torch-lattice-model"),

@@ -51,6 +51,7 @@ func allocatedBy(work func()) int64 {
 }
 
 func TestAFailedAllocationLeavesTheModelUsable(t *testing.T) {
+	t.Parallel()
 	b := &flaky{Backend: cpu.New(backend.Config{})}
 	m, c := small(kit.Wrap(b)), randomCloud(kit.Seeded(1), 60)
 	want := kit.Must(m.Predict(t.Context(), c))

@@ -58,6 +58,7 @@ func TestResUNet42EqualsTheReference(t *testing.T) {
 }
 
 func TestTheKITTIScanHasItsKnownSize(t *testing.T) {
+	t.Parallel()
 	c, d := kit.Must(cloud.ReadFile(kit.Shared(t, "clouds/kitti_000000.bin"))), kit.CPU()
 	assert.Len(t, c.Points, 124_668)
 	assert.Equal(t, 91_767, kit.Must(echo(d, model.WithOrigin(0, 0, 0)).Predict(t.Context(), c)).Voxels)
@@ -140,6 +141,7 @@ func TestEightGoroutinesShareOneModel(t *testing.T) {
 }
 
 func TestBadInput(t *testing.T) {
+	t.Parallel()
 	d, ctx := kit.CPU(), t.Context()
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()

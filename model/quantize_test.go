@@ -24,6 +24,7 @@ func quantizable(seed uint64) *artifact.Artifact {
 }
 
 func TestACalibrationIsUsedOnlyWhereItFits(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	fresh := kit.Must(model.Quantize(t.Context(), quantizable(1), street()))
 	kit.Must(fresh.Save(dir))
@@ -45,6 +46,7 @@ func TestACalibrationIsUsedOnlyWhereItFits(t *testing.T) {
 }
 
 func TestARunIsCalibratedOnAllOfItsClouds(t *testing.T) {
+	t.Parallel()
 	a, scan := quantizable(1), street()
 	tiny := kit.Must(scan.Select([]int{0, 1, 2}))
 	broken := cloud.Chunks(func(func(*cloud.Cloud) error) error { return errors.New("unreadable") })
@@ -63,6 +65,7 @@ func TestARunIsCalibratedOnAllOfItsClouds(t *testing.T) {
 }
 
 func TestALargeCloudIsCalibratedOnPatchesAndWithoutItsNoise(t *testing.T) {
+	t.Parallel()
 	a, c := quantizable(1), strip(kit.Seeded(1), 40_000, 20)
 	calibrated := func(c *cloud.Cloud, opts ...model.Option) *artifact.Artifact {
 		return kit.Must(model.QuantizeChunks(t.Context(), a, []cloud.Chunks{c.Chunks()}, opts...))

@@ -68,6 +68,7 @@ func tiled(t *testing.T, m *model.Model, c *cloud.Cloud, o model.TileOptions) (b
 }
 
 func TestTilesGiveTheBitsOfTheWholeForAnyLocalNetwork(t *testing.T) {
+	t.Parallel()
 	differed := 0
 	for seed := range 60 {
 		r, d := kit.Seeded(seed), kit.CPU()
@@ -91,6 +92,7 @@ func TestTilesGiveTheBitsOfTheWholeForAnyLocalNetwork(t *testing.T) {
 }
 
 func TestTheHaloIsNoWiderThanItMustBe(t *testing.T) {
+	t.Parallel()
 	m, c := small(kit.CPU()), strip(kit.Seeded(1), 3000, 2)
 	halo := kit.Must(m.Halo())
 	assert.InDelta(t, 2*2*0.05, halo, 1e-9, "two cells of the coarser level")
@@ -108,6 +110,7 @@ func TestTilesRunOnEveryBackEnd(t *testing.T) {
 }
 
 func TestATileNeedsOnlyItsDescriptionAndItsWindow(t *testing.T) {
+	t.Parallel()
 	c, whole := strip(kit.Seeded(1), 3000, 3), model.Bounds{Min: [3]float64{-1, 0, 0}, Max: [3]float64{2, 1, 0.1}}
 	c.Points[0] = whole.Min
 	want, seen := kit.Must(small(kit.CPU()).Predict(t.Context(), c)), 0
@@ -133,6 +136,7 @@ func TestATileNeedsOnlyItsDescriptionAndItsWindow(t *testing.T) {
 }
 
 func TestTilesAreHalvedToFitAndStrayPointsCostNothing(t *testing.T) {
+	t.Parallel()
 	c, dir := strip(kit.Seeded(1), 300_000, 300), t.TempDir() // more than the spools keep in memory
 	c.Points[7] = [3]float64{9e6, 9e6, 0}
 	blind := model.WithFeatures("one,offset_x,offset_z,intensity")
@@ -153,6 +157,7 @@ func TestTilesAreHalvedToFitAndStrayPointsCostNothing(t *testing.T) {
 }
 
 func TestAPointWithNoClassKeepsALargeCodeInEveryChunk(t *testing.T) {
+	t.Parallel()
 	m, c := small(kit.CPU()), strip(kit.Seeded(1), 140_000, 100)
 	c = c.With(cloud.NewAttribute("classification", slices.Repeat([]uint16{259}, len(c.Points))))
 	result := kit.Must(m.PredictTiled(t.Context(), c.Chunks(), model.TileOptions{Side: 60}))
@@ -163,6 +168,7 @@ func TestAPointWithNoClassKeepsALargeCodeInEveryChunk(t *testing.T) {
 }
 
 func TestWhatCannotBeTiled(t *testing.T) {
+	t.Parallel()
 	c, d := strip(kit.Seeded(1), 500, 3), kit.CPU()
 	global := kit.Must(model.New(d, nn.Sequential{nn.ReLU{}, &nn.InstanceNorm{}}))
 	_, err := global.PredictTiled(t.Context(), c.Chunks(), model.TileOptions{Side: 1})

@@ -51,6 +51,7 @@ func withPoints(c *cloud.Cloud, more ...[3]float64) *cloud.Cloud {
 func bits(values []float32) []uint32 { return hostmem.As[uint32](values) }
 
 func TestAPointsResultDependsOnItsNeighbourhoodAlone(t *testing.T) {
+	t.Parallel()
 	for seed := range 25 {
 		r, m := kit.Seeded(seed), exact(anyLocalNetwork(seed), "one,offset_x,offset_y,offset_z")
 		c := patch(seed, 0.01, [3]float64{})
@@ -76,6 +77,7 @@ func TestAPointsResultDependsOnItsNeighbourhoodAlone(t *testing.T) {
 }
 
 func TestAPointOnAFaceIsInTheCellAboveIt(t *testing.T) {
+	t.Parallel()
 	c := &cloud.Cloud{Points: [][3]float64{{0.6, 6_277_500.6, -0.6}, {0.59, 6_277_500.7, -0.61}}}
 	r := kit.Must(exact(nn.Sequential{}, "offset_x,offset_y,offset_z").Predict(t.Context(), c))
 	require.Len(t, r.Features, 6) // InDeltaSlice would pass with fewer
@@ -83,6 +85,7 @@ func TestAPointOnAFaceIsInTheCellAboveIt(t *testing.T) {
 }
 
 func TestCoordinatesAreMeasuredFromTheOrigin(t *testing.T) {
+	t.Parallel()
 	c := &cloud.Cloud{Points: [][3]float64{{-10, 4, -2}, {30, -8, 1}}}
 	for want, opts := range map[[6]float32][]model.Option{
 		{-10, 4, -2, 30, -8, 1}:   nil,
@@ -95,6 +98,7 @@ func TestCoordinatesAreMeasuredFromTheOrigin(t *testing.T) {
 }
 
 func TestAModelThatRecordsNoOriginRefusesASurvey(t *testing.T) {
+	t.Parallel()
 	a := kit.Must(model.Define(kit.CPU(), nn.Sequential{}, model.WithFeatures("one")))
 	a.Metadata.Origin = nil
 	survey := patch(1, 0.01, [3]float64{})
@@ -105,6 +109,7 @@ func TestAModelThatRecordsNoOriginRefusesASurvey(t *testing.T) {
 }
 
 func TestARangeCropsAndIsSaved(t *testing.T) {
+	t.Parallel()
 	d, dir, nan := kit.CPU(), t.TempDir(), float32(math.NaN())
 	box := model.WithRange([3]float64{-1, 0.25, 0}, [3]float64{1, 2.25, 1})
 	kit.Must(kit.Must(model.Define(d, nn.ReLU{}, model.WithVoxelSize(1), model.WithFeatures("y"), box)).Save(dir))
@@ -121,6 +126,7 @@ func TestARangeCropsAndIsSaved(t *testing.T) {
 }
 
 func TestTilesAgreeAtTheWallsOfARange(t *testing.T) {
+	t.Parallel()
 	for seed := range 15 {
 		m := kit.Must(model.New(kit.CPU(), anyLocalNetwork(seed), model.WithRange([3]float64{-0.5, 0.1, 0}, [3]float64{2.85, 0.75, 0.1})))
 		c := strip(kit.Seeded(seed), 2000, 5)
@@ -130,6 +136,7 @@ func TestTilesAgreeAtTheWallsOfARange(t *testing.T) {
 }
 
 func TestACloudIsConvertedToTheModelsUnit(t *testing.T) {
+	t.Parallel()
 	in := func(units cloud.Units) *cloud.Cloud {
 		return &cloud.Cloud{Points: [][3]float64{{1000, 2000, 100}}, Source: cloud.Source{Units: units}}
 	}
@@ -158,6 +165,7 @@ func TestACloudIsConvertedToTheModelsUnit(t *testing.T) {
 }
 
 func TestDegreesAreRefusedWholeAndInTiles(t *testing.T) {
+	t.Parallel()
 	c := kit.Must(cloud.ReadFile(kit.Testdata("clouds/town.las")))
 	degrees := &cloud.Cloud{}
 	for _, p := range c.Points {
@@ -169,6 +177,7 @@ func TestDegreesAreRefusedWholeAndInTiles(t *testing.T) {
 }
 
 func TestReturnsThatAreNotNumberedCountAsOnlyReturns(t *testing.T) {
+	t.Parallel()
 	pairs := map[[2]uint8][]float32{
 		{0, 1}: {1, 1, 1, 1}, {0, 0}: {1, 1, 1, 1}, {1, 0}: {1, 1, 1, 1}, {2, 1}: {1, 1, 1, 1}, {0, 3}: {1, 1, 1, 1},
 		{1, 1}: {1, 1, 1, 1}, {1, 2}: {0, 0, 1, 2}, {2, 2}: {1, 0, 2, 2}, {3, 2}: {1, 0, 3, 2},

@@ -67,6 +67,7 @@ type unusual struct {
 }
 
 func TestEveryWayToHoldATensorIsFollowed(t *testing.T) {
+	t.Parallel()
 	from, to := kit.CPU(), kit.Ref()
 	w := kit.Dense(from, []float32{1}, 1, 1)
 	old := &unusual{
@@ -98,6 +99,7 @@ func TestEveryWayToHoldATensorIsFollowed(t *testing.T) {
 }
 
 func TestBadArguments(t *testing.T) {
+	t.Parallel()
 	w := kit.Dense(kit.CPU(), []float32{1})
 	require.ErrorIs(t, kit.Err(precision.Convert(w, tensor.Int8)), tensor.ErrDType)
 	require.ErrorIs(t, kit.Err(precision.Convert(w, tensor.Float16, precision.OnDevice(nil))), tensor.ErrDevice)

@@ -44,6 +44,7 @@ func countVoxels(points [][3]float64, size float32) (voxels int, pairsPerVoxel f
 }
 
 func TestStreetResemblesKITTI(t *testing.T) {
+	t.Parallel()
 	for seed, tolerance := range []float64{0.10, 0.20, 0.20} {
 		c := street(t, simulate.StreetOptions{Seed: uint64(seed)})
 		assert.InEpsilon(t, kittiPoints, len(c.Points), 0.05)

@@ -13,6 +13,7 @@ var (
 )
 
 func TestClip(t *testing.T) {
+	t.Parallel()
 	// Every form fills the same box: centre (15, 0, 5), 5 to each side.
 	for _, c := range []struct {
 		name string

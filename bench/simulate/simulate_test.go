@@ -43,6 +43,7 @@ func values[T cloud.Number](t *testing.T, c *cloud.Cloud, name string) []T {
 func distinct(v []uint8) []uint8 { return slices.Compact(slices.Sorted(slices.Values(v))) }
 
 func TestSeedDecidesTheCloud(t *testing.T) {
+	t.Parallel()
 	for name, scan := range map[string]func(uint64) *cloud.Cloud{
 		"street": func(s uint64) *cloud.Cloud { return street(t, simulate.StreetOptions{Seed: s, Beams: 8, Columns: 200}) },
 		"survey": func(s uint64) *cloud.Cloud { return survey(t, simulate.SurveyOptions{Seed: s, Density: 1}) },
@@ -54,6 +55,7 @@ func TestSeedDecidesTheCloud(t *testing.T) {
 }
 
 func TestStreet(t *testing.T) {
+	t.Parallel()
 	c := street(t, simulate.StreetOptions{Range: 30})
 	classes := values[uint8](t, c, "classification")
 	assert.Equal(t, []uint8{1, 2, 3, 4, 5, 6}, distinct(classes))
@@ -79,6 +81,7 @@ func TestStreet(t *testing.T) {
 }
 
 func TestSurveyReturns(t *testing.T) {
+	t.Parallel()
 	c := survey(t, simulate.SurveyOptions{Width: 80, Length: 40})
 	classes := values[uint8](t, c, "classification")
 	number, total := values[uint8](t, c, "return_number"), values[uint8](t, c, "number_of_returns")
@@ -105,6 +108,7 @@ func TestSurveyReturns(t *testing.T) {
 }
 
 func TestRoofsStandAboveRollingGround(t *testing.T) {
+	t.Parallel()
 	// Wide enough for two flight lines.
 	c := survey(t, simulate.SurveyOptions{Seed: 2, Width: 400, Length: 100, Density: 1})
 	classes := values[uint8](t, c, "classification")
@@ -132,6 +136,7 @@ func TestRoofsStandAboveRollingGround(t *testing.T) {
 }
 
 func TestOriginOnlyMovesPoints(t *testing.T) {
+	t.Parallel()
 	o := simulate.SurveyOptions{Density: 1}
 	want := survey(t, o)
 	o.Origin = [3]float64{515_000, 4_918_000, -30}
@@ -142,6 +147,7 @@ func TestOriginOnlyMovesPoints(t *testing.T) {
 }
 
 func TestExtremeOptions(t *testing.T) {
+	t.Parallel()
 	const tiny = math.SmallestNonzeroFloat64
 	assert.Empty(t, street(t, simulate.StreetOptions{Beams: 1, Columns: 1, Range: tiny}).Points)
 	assert.NotEmpty(t, street(t, simulate.StreetOptions{Beams: 1024, Columns: 4, Range: 500}).Points)
@@ -151,6 +157,7 @@ func TestExtremeOptions(t *testing.T) {
 }
 
 func TestBadOptions(t *testing.T) {
+	t.Parallel()
 	check := func(field string) func(*cloud.Cloud, error) {
 		return func(c *cloud.Cloud, err error) {
 			t.Helper()

@@ -10,6 +10,7 @@ import (
 )
 
 func TestFlatGround(t *testing.T) {
+	t.Parallel()
 	slant := vec{0, 0.8, -0.6}
 	for _, c := range []struct {
 		name     string
@@ -31,6 +32,7 @@ func TestFlatGround(t *testing.T) {
 }
 
 func TestRaysLandOnRollingTerrain(t *testing.T) {
+	t.Parallel()
 	hills := rollingTerrain(1)
 	for y := 0.0; y < 1000; y += 7 {
 		r := aim(swathWidth/2, 0, y) // the most slanted ray, on a road
@@ -42,6 +44,7 @@ func TestRaysLandOnRollingTerrain(t *testing.T) {
 }
 
 func TestObjectsStayInTheirBlock(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(200) {
 		for _, o := range layOut(seed, rollingTerrain(seed), -1, 2) {
 			inside := o.lo[0] > -blockX && o.hi[0] < 0 && o.lo[1] > 2*blockY && o.hi[1] < 3*blockY && o.hi[2] < skyline
@@ -61,6 +64,7 @@ func townOf(objects func(i, j int) []object) *town {
 }
 
 func TestGridAgreesWithTestingEveryObject(t *testing.T) {
+	t.Parallel()
 	var all []object
 	scene := townOf(func(i, j int) []object {
 		solid := slices.DeleteFunc(layOut(3, nil, i, j), func(o object) bool { return o.freePath > 0 })
@@ -90,6 +94,7 @@ func TestGridAgreesWithTestingEveryObject(t *testing.T) {
 }
 
 func TestFoliageThinsRaysExponentially(t *testing.T) {
+	t.Parallel()
 	// Two free paths thick, across the border between two grid cells.
 	crown := object{shape{box, vec{3, 1, 1}, vec{3 + 2*leaves.freePath, 3, 3}}, &leaves}
 	scene := newTown(0, nil)
@@ -106,6 +111,7 @@ func TestFoliageThinsRaysExponentially(t *testing.T) {
 }
 
 func TestForgottenBlocksComeBackTheSame(t *testing.T) {
+	t.Parallel()
 	scene := newTown(5, nil)
 	scene.objectsIn(0, 0)
 	first := scene.last

@@ -21,6 +21,7 @@ func labelled(points [][3]float64, codes []uint8) *cloud.Cloud {
 func reddish(c color.RGBA) bool { return int(c.R) > 2*int(c.G) }
 
 func TestARoofIsDrawnWhereItIsAndHidesTheGround(t *testing.T) {
+	t.Parallel()
 	var points [][3]float64
 	var codes []uint8
 	for i := range 120 * 80 {
@@ -57,6 +58,7 @@ func TestARoofIsDrawnWhereItIsAndHidesTheGround(t *testing.T) {
 }
 
 func TestCloudsWithNoExtentOrTooMuch(t *testing.T) {
+	t.Parallel()
 	for _, points := range [][][3]float64{nil, {{1, 2, 3}}, {{}, {0, 0, 5}}, {{}, {5e-324, 0, 0}}, {{-1e29, 0, 0}, {1e29, 1e-20, 1e-20}}, {{math.Inf(1)}}} {
 		img := kit.Must(Draw(labelled(points, make([]uint8, len(points))), Options{}))
 		assert.Less(t, img.Bounds().Dy(), 2000)

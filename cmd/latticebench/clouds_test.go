@@ -24,6 +24,7 @@ func textFile(t *testing.T, dir, name, text string) string {
 }
 
 func TestInfoOfACloud(t *testing.T) {
+	t.Parallel()
 	path := textFile(t, t.TempDir(), "a.txt", "X;Y;Z;Intensity;Empty\n1,5;2;3;10;nan\nnan;0;0;20;nan\n2,5;4;3;60;nan\n")
 	assert.JSONEq(t, `{
 		"format": "text", "detail": "separated by semicolons, decimal comma", "points": 3, "finite": 2,
@@ -45,6 +46,7 @@ func TestInfoOfACloud(t *testing.T) {
 }
 
 func TestConvertThroughEveryFormat(t *testing.T) {
+	t.Parallel()
 	dir, from := t.TempDir(), street
 	for _, name := range []string{"a.ply", "a.PCD", "a.npy", "a.las", "a.csv"} {
 		to := filepath.Join(dir, name)
@@ -68,6 +70,7 @@ func TestConvertThroughEveryFormat(t *testing.T) {
 var classifier = []string{"--model", kit.Testdata("model_v1"), "--backend", "cpu"}
 
 func TestRunChangesOnlyTheClassification(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	in, picture := filepath.Join(dir, "in.las"), filepath.Join(dir, "out.png")
 	require.Equal(t, exitDone, latticebench(t, "convert", street, in).status)
@@ -91,6 +94,7 @@ func TestRunChangesOnlyTheClassification(t *testing.T) {
 }
 
 func TestOneBadFileInAFolderDoesNotStopTheRest(t *testing.T) {
+	t.Parallel()
 	dir, out := t.TempDir(), t.TempDir()
 	for name, text := range map[string]string{"a.csv": "x,y,z,i\n1,2,3,4\n", "b.ply": "ply\nformat ascii 1.0\n", "c.xyz": "1.5 2 3 4\n", "notes.md": "?", ".hidden.csv": "?"} {
 		textFile(t, dir, name, text)
@@ -109,6 +113,7 @@ func TestOneBadFileInAFolderDoesNotStopTheRest(t *testing.T) {
 }
 
 func TestMistakesWithClouds(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	a, twin := textFile(t, dir, "a.csv", "x,y,z\n1,2,3\n"), textFile(t, dir, "a.txt", "1,5,2,5,3,5\n4,25,5,5,6,75\n")
 	requireRefusals(t, []refusal{

@@ -13,6 +13,7 @@ import (
 )
 
 func TestInfoOnOddFiles(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		file   string
 		points int64
@@ -46,6 +47,7 @@ func TestInfoOnOddFiles(t *testing.T) {
 }
 
 func TestSixteenBitColoursConvertForViewersAndReadBack(t *testing.T) {
+	t.Parallel()
 	in := kit.Shared(t, "faults/colour16.las")
 	want := kit.Must(cloud.ReadFile(in))
 	for name, says := range map[string]string{"o.ply": "property uchar red\n", "o.pcd": " rgb "} {

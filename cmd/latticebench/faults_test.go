@@ -23,6 +23,7 @@ func classesIn(t *testing.T, args ...string) []uint8 {
 }
 
 func TestVariantsOfASceneScoreAsItDoes(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"base", "noise_withheld", "height_in_feet", "returns_number_zero"} {
 		report := decode[evalReport](t, done(t, "eval", variant(t, name), "--json"))
 		assert.GreaterOrEqual(t, report.Accuracy, 0.999, name)
@@ -31,6 +32,7 @@ func TestVariantsOfASceneScoreAsItDoes(t *testing.T) {
 }
 
 func TestWithheldPointsKeepTheirClassesAndChangeNoOthers(t *testing.T) {
+	t.Parallel()
 	want, got := classesIn(t, variant(t, "base")), classesIn(t, variant(t, "noise_withheld"))
 	before, _ := cloud.Values[uint8](kit.Must(kit.Must(cloud.ReadFile(variant(t, "noise_withheld"))).Attribute("classification")))
 	require.Len(t, got, len(want)+60)
@@ -40,6 +42,7 @@ func TestWithheldPointsKeepTheirClassesAndChangeNoOthers(t *testing.T) {
 }
 
 func TestEveryCommandRefusesWhatIsNotProjected(t *testing.T) {
+	t.Parallel()
 	out := filepath.Join(t.TempDir(), "model")
 	for _, name := range []string{"degrees", "geocentric"} {
 		for _, command := range [][]string{{"run"}, {"run", "--tile", "50"}, {"eval"}, {"train", "--out", out}, {"quantize", "--out", out}} {
@@ -49,6 +52,7 @@ func TestEveryCommandRefusesWhatIsNotProjected(t *testing.T) {
 }
 
 func TestASurveyThatIsLabelledInOneCornerIsValidatedThere(t *testing.T) {
+	t.Parallel()
 	args := []string{"train", variant(t, "label_corner"), "--classes", "ground=2,vegetation=5,building=6", "--out", t.TempDir(), "--json"}
 	report := decode[trainReport](t, done(t, append(args, quickly...)...))
 	assert.Equal(t, []string{"building", "ground", "vegetation"}, keysOf(report.Validation.IoU))

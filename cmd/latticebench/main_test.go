@@ -31,6 +31,8 @@ type outcome struct {
 	stdout, stderr string
 }
 
+// latticebench runs the command in this process. So a test cannot be parallel if it lowers the process's
+// memory limit with --max-memory, or has bench profile it and count its allocations.
 func latticebench(t *testing.T, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr strings.Builder
@@ -86,6 +88,7 @@ func output(t *testing.T, args ...string) ([]float32, outcome) {
 }
 
 func TestRunReportsTheFixedKeys(t *testing.T) {
+	t.Parallel()
 	o := latticebench(t, "run", street, "--model", "resunet42", "--width", "0.25", "--backend", "cpu", "--threads", "2", "--repeat", "3", "--json")
 	report := decode[map[string]any](t, o)
 	assert.Empty(t, o.stderr)
@@ -99,6 +102,7 @@ func TestRunReportsTheFixedKeys(t *testing.T) {
 }
 
 func TestFlagsThatMustNotChangeTheOutput(t *testing.T) {
+	t.Parallel()
 	want, o := output(t, street, "--backend", "cpu")
 	assert.Contains(t, o.stdout, "seeded random weights")
 	require.Len(t, want, 2243*12)
@@ -111,6 +115,7 @@ func TestFlagsThatMustNotChangeTheOutput(t *testing.T) {
 }
 
 func TestTheInterpreterAgreesWithTheCPU(t *testing.T) {
+	t.Parallel()
 	kit.Slow(t) // interprets billions of instructions
 	want, _ := output(t, street, "--width", "0.25", "--backend", "cpu")
 	for precision, tolerance := range map[string]float64{"f32": 1e-4, "f16": 2e-2} {
@@ -121,6 +126,7 @@ func TestTheInterpreterAgreesWithTheCPU(t *testing.T) {
 }
 
 func TestOnlyAutoMovesToTheCPUWhenTheCardFillsUp(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string][]string{"auto": {"cudasim", "cpu"}, "cuda": {"cudasim"}} {
 		var stderr strings.Builder
 		cmd := &cobra.Command{}
@@ -147,6 +153,7 @@ func TestOnlyAutoMovesToTheCPUWhenTheCardFillsUp(t *testing.T) {
 }
 
 func TestRowsLineUpAroundPointsThatAreNotFinite(t *testing.T) {
+	t.Parallel()
 	nan := float32(math.NaN())
 	clean, _ := output(t, scan(t, 1, 2, 3, 0.5, 1, 2, 3.05, 0.25))
 	got, o := output(t, scan(t, 1, 2, 3, 0.5, nan, 0, 0, 0, 1, 2, 3.05, 0.25))
@@ -155,6 +162,7 @@ func TestRowsLineUpAroundPointsThatAreNotFinite(t *testing.T) {
 }
 
 func TestOverflowIsNotSilent(t *testing.T) {
+	t.Parallel()
 	far := scan(t, 100, 0, 0, 1e5, 0, 0, 0, 1)
 	_, o := output(t, far, "--precision", "f16")
 	assert.Contains(t, o.stderr, "the output of 1 points overflowed f16")
@@ -163,6 +171,7 @@ func TestOverflowIsNotSilent(t *testing.T) {
 }
 
 func TestOneBadCloudDoesNotStopTheRest(t *testing.T) {
+	t.Parallel()
 	o := latticebench(t, "run", "--width", "0.125", "--json", scan(t, 1, 2, 3), street, scan(t))
 	assert.Equal(t, exitFailed, o.status)
 	assert.Contains(t, o.stderr, "truncated")
@@ -172,6 +181,7 @@ func TestOneBadCloudDoesNotStopTheRest(t *testing.T) {
 }
 
 func TestErrorsAreOneLineWithTheRightStatus(t *testing.T) {
+	t.Parallel()
 	out := filepath.Join(t.TempDir(), "out.npy")
 	run := func(args ...string) []string { return append([]string{"run", "--width=0.125", "--out", out}, args...) }
 	for _, c := range []struct {
@@ -250,6 +260,7 @@ func TestBenchReportsTheFixedKeys(t *testing.T) {
 }
 
 func TestDevices(t *testing.T) {
+	t.Parallel()
 	available := map[any]any{}
 	for _, d := range decode[[]map[string]any](t, latticebench(t, "devices", "--json")) {
 		assert.Equal(t, []string{"available", "detail", "name"}, keysOf(d))

@@ -18,6 +18,7 @@ import (
 var set = kit.Testdata("conformance")
 
 func TestVerifyCountsEachCaseOnEachBackEnd(t *testing.T) {
+	t.Parallel()
 	dir := kit.CopyDir(t, set)
 	args := []string{"verify", dir, "--backend", "ref|cpu", "--case", "^dense_(softmax|embed)", "--json"}
 	o := latticebench(t, args...)
@@ -50,6 +51,7 @@ func TestVerifyCountsEachCaseOnEachBackEnd(t *testing.T) {
 }
 
 func TestAnExportedModelRunsAsItDidAndIsDescribed(t *testing.T) {
+	t.Parallel()
 	dir, out := filepath.Join(t.TempDir(), "model"), filepath.Join(t.TempDir(), "out.npy")
 	settings := []string{"--voxel", "0.2", "--features", "one,z"}
 	o := latticebench(t, append([]string{"export", "--model", "resunet42", "--width", "0.125", "--out", dir}, settings...)...)
@@ -72,6 +74,7 @@ func TestAnExportedModelRunsAsItDidAndIsDescribed(t *testing.T) {
 }
 
 func TestExportTakesTheWeightsOfACheckpoint(t *testing.T) {
+	t.Parallel()
 	// The fixture's own weights, in spconv's layout, with one of them changed.
 	from, out := kit.Testdata("model_v1"), t.TempDir()
 	path := filepath.Join(kit.CopyDir(t, from), "weights.safetensors")
@@ -102,6 +105,7 @@ func requireRefusals(t *testing.T, refusals []refusal) {
 }
 
 func TestMistakesWithModels(t *testing.T) {
+	t.Parallel()
 	model, plain, weights := kit.Testdata("model_v1"), filepath.Join(set, "subm_k3_c3_5"), kit.Testdata("checkpoints/spconv/checkpoint.pt")
 	out := filepath.Join(t.TempDir(), "out")
 	requireRefusals(t, []refusal{

@@ -39,10 +39,12 @@ func process(t *testing.T, program string, args ...string) *exec.Cmd {
 }
 
 func TestTheCommandNeedsNothingInstalled(t *testing.T) {
+	t.Parallel()
 	checkNeedsNothingInstalled(t, testBinary)
 }
 
-func TestTheBuildWithoutCgoNeedsNothingInstalled(t *testing.T) {
+func TestTheBuildWithoutCgo(t *testing.T) {
+	t.Parallel()
 	kit.Slow(t) // compiles most packages again
 	exe := filepath.Join(t.TempDir(), "latticebench.exe")
 	build := exec.CommandContext(t.Context(), "go", "build", "-o", exe, ".")
@@ -50,6 +52,7 @@ func TestTheBuildWithoutCgoNeedsNothingInstalled(t *testing.T) {
 	log, err := build.CombinedOutput()
 	require.NoError(t, err, string(log))
 	checkNeedsNothingInstalled(t, exe)
+	checkKnowsWhatIsDone(t, exe)
 }
 
 func checkNeedsNothingInstalled(t *testing.T, exe string) {
@@ -118,6 +121,7 @@ func TestAnInterruptEndsAWaitForAPipe(t *testing.T) {
 }
 
 func TestAFullDiskLeavesOnlyTheEarlierOutput(t *testing.T) {
+	t.Parallel()
 	out, intact := earlierOutput(t)
 	cmd := process(t, "sh", "-c", `ulimit -f 8 && exec "$@"`, "sh", testBinary, "run", street, "--out", out)
 	printed, err := cmd.CombinedOutput()

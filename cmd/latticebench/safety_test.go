@@ -30,6 +30,7 @@ func done(t *testing.T, args ...string) outcome {
 }
 
 func TestAModelIsReplacedOnlyByForce(t *testing.T) {
+	t.Parallel()
 	for _, args := range [][]string{{"export"}, {"quantize", survey}, append([]string{"train", survey}, quickly...)} {
 		dir := kit.CopyDir(t, kit.Testdata("model_v1"))
 		weights := func() string { return string(kit.Must(os.ReadFile(filepath.Join(dir, "weights.safetensors")))) }
@@ -50,6 +51,7 @@ func TestAModelIsReplacedOnlyByForce(t *testing.T) {
 }
 
 func TestOnlyTheSameWorkIsSkipped(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	in, out, picture := filepath.Join(dir, "a.bin"), filepath.Join(dir, "out.csv"), filepath.Join(dir, "out.png")
 	require.NoError(t, os.WriteFile(in, kit.Must(os.ReadFile(street)), 0o600))
@@ -74,13 +76,19 @@ func TestOnlyTheSameWorkIsSkipped(t *testing.T) {
 }
 
 func TestAnotherProcessKnowsWhatIsDone(t *testing.T) {
+	t.Parallel()
+	checkKnowsWhatIsDone(t, testBinary)
+}
+
+func checkKnowsWhatIsDone(t *testing.T, exe string) {
 	args := []string{"run", street, "--out", filepath.Join(t.TempDir(), "out.ply"), "--precision", "int8"}
 	done(t, args...)
-	printed := kit.Must(process(t, testBinary, append(args, "--skip-existing")...).Output())
+	printed := kit.Must(process(t, exe, append(args, "--skip-existing")...).Output())
 	assert.Contains(t, string(printed), "already done")
 }
 
 func TestAPipeKeepsToTheLimit(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("slow without the assembly")
 	}
@@ -94,6 +102,7 @@ func TestAPipeKeepsToTheLimit(t *testing.T) {
 }
 
 func TestEachOutputOfANetworkIsWritten(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	both := func(x *lattice.Tensor) (*lattice.Tensor, *lattice.Tensor, error) {
 		return kit.Must(lattice.Add(x, x)), kit.Must(lattice.Cat(x, x)), nil
@@ -105,6 +114,7 @@ func TestEachOutputOfANetworkIsWritten(t *testing.T) {
 }
 
 func TestExportStoresTheFrameOfAModel(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "model")
 	done(t, "export", "--model", filepath.Join(set, "subm_k3_c3_5"), "--out", dir,
 		"--voxel", "0.5", "--features", "x,y,z", "--origin", "minimum", "--range", "0,0,0,4,4,4", "--model-unit", "ft")
@@ -116,6 +126,7 @@ func TestExportStoresTheFrameOfAModel(t *testing.T) {
 }
 
 func TestChannelsAreNotWrittenAsLASClasses(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	random := []string{"--width", "0.125", "--origin", "minimum"}
 	requireRefusals(t, []refusal{
@@ -127,6 +138,7 @@ func TestChannelsAreNotWrittenAsLASClasses(t *testing.T) {
 }
 
 func TestMessagesNameFlags(t *testing.T) {
+	t.Parallel()
 	assert.Equal(t, `give --names x,y,z (y first), --decimal comma, --columns 5 or --units; see scan.Final.las (cloud.Other)`,
 		translate(`give cloud.WithNames("x", "y", "z") (y first), cloud.WithDecimal(','), cloud.WithColumns(5) or cloud.WithUnits; see scan.Final.las (cloud.Other)`))
 }

@@ -16,6 +16,7 @@ import (
 )
 
 func TestAQuantizedModelRunsAsOneCalibratedOnTheSpot(t *testing.T) {
+	t.Parallel()
 	dir, town := t.TempDir(), kit.Testdata("clouds/town.las")
 	saved, first, second := filepath.Join(dir, "int8"), filepath.Join(dir, "a.npy"), filepath.Join(dir, "b.npy")
 	report := decode[quantizeReport](t, latticebench(t, "quantize", town, "--model", "aerial", "--voxel", "0.3", "--out", saved, "--json"))
@@ -30,6 +31,7 @@ func TestAQuantizedModelRunsAsOneCalibratedOnTheSpot(t *testing.T) {
 }
 
 func TestTheLayersAddUpToTheFrame(t *testing.T) {
+	t.Parallel()
 	report, total := decode[runReport](t, latticebench(t, "run", street, "--width", "0.125", "--layers", "--json")), 0.0
 	for _, layer := range report.Layers {
 		total += layer.GFLOP

@@ -65,6 +65,7 @@ func TestWhatDoesNotFitIsRefusedWithTheRemedy(t *testing.T) {
 }
 
 func TestAFolderOfResultsIsCreated(t *testing.T) {
+	t.Parallel()
 	in, out := t.TempDir(), t.TempDir()
 	textFile(t, in, "a.csv", "x,y,z\n1,2,3\n")
 	o := latticebench(t, "run", in, "--out", out+"/new/results/", "--picture", out+"/{}/top.png")
@@ -74,6 +75,7 @@ func TestAFolderOfResultsIsCreated(t *testing.T) {
 }
 
 func TestVersionAndCompletion(t *testing.T) {
+	t.Parallel()
 	assert.Regexp(t, `^latticebench version \S+\n$`, latticebench(t, "--version").stdout)
 	assert.Contains(t, latticebench(t, "completion", "bash").stdout, "__start_latticebench")
 	assert.Equal(t, "bf16\nf16\nf32\nint8\n:4\n", latticebench(t, "__complete", "run", "--precision", "").stdout)

@@ -16,6 +16,7 @@ import (
 var town = kit.Testdata("clouds/town.las")
 
 func TestTrainWritesAModelThatEvalScoresAlike(t *testing.T) {
+	t.Parallel()
 	dir, survey := filepath.Join(t.TempDir(), "model"), kit.Testdata("clouds/survey.bin")
 	args := []string{
 		"train", survey, "--validate", survey, "--out", dir, "--classes", "ground=2,rest=*:1", "--backend", "cpu", "--json",
@@ -38,6 +39,7 @@ func TestTrainWritesAModelThatEvalScoresAlike(t *testing.T) {
 }
 
 func TestTheDefaultModelClassifiesASurvey(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("slow without the assembly")
 	}
@@ -59,6 +61,7 @@ func TestTheDefaultModelClassifiesASurvey(t *testing.T) {
 }
 
 func TestMistakesInTraining(t *testing.T) {
+	t.Parallel()
 	out, unlabelled := filepath.Join(t.TempDir(), "out"), scan(t, 1, 2, 3, 4)
 	requireRefusals(t, []refusal{
 		{exitFailed, "scan.bin: no labels", []string{"train", town, unlabelled, "--out", out}},

@@ -32,6 +32,7 @@ func TestEveryCaseOnEveryDevice(t *testing.T) {
 }
 
 func TestTheFullSets(t *testing.T) {
+	t.Parallel()
 	replay(t, kit.CPU(), kit.Shared(t, "conformance/cases"))
 	replay(t, kit.CPU(), kit.Shared(t, "conformance/published"))
 }
@@ -46,6 +47,7 @@ func changed(t *testing.T, name, file string, edit func(map[string]*tensorfile.E
 }
 
 func TestACaseFailsIfAnythingInItIsChanged(t *testing.T) {
+	t.Parallel()
 	type entries = map[string]*tensorfile.Entry
 	for _, c := range []struct {
 		says, file string
@@ -70,6 +72,7 @@ func TestACaseFailsIfAnythingInItIsChanged(t *testing.T) {
 }
 
 func TestTheOrderOfRowsIsNotCompared(t *testing.T) {
+	t.Parallel()
 	c := changed(t, "subm_k3_c3_5", "expected", func(e map[string]*tensorfile.Entry) {
 		slices.Reverse(hostmem.As[[4]int32](e["output.coords"].Data))
 		slices.Reverse(hostmem.As[[5]float32](e["output.features"].Data))
@@ -78,6 +81,7 @@ func TestTheOrderOfRowsIsNotCompared(t *testing.T) {
 }
 
 func TestBadManifests(t *testing.T) {
+	t.Parallel()
 	for says, text := range map[string]string{
 		"no cases":      `{"cases": []}`,
 		"rtol and atol": `{"cases": [{"name": "a"}]}`,

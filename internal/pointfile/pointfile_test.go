@@ -9,6 +9,7 @@ import (
 )
 
 func TestCommonNames(t *testing.T) {
+	t.Parallel()
 	for own, want := range map[string]string{
 		"scalar_Intensity,ReturnNumber,Number Of Returns,GpsTime": "intensity,return_number,number_of_returns,gps_time",
 		"R,G,B,nx,Intensity (dB)":                                 "red,green,blue,normal_x,intensity",
@@ -28,6 +29,7 @@ func TestCommonNames(t *testing.T) {
 }
 
 func TestUnnamedColumns(t *testing.T) {
+	t.Parallel()
 	for want, rest := range map[string][]float64{
 		"intensity":                                 {0.5},
 		"red,green,blue":                            {1, 200, 0},
@@ -43,6 +45,7 @@ func TestUnnamedColumns(t *testing.T) {
 }
 
 func TestAColumnTakesOnlyWhatFitsItsType(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		typ       Type
 		fits, not []string

@@ -23,6 +23,7 @@ var five = (&cloud.Cloud{Points: [][3]float64{{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {
 	With(cloud.NewAttribute("classification", []uint8{2, 2, 6, 6, 2}))
 
 func TestAnInt8ModelOfVersion1GivesWhatItDid(t *testing.T) {
+	t.Parallel()
 	m := kit.Must(model.Load(kit.Ref(), kit.Testdata("model_v1_int8")))
 	assert.Equal(t, tensor.Int8, m.Precision())
 	want := []float32{-0.2924274, -0.008389999, -0.22472055, 0.05398391, -0.00035081265, -0.0967774, 0.098177426, -0.034808375, 0.13723457, 0.3458794}
@@ -30,6 +31,7 @@ func TestAnInt8ModelOfVersion1GivesWhatItDid(t *testing.T) {
 }
 
 func TestAnInterruptedRunOfVersion1Resumes(t *testing.T) {
+	t.Parallel()
 	o, steps := segment.Defaults(), 0
 	o.Channels, o.Steps, o.Holdout, o.Resume, o.Checkpoint = []int{2}, 4, 0, true, filepath.Join(t.TempDir(), "checkpoint")
 	o.Metadata.Classes, o.Progress = kit.Must(segment.ParseClasses("ground=2,building=6")), func(*segment.History) { steps++ }
@@ -45,6 +47,7 @@ var far = (&cloud.Cloud{Points: [][3]float64{{770000, 0, 50}, {770001, 0, 50}, {
 	With(cloud.NewAttribute("classification", []uint16{2, 2, 300, 300, 2}))
 
 func TestARunOfVersion1ThatReadsCoordinatesKeepsItsFrame(t *testing.T) {
+	t.Parallel()
 	o := segment.Defaults()
 	o.Channels, o.Steps, o.Holdout, o.Resume, o.Checkpoint = []int{2}, 4, 0, true, filepath.Join(t.TempDir(), "checkpoint")
 	o.Metadata.Features = []string{"x", "z/2"}
@@ -62,6 +65,7 @@ func TestARunOfVersion1ThatReadsCoordinatesKeepsItsFrame(t *testing.T) {
 }
 
 func TestWhatVersion1LeftOutKeepsItsMeaning(t *testing.T) {
+	t.Parallel()
 	load := func(from, settings string) artifact.Metadata {
 		dir := kit.CopyDir(t, kit.Testdata(from))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "model.json"), []byte(`{"version": 1`+settings+`}`), 0o600))

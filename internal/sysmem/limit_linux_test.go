@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheSoftLimitIsTheLeastOfAGroupAndItsParents(t *testing.T) {
+	t.Parallel()
 	cgroups.TestMode = true // an ordinary folder stands in for the kernel's
 	defer func() { cgroups.TestMode = false }()
 	mount := t.TempDir()
@@ -25,6 +26,7 @@ func TestTheSoftLimitIsTheLeastOfAGroupAndItsParents(t *testing.T) {
 }
 
 func TestTheLimitIsLessThanTheMachinesTotal(t *testing.T) {
+	t.Parallel()
 	var machine unix.Sysinfo_t
 	require.NoError(t, unix.Sysinfo(&machine))
 	assert.Positive(t, Limit())

@@ -19,6 +19,7 @@ import (
 // TestAgreesWithPyTorch compares each file with a digest that was computed
 // from PyTorch's tensors: name, type, shape and bytes, in order.
 func TestAgreesWithPyTorch(t *testing.T) {
+	t.Parallel()
 	table := strings.TrimSpace(string(contentOf(t, filepath.Join(fixtures, "expected.tsv"))))
 	rows := strings.Split(table, "\n")[1:]
 	require.NotEmpty(t, rows)
@@ -48,6 +49,7 @@ func TestAgreesWithPyTorch(t *testing.T) {
 }
 
 func TestFloats(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"types.safetensors", "types.pt", "types_legacy.pt"} {
 		f := mustOpen(t, fixture(name))
 		for _, key := range []string{"f64", "f32", "f16", "bf16"} {
@@ -67,6 +69,7 @@ func TestFloats(t *testing.T) {
 }
 
 func TestRecognizesNoPointCloud(t *testing.T) {
+	t.Parallel()
 	for name, head := range map[string][]byte{
 		"empty":       nil,
 		"ply":         []byte("ply\nformat binary_little_endian 1.0\n"),
@@ -107,6 +110,7 @@ func TestOpenRefusesOtherThings(t *testing.T) {
 }
 
 func TestEveryTruncationIsAnError(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"types.safetensors", "cuda.pt", "views_legacy.pt"} {
 		data := contentOf(t, fixture(name))
 		for n := range data {
@@ -120,6 +124,7 @@ func TestEveryTruncationIsAnError(t *testing.T) {
 }
 
 func TestTensorsAreReadLate(t *testing.T) {
+	t.Parallel()
 	path := tempFile(t, contentOf(t, fixture("types.safetensors")))
 	f := mustOpen(t, path)
 	require.NoError(t, os.Truncate(path, 8))

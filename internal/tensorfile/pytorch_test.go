@@ -31,6 +31,7 @@ func legacyStorage(count uint64) string {
 }
 
 func TestNames(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		value string
 		want  []string
@@ -51,6 +52,7 @@ func TestNames(t *testing.T) {
 }
 
 func TestNothingIsRun(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "made")
 	f := openPickled(t, pyDict(pyStr("call"), pyCall("os", "mkdir", pyStr(dir)), pyStr("w"), pyTensor))
 	assert.Equal(t, []string{"w"}, namesOf(f))
@@ -58,6 +60,7 @@ func TestNothingIsRun(t *testing.T) {
 }
 
 func TestOneNameForTwoTensors(t *testing.T) {
+	t.Parallel()
 	path := tempFile(t, checkpointOf(t, pyDict(
 		pyStr("a.b"), pyTensor, pyStr("a"), pyDict(pyStr("b"), pyTensor),
 		pyStr("c.d"), pyTensor+"q\x00", pyStr("c"), pyDict(pyStr("d"), "h\x00"))))
@@ -69,6 +72,7 @@ func TestOneNameForTwoTensors(t *testing.T) {
 }
 
 func TestRefusedTensorsLeaveTheRestUsable(t *testing.T) {
+	t.Parallel()
 	path := fixture("refused.pt")
 	f := mustOpen(t, path)
 	for name, remedy := range map[string]string{
@@ -87,6 +91,7 @@ func TestRefusedTensorsLeaveTheRestUsable(t *testing.T) {
 }
 
 func TestExpandedViewsShareOneAllowance(t *testing.T) {
+	t.Parallel()
 	f := openPickled(t, pyTuple(doubled(pyView(fourFloats, 0, []int{1 << 20}, []int{0}), 10), pyTensor))
 	total := 0
 	for _, tensor := range f.Tensors {
@@ -97,6 +102,7 @@ func TestExpandedViewsShareOneAllowance(t *testing.T) {
 }
 
 func TestRandomViews(t *testing.T) {
+	t.Parallel()
 	rng := rand.New(rand.NewPCG(1, 2))
 	storage := make([]byte, 256)
 	for i := range storage {
@@ -128,6 +134,7 @@ func TestRandomViews(t *testing.T) {
 }
 
 func TestBigEndian(t *testing.T) {
+	t.Parallel()
 	for class, want := range map[string]string{"DoubleStorage": "hgfedcba", "ComplexFloatStorage": "dcbahgfe"} {
 		f := mustOpen(t, tempFile(t, zipOf(t, zip.Store, map[string]string{
 			"data.pkl": pickleOf(pyView(pyStorage(class, "0", 1), 0, nil, nil)), "data/0": "abcdefgh", "byteorder": "big",
@@ -139,12 +146,14 @@ func TestBigEndian(t *testing.T) {
 }
 
 func TestLegacyStorageView(t *testing.T) {
+	t.Parallel()
 	storage := pyStorage("FloatStorage", "0", 4, pyTuple(pyStr("1"), pyInt(1), pyInt(3)))
 	file := legacyOf(pyView(storage, 1, []int{2}, []int{1}), pyTuple(pyStr("0")), legacyStorage(4))
 	assert.Equal(t, []float32{3, 4}, floatsOf(t, mustOpen(t, tempFile(t, file)), ""))
 }
 
 func TestChecksum(t *testing.T) {
+	t.Parallel()
 	file := checkpointOf(t, pyTensor)
 	file[bytes.Index(file, []byte(oneToFour))]++
 	path := tempFile(t, file)

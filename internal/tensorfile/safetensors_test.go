@@ -58,6 +58,7 @@ func written(t *testing.T, entries []Entry) []byte {
 }
 
 func TestWriteRoundTrip(t *testing.T) {
+	t.Parallel()
 	entriesOf := func(f *File) (entries []Entry) {
 		for _, tensor := range f.Tensors {
 			if tensor.DType != "C64" && tensor.DType != "F8_E4M3" {
@@ -76,6 +77,7 @@ func TestWriteRoundTrip(t *testing.T) {
 }
 
 func TestWriteGivesWhatPythonWrote(t *testing.T) {
+	t.Parallel()
 	path := fixture("writable.safetensors")
 	var entries []Entry
 	for _, tensor := range mustOpen(t, path).Tensors {
@@ -97,6 +99,7 @@ func TestWriteGivesWhatPythonWrote(t *testing.T) {
 }
 
 func TestWriteRefusesMetadataThatJSONWouldChange(t *testing.T) {
+	t.Parallel()
 	for _, metadata := range []map[string]string{{"\xff": "a"}, {"a": "\xff"}} {
 		var file bytes.Buffer
 		require.ErrorIs(t, WriteSafetensorsWith(&file, nil, metadata), fault.ErrArgument)
@@ -105,6 +108,7 @@ func TestWriteRefusesMetadataThatJSONWouldChange(t *testing.T) {
 }
 
 func TestWriteBytes(t *testing.T) {
+	t.Parallel()
 	assert.Equal(t, safetensorsOf("{}      ", 0), written(t, nil))
 	assert.Empty(t, mustOpen(t, tempFile(t, written(t, nil))).Tensors)
 	assert.Equal(t, safetensorsOf(`{"s":{"dtype":"F32","shape":[],"data_offsets":[0,4]}}   `, 4),
@@ -112,6 +116,7 @@ func TestWriteBytes(t *testing.T) {
 }
 
 func TestWriteRefusesBadEntries(t *testing.T) {
+	t.Parallel()
 	good := Entry{"w", U8, []int{1}, []byte{1}}
 	for _, c := range []struct {
 		entry Entry

@@ -14,6 +14,7 @@ import (
 )
 
 func TestPathsFollowFieldsTagsIndicesAndKeys(t *testing.T) {
+	t.Parallel()
 	type network struct {
 		nn.RMSNorm
 		private *tensor.Tensor
@@ -35,6 +36,7 @@ func TestPathsFollowFieldsTagsIndicesAndKeys(t *testing.T) {
 }
 
 func TestAPartIsACopyUnlessAPointerOrASliceLeadsToIt(t *testing.T) {
+	t.Parallel()
 	root := struct {
 		Field     nn.RMSNorm
 		Array     [1]nn.RMSNorm
@@ -61,6 +63,7 @@ func TestAPartIsACopyUnlessAPointerOrASliceLeadsToIt(t *testing.T) {
 }
 
 func TestReplaceCopiesOnlyWhatLeadsToARule(t *testing.T) {
+	t.Parallel()
 	type node struct {
 		Hidden *int `lattice:"-"`
 		none   *int
@@ -98,6 +101,7 @@ func TestReplaceCopiesOnlyWhatLeadsToARule(t *testing.T) {
 }
 
 func TestSnakeCase(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]string{
 		"BN1": "bn1", "RMSNorm": "rms_norm", "LeakyReLU": "leaky_relu", "SiLU": "silu", "Conv0p1s1": "conv0p1s1", "Up_Conv": "up_conv", "stem": "stem",
 	} {
@@ -106,6 +110,7 @@ func TestSnakeCase(t *testing.T) {
 }
 
 func TestASuffixNeverCollidesWithAName(t *testing.T) {
+	t.Parallel()
 	names, got := tree.Names{}, []string{}
 	for _, name := range []string{"relu", "relu_1", "relu", "relu_2", "relu"} {
 		got = append(got, names.Claim(name))

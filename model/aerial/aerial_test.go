@@ -26,6 +26,7 @@ func score(t *testing.T, c *cloud.Cloud) *segment.Score {
 }
 
 func TestItsSizeAndClasses(t *testing.T) {
+	t.Parallel()
 	size := int64(0)
 	for _, entry := range kit.Must(os.ReadDir("files")) {
 		size += kit.Must(entry.Info()).Size()
@@ -35,12 +36,14 @@ func TestItsSizeAndClasses(t *testing.T) {
 }
 
 func TestARealTileThatItWasNotTrainedOn(t *testing.T) {
+	t.Parallel()
 	s := score(t, kit.Must(cloud.ReadFile(kit.Shared(t, "aerial/test/ign_77060_627755.laz"))))
 	assert.GreaterOrEqual(t, s.Accuracy(), 0.92)
 	assert.InDelta(t, 0.730, s.MeanIoU(), 0.002, "the figure in docs/aerial.md")
 }
 
 func TestInt8LosesAtMostAPointOfAccuracy(t *testing.T) {
+	t.Parallel()
 	m, s := kit.Must(aerial.New(kit.CPU(), model.WithPrecision(tensor.Int8))), segment.Score{}
 	assert.Equal(t, tensor.Float32, kit.Must(aerial.New(kit.CPU())).Precision())
 	other := kit.Must(simulate.Survey(simulate.SurveyOptions{Seed: 5, Width: 40, Length: 40}))
@@ -50,6 +53,7 @@ func TestInt8LosesAtMostAPointOfAccuracy(t *testing.T) {
 }
 
 func TestItFindsSimulatedBuildingsAtAnyDensityAndWithoutAttributes(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("slow without the assembly")
 	}

@@ -28,6 +28,7 @@ func labelsOf(c *cloud.Cloud) []uint8 {
 }
 
 func TestNoiseAndUnitsDoNotChangeARun(t *testing.T) {
+	t.Parallel()
 	clean, o := tile(1, 30)[0], small(3)
 	o.Metadata.Classes = nil
 	m, want := trained(t, clean, o)
@@ -57,6 +58,7 @@ func TestNoiseAndUnitsDoNotChangeARun(t *testing.T) {
 }
 
 func TestTheHeldOutPartHasLabels(t *testing.T) {
+	t.Parallel()
 	c, o := tile(1, 30)[0], small(2)
 	labels := labelsOf(c)
 	for i, p := range c.Points {
@@ -78,6 +80,7 @@ func TestTheHeldOutPartHasLabels(t *testing.T) {
 }
 
 func TestAModelLearnsCoordinatesInTheFrameThatItIsRunIn(t *testing.T) {
+	t.Parallel()
 	// The class is which side of a line a point is on, which only its x can tell.
 	c := &cloud.Cloud{}
 	var labels []uint8
@@ -95,6 +98,7 @@ func TestAModelLearnsCoordinatesInTheFrameThatItIsRunIn(t *testing.T) {
 }
 
 func TestRunsThatAreRefusedAtTheStart(t *testing.T) {
+	t.Parallel()
 	for says, c := range map[string]struct {
 		change func(*segment.Options)
 		kind   error

@@ -36,6 +36,7 @@ func small(steps int) segment.Options {
 }
 
 func TestASmallNetworkLearnsASimulatedSurvey(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("slow without the assembly")
 	}
@@ -104,6 +105,7 @@ func TestAnInterruptedRunResumesToTheSameBits(t *testing.T) {
 }
 
 func TestALossThatIsNotFiniteKeepsTheLastGoodCheckpoint(t *testing.T) {
+	t.Parallel()
 	o, clouds := small(200), tile(1, 40)
 	o.Checkpoint, o.CheckpointEvery, o.Channels = filepath.Join(t.TempDir(), "checkpoint"), 1, []int{4}
 	o.LearningRate, o.WeightDecay = 1000, 1 // each step multiplies the weights by about −40
@@ -116,6 +118,7 @@ func TestALossThatIsNotFiniteKeepsTheLastGoodCheckpoint(t *testing.T) {
 }
 
 func TestCloudsThatCannotBeTrainedOn(t *testing.T) {
+	t.Parallel()
 	c := tile(1, 10)[0]
 	all := func(code float32) []*cloud.Cloud {
 		return []*cloud.Cloud{c.With(cloud.NewAttribute("classification", slices.Repeat([]float32{code}, len(c.Points))))}
@@ -130,6 +133,7 @@ func TestCloudsThatCannotBeTrainedOn(t *testing.T) {
 }
 
 func TestClassesMapLabels(t *testing.T) {
+	t.Parallel()
 	classes := kit.Must(segment.ParseClasses("other=*:1, ground=2,vegetation=3+4+5,tall=300:7"))
 	assert.Equal(t, []artifact.Class{
 		{Name: "other", WriteAs: 1}, {Name: "ground", ReadFrom: []int{2}, WriteAs: 2},
@@ -145,6 +149,7 @@ func TestClassesMapLabels(t *testing.T) {
 }
 
 func TestAScoreCountsWhatAModelSays(t *testing.T) {
+	t.Parallel()
 	d := kit.CPU()
 	// The class is 1 where z is above 2, and otherwise 0.
 	layer := &nn.Linear{Weight: kit.Dense(d, []float32{0, 1, 0}, 1, 3), Bias: kit.Dense(d, []float32{2, 0, -1})}

@@ -27,6 +27,7 @@ func value(kind Kind, t pointfile.Type, word string) (bits uint64, notes []strin
 }
 
 func TestLinesAcrossWindows(t *testing.T) {
+	t.Parallel()
 	// Moving the text along puts every part of a line end at the edge of a window.
 	for _, end := range []string{"\n", "\r\n", "\r"} {
 		for pad := windowSize - 4; pad <= windowSize; pad++ {
@@ -41,18 +42,21 @@ func TestLinesAcrossWindows(t *testing.T) {
 }
 
 func TestLinesFail(t *testing.T) {
+	t.Parallel()
 	require.ErrorContains(t, kit.Err(linesOf("\n"+strings.Repeat("a", 2*pointfile.MaxLine)).Words()), "line 2: corrupt cloud: the line is longer")
 	broken := NewLines(pointfile.NewSource(iotest.ErrReader(io.ErrClosedPipe)))
 	require.ErrorIs(t, broken.End(&pointfile.Header{}), io.ErrClosedPipe)
 }
 
 func TestAWideIntegerIsNotRounded(t *testing.T) {
+	t.Parallel()
 	bits, _, err := value(Number, pointfile.Int64, "9007199254740993")
 	require.NoError(t, err)
 	assert.Equal(t, uint64(9007199254740993), bits)
 }
 
 func TestOtherSpellings(t *testing.T) {
+	t.Parallel()
 	for word, want := range map[string]string{
 		"nan": "NaN", "-NaN": "NaN", "+nan": "NaN", "-nan(ind)": "NaN", "1.#QNAN0": "NaN", "-1.#IND": "NaN",
 		"inf": "+Inf", "-Infinity": "-Inf", "1.#INF": "+Inf", "-1.#INF00": "-Inf", ".5": "0.5", "-5.": "-5", "+2": "2", "1E2": "100",
@@ -68,6 +72,7 @@ func TestOtherSpellings(t *testing.T) {
 }
 
 func TestRanges(t *testing.T) {
+	t.Parallel()
 	for typ, words := range map[pointfile.Type]string{ // two that fit, and then those that do not
 		pointfile.Int8: "-128 127 -129 128 1.5", pointfile.Uint8: "0 255.0 -1 256 nan",
 		pointfile.Int16: "-32768 32767 -32769 32768", pointfile.Uint16: "-0 6.5535e4 -1 65536",
@@ -86,6 +91,7 @@ func TestRanges(t *testing.T) {
 }
 
 func TestPackedColour(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		typ   pointfile.Type
 		word  string
@@ -108,6 +114,7 @@ func TestPackedColour(t *testing.T) {
 }
 
 func TestNames(t *testing.T) {
+	t.Parallel()
 	pairs := [][2]string{
 		{"a b", "a_b_2"}, {"a_b", "a_b"}, {"a\tb", "a_b_3"}, {"\nEND header\r", "_END-header_"}, {"é\x7f#", "u00e9__"},
 		{"", "_value"}, {"_", "__value"}, {" ", "__value_2"}, {"RGB", "RGB_value"}, {"X", "X_value"}, {"=1+1", "=1+1"},

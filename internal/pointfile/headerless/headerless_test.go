@@ -19,7 +19,10 @@ import (
 
 var open = filekit.Open(headerless.Open)
 
-func TestRealFiles(t *testing.T) { open.EachExpected(t, "bin") }
+func TestRealFiles(t *testing.T) {
+	t.Parallel()
+	open.EachExpected(t, "bin")
+}
 
 // table returns a simulated scan's points, each with the further values that more gives it.
 func table(path string, rows int, shuffled bool, more func(r kit.Random, i int) []float64) (points [][3]float64, values []float64) {
@@ -62,6 +65,7 @@ var layouts = map[string]func(r kit.Random, i int) []float64{
 }
 
 func TestTheValuesShowTheLayout(t *testing.T) {
+	t.Parallel()
 	for names, more := range layouts {
 		for _, path := range []string{kit.Testdata("clouds/street.bin"), kit.Testdata("clouds/survey.bin")} {
 			for variant := range 8 {
@@ -85,6 +89,7 @@ func TestTheValuesShowTheLayout(t *testing.T) {
 }
 
 func TestRealScansNeedNoOptionsInAnyOrder(t *testing.T) {
+	t.Parallel()
 	for name, columns := range map[string]int{"kitti_000000.bin": 4, "kitti_000005.bin": 4, "nuscenes_lidar_top.pcd.bin": 5} {
 		data := kit.Must(os.ReadFile(kit.Shared(t, "clouds/"+name)))
 		rows := slices.Collect(slices.Chunk(data, 4*columns))
@@ -100,6 +105,7 @@ func TestRealScansNeedNoOptionsInAnyOrder(t *testing.T) {
 }
 
 func TestMadeUpRowsOfFourAreNotDoubted(t *testing.T) {
+	t.Parallel()
 	r, nan := kit.Seeded(1), math.NaN()
 	for name, row := range map[string]func(i int) []float64{
 		"uniform":  func(int) []float64 { return []float64{r.Float64(), r.Float64(), r.Float64(), r.Float64()} },
@@ -130,6 +136,7 @@ func TestMadeUpRowsOfFourAreNotDoubted(t *testing.T) {
 }
 
 func TestWhatIsNotPlainIsRefused(t *testing.T) {
+	t.Parallel()
 	survey := kit.Testdata("clouds/survey.bin")
 	_, few := table(survey, 12, true, layouts["red,green,blue"])
 	_, eight := table(survey, 500, true, func(r kit.Random, _ int) []float64 {
@@ -153,6 +160,7 @@ func TestWhatIsNotPlainIsRefused(t *testing.T) {
 }
 
 func TestEmptyRowsAtTheStartArePassedOver(t *testing.T) {
+	t.Parallel()
 	want, values := table(kit.Testdata("clouds/street.bin"), 1000, false, layouts[""])
 	b, _, err := open.Read(t, singles(append(make([]float64, 3*20000), values...)), pointfile.Options{})
 	require.NoError(t, err)

@@ -33,6 +33,7 @@ func encoded(numbers ...any) (data []byte) {
 }
 
 func TestNoDataIsMissing(t *testing.T) {
+	t.Parallel()
 	nan := math.NaN()
 	for name, c := range map[string]struct {
 		code                  uint8
@@ -70,6 +71,7 @@ func TestNoDataIsMissing(t *testing.T) {
 }
 
 func TestAValueIsNotWrittenAsNoData(t *testing.T) {
+	t.Parallel()
 	for code, noData := range map[uint8]any{3: uint64(7), 10: 7.0} {
 		d := patch(patch(describe("a", code), 3, uint8(1)), 40, noData)
 		b, _ := read(t, widen(withVLR(fixture("format0.las"), "LASF_Spec", 4, d), map[uint8]int{3: 2, 10: 8}[code]))
@@ -80,6 +82,7 @@ func TestAValueIsNotWrittenAsNoData(t *testing.T) {
 }
 
 func TestColoursFillSixteenBits(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		values pointfile.Column
 		want   []uint16
@@ -106,6 +109,7 @@ func TestColoursFillSixteenBits(t *testing.T) {
 }
 
 func TestGPSTimeType(t *testing.T) {
+	t.Parallel()
 	for last, standard := range map[float64]uint8{0: 0, 604800: 0, 604801: 1, 3e8: 1, -5e7: 1} {
 		b := threePoints()
 		set(b, "gps_time", 1, 0.1234567890123, last)
@@ -118,6 +122,7 @@ func TestGPSTimeType(t *testing.T) {
 }
 
 func TestClassesThatDoNotFitAreRefused(t *testing.T) {
+	t.Parallel()
 	for want, classes := range map[string]pointfile.Column{
 		"has 256": pointfile.ColumnOf([]uint16{0, 255, 256}),
 		"has -1":  pointfile.ColumnOf([]int8{0, -1, 2}),
@@ -135,6 +140,7 @@ func TestClassesThatDoNotFitAreRefused(t *testing.T) {
 }
 
 func TestFineCoordinatesAreKept(t *testing.T) {
+	t.Parallel()
 	for extraBytes, points := range map[int][][3]float64{
 		4 + 4: {{float64(float32(79.1)), float64(float32(1e-9)), 0}, {-80, 70, 1.5}},
 		8 + 8: {{500000 + math.Pi, 5400000 + math.E, 0}, {509000, 5409000, 1.5}},
@@ -155,6 +161,7 @@ func TestFineCoordinatesAreKept(t *testing.T) {
 }
 
 func TestPointsBeyondTheCountAreRead(t *testing.T) {
+	t.Parallel()
 	old, recent := fixture("format3.las"), fixture("format6.las")
 	system := evlr("LASF_Projection", 2112, feetWKT)
 	for name, c := range map[string]struct{ clean, odd []byte }{
@@ -175,6 +182,7 @@ func TestPointsBeyondTheCountAreRead(t *testing.T) {
 }
 
 func TestWhatFollowsThePoints(t *testing.T) {
+	t.Parallel()
 	data := fixture("format0.las")
 	b, _ := read(t, slices.Concat(data, bytes.Repeat([]byte("text "), 9)))
 	assert.Len(t, b.Points, 40)
@@ -184,6 +192,7 @@ func TestWhatFollowsThePoints(t *testing.T) {
 }
 
 func TestCompressedPointsBeyondTheCountAreRefused(t *testing.T) {
+	t.Parallel()
 	data := fixture("extra.laz")
 	noTable := patch(data, int(le.Uint32(data[96:])), int64(0))
 	for _, file := range [][]byte{data, noTable} {
@@ -195,6 +204,7 @@ func TestCompressedPointsBeyondTheCountAreRefused(t *testing.T) {
 }
 
 func TestLostRecordsAreFound(t *testing.T) {
+	t.Parallel()
 	records := slices.Concat(evlr("A vendor", 1, "notes"), evlr("LASF_Projection", 2112, feetWKT))
 	plain := fixture("format6.las")
 	counted := func(data []byte, at, count int) []byte {
@@ -216,6 +226,7 @@ func TestLostRecordsAreFound(t *testing.T) {
 }
 
 func TestWaveformsInsideAreKept(t *testing.T) {
+	t.Parallel()
 	plain := fixture("format9.las")
 	whole := slices.Concat(plain, evlr("LASF_Spec", 65535, "waves"))
 	whole = patch(patch(patch(whole, 227, uint64(len(plain))), 235, uint64(len(plain))), 243, uint32(1))
@@ -231,6 +242,7 @@ func TestWaveformsInsideAreKept(t *testing.T) {
 }
 
 func TestWhichRecordGivesTheUnits(t *testing.T) {
+	t.Parallel()
 	keys := func(data []byte, entries ...uint16) []byte {
 		return withVLR(data, "LASF_Projection", 34735, encoded([]uint16{1, 1, 0, uint16(len(entries) / 4)}, entries))
 	}

@@ -67,6 +67,7 @@ func madeUp(a pointfile.Attribute, format, i int) float64 {
 }
 
 func TestEveryFieldOfEveryFormat(t *testing.T) {
+	t.Parallel()
 	for format, attributes := range []int{12, 13, 15, 16, 20, 23, 15, 18, 19, 22, 26} {
 		data := fixture(fmt.Sprintf("format%d.las", format))
 		require.True(t, las.Recognizes(data))
@@ -86,6 +87,7 @@ func TestEveryFieldOfEveryFormat(t *testing.T) {
 }
 
 func TestExtraBytes(t *testing.T) {
+	t.Parallel()
 	for _, format := range []string{"las", "laz"} {
 		b, h := read(t, fixture("extra."+format))
 		assert.Equal(t, format, h.Format)
@@ -103,6 +105,7 @@ func TestExtraBytes(t *testing.T) {
 }
 
 func TestOddFilesAreRead(t *testing.T) {
+	t.Parallel()
 	old, recent := fixture("format3.las"), fixture("format6.las")
 	for name, c := range map[string]struct {
 		clean, odd []byte
@@ -138,6 +141,7 @@ func TestOddFilesAreRead(t *testing.T) {
 }
 
 func TestBadFiles(t *testing.T) {
+	t.Parallel()
 	old, recent := fixture("format3.las"), fixture("extra.las")
 	for _, c := range []struct {
 		data []byte
@@ -167,6 +171,7 @@ func TestBadFiles(t *testing.T) {
 }
 
 func TestTruncatedFiles(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"format0.las", "extra.las", "extra.laz"} {
 		data := fixture(name)
 		for size := len(data) - 1; size >= 0; size -= 23 {
@@ -177,11 +182,13 @@ func TestTruncatedFiles(t *testing.T) {
 }
 
 func TestTextIsNotRecognized(t *testing.T) {
+	t.Parallel()
 	assert.False(t, las.Recognizes([]byte("LASF export of the north field\n1 2 3\n")))
 	assert.False(t, las.Recognizes(nil))
 }
 
 func TestCoordinateSystem(t *testing.T) {
+	t.Parallel()
 	assert.Empty(t, las.CoordinateSystem(nil))
 	for want, keys := range map[string][]uint16{
 		"":                {1024, 0, 1, 1, 2048, 0, 1, 4269, 3073, 34737, 9, 500},
@@ -199,6 +206,7 @@ func TestCoordinateSystem(t *testing.T) {
 }
 
 func TestRealFiles(t *testing.T) {
+	t.Parallel()
 	open.EachExpected(t, "las")
 	open.EachExpected(t, "laz")
 }

@@ -58,6 +58,7 @@ func requireKept(tb testing.TB, b *pointfile.Batch, data []byte) *pointfile.Batc
 }
 
 func TestFilesAreWrittenBackUnchanged(t *testing.T) {
+	t.Parallel()
 	waves := append(recordHead(60, "LASF_Spec", 65535, []byte("waves")), "waves"...)
 	scaledFloat := patch(patch(patch(describe("f", 9), 3, uint8(24)), 112, 0.1), 136, 1e9)
 	files := [][]byte{
@@ -78,6 +79,7 @@ func TestFilesAreWrittenBackUnchanged(t *testing.T) {
 }
 
 func TestRealFilesAreWrittenBack(t *testing.T) {
+	t.Parallel()
 	paths := kit.Must(filepath.Glob(filepath.Join(kit.Shared(t, "formats"), "la?", "*.la?")))
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
@@ -101,6 +103,7 @@ func TestRealFilesAreWrittenBack(t *testing.T) {
 }
 
 func TestNewClassesChangeNothingElse(t *testing.T) {
+	t.Parallel()
 	want := fixture("format3.las")
 	b, _ := read(t, want)
 	set[uint8](b, "classification", 31)
@@ -111,6 +114,7 @@ func TestNewClassesChangeNothingElse(t *testing.T) {
 }
 
 func TestHighClassesUpgradeTheFormat(t *testing.T) {
+	t.Parallel()
 	for format, want := range []uint8{6, 6, 7, 7, 9, 10} {
 		data := fixture(fmt.Sprintf("format%d.las", format))
 		b, _ := read(t, data)
@@ -127,6 +131,7 @@ func TestHighClassesUpgradeTheFormat(t *testing.T) {
 }
 
 func TestUpgradeKeepsTheCoordinateSystem(t *testing.T) {
+	t.Parallel()
 	data := withVLR(fixture("format1.las"), "LASF_Projection", 34735, patch(make([]byte, 16), 0, []uint16{1, 1, 0, 1, 3072, 0, 1, 26910}))
 	b, _ := read(t, data)
 	set[uint8](b, "classification", 64)
@@ -142,6 +147,7 @@ func TestUpgradeKeepsTheCoordinateSystem(t *testing.T) {
 }
 
 func TestRemovedPointsAreRecounted(t *testing.T) {
+	t.Parallel()
 	data := fixture("format4.las")
 	b, _ := read(t, patch(slices.Concat(data, recordHead(60, "LASF_Spec", 65535, nil), []byte("waves")), 227, uint64(len(data))))
 	b.Resize(3)
@@ -153,6 +159,7 @@ func TestRemovedPointsAreRecounted(t *testing.T) {
 }
 
 func TestChangedAttributes(t *testing.T) {
+	t.Parallel()
 	for name, change := range map[string]func(*pointfile.Batch){
 		"added":             func(b *pointfile.Batch) { set[float32](b, "score", 0.5, 2) },
 		"removed":           func(b *pointfile.Batch) { remove(b, "id"); remove(b, "extra_byte_0") },
@@ -174,6 +181,7 @@ func TestChangedAttributes(t *testing.T) {
 }
 
 func TestMovedPoints(t *testing.T) {
+	t.Parallel()
 	b, _ := read(t, fixture("format0.las"))
 	b.Points[7][2] += 0.1
 	data, warnings := write(t, b)

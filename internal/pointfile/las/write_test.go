@@ -20,6 +20,7 @@ func threePoints() *pointfile.Batch {
 }
 
 func TestNewFile(t *testing.T) {
+	t.Parallel()
 	b := threePoints()
 	set[float32](b, "intensity", 258)
 	set[uint8](b, "classification", 200)
@@ -43,6 +44,7 @@ func TestNewFile(t *testing.T) {
 }
 
 func TestManyBlocks(t *testing.T) {
+	t.Parallel()
 	b := &pointfile.Batch{}
 	for i := range 20000 {
 		b.Points = append(b.Points, [3]float64{float64(i), float64(-i), 0})
@@ -53,6 +55,7 @@ func TestManyBlocks(t *testing.T) {
 }
 
 func TestChosenScale(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		a, b, scale, offset float64
 		rounded             bool
@@ -75,6 +78,7 @@ func TestChosenScale(t *testing.T) {
 }
 
 func TestValuesThatDoNotFit(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name   string
 		values pointfile.Column
@@ -112,6 +116,7 @@ func TestValuesThatDoNotFit(t *testing.T) {
 }
 
 func TestColoursAreScaledAlike(t *testing.T) {
+	t.Parallel()
 	b := threePoints()
 	set[float32](b, "red", 1)
 	set[float32](b, "green", 0.25)
@@ -122,6 +127,7 @@ func TestColoursAreScaledAlike(t *testing.T) {
 }
 
 func TestAwkwardNames(t *testing.T) {
+	t.Parallel()
 	b, long := threePoints(), strings.Repeat("a", 31)
 	for _, name := range []string{long + "é1", long + "é2", "X", "Intensity", "a\x00b", " "} {
 		set[uint8](b, name, 1)
@@ -135,6 +141,7 @@ func TestAwkwardNames(t *testing.T) {
 }
 
 func TestUnwritable(t *testing.T) {
+	t.Parallel()
 	wide := threePoints()
 	for i := range 342 {
 		set[uint8](wide, fmt.Sprint("a", i), 1)

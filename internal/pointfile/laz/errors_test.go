@@ -19,6 +19,7 @@ import (
 var small = []string{"format5", "format5_version1", "format1_varying", "format10", "format7_varying", "format8_steady"}
 
 func TestBadDescriptions(t *testing.T) {
+	t.Parallel()
 	const items = 34
 	set := func(at int, v uint16) func(*file) { return func(f *file) { le.PutUint16(f.VLR[at:], v) } }
 	for _, c := range []struct {
@@ -54,6 +55,7 @@ func TestBadDescriptions(t *testing.T) {
 }
 
 func TestTruncation(t *testing.T) {
+	t.Parallel()
 	for _, name := range small {
 		f := fixture(name)
 		whole, end := f.data, int64(len(f.data))
@@ -68,6 +70,7 @@ func TestTruncation(t *testing.T) {
 }
 
 func TestWrongCount(t *testing.T) {
+	t.Parallel()
 	for _, name := range small {
 		f := fixture(name)
 		for _, count := range []int64{-1, f.Count / 2, f.Count - 1, f.Count + 1, f.Count * 2, 1e6, math.MaxInt64} {
@@ -78,12 +81,14 @@ func TestWrongCount(t *testing.T) {
 }
 
 func TestPointsThatTheHeaderDeniesAreNotDropped(t *testing.T) {
+	t.Parallel()
 	f := fixture("format10")
 	f.Count = 0
 	require.ErrorContains(t, kit.Err(f.read(t)), "the chunks hold at least 501")
 }
 
 func TestDamagedPoints(t *testing.T) {
+	t.Parallel()
 	random, noticed, tries := kit.Seeded(1), 0, 100
 	for try := range tries {
 		f := fixture([]string{"format5", "format10"}[try%2])
@@ -115,6 +120,7 @@ func (f failing) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func TestReadErrorsAreNotCalledCorruption(t *testing.T) {
+	t.Parallel()
 	f := fixture("format10")
 	for _, at := range []int64{f.PointOffset, f.PointOffset + 8, f.tableOffset() - 1, f.tableOffset(), f.tableOffset() + 8} {
 		r, err := NewReader(io.NewSectionReader(failing{bytes.NewReader(f.data), at}, 0, int64(len(f.data))), f.Config)

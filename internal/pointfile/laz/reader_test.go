@@ -37,6 +37,7 @@ func requireDigest(t *testing.T, name string, f file) {
 func (f file) tableOffset() int64 { return int64(le.Uint64(f.data[f.PointOffset:])) }
 
 func TestFixtures(t *testing.T) {
+	t.Parallel()
 	require.NotEmpty(t, digests())
 	require.Len(t, digests(), len(kit.Must(filepath.Glob("testdata/*.laz"))))
 	for name := range digests() {
@@ -45,6 +46,7 @@ func TestFixtures(t *testing.T) {
 }
 
 func TestRealFilesMatchTheirUncompressedTwins(t *testing.T) {
+	t.Parallel()
 	folder, twins := kit.Shared(t, "formats"), 0
 	for _, path := range kit.Must(filepath.Glob(filepath.Join(folder, "laz", "*.laz"))) {
 		records, err := load(path).read(t)
@@ -60,6 +62,7 @@ func TestRealFilesMatchTheirUncompressedTwins(t *testing.T) {
 }
 
 func TestTablesAreFound(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string][]int64{
 		"format5":          {250, 250, 100},
 		"format2_streamed": {40, 40, 10},
@@ -76,6 +79,7 @@ func TestTablesAreFound(t *testing.T) {
 }
 
 func TestChunksAreReadInOrderWithoutATable(t *testing.T) {
+	t.Parallel()
 	for damage, edit := range map[string]func(f *file){
 		"cut off":        func(f *file) { f.data = f.data[:f.tableOffset()] },
 		"cut short":      func(f *file) { f.data = f.data[:f.tableOffset()+9] },
@@ -97,6 +101,7 @@ func TestChunksAreReadInOrderWithoutATable(t *testing.T) {
 }
 
 func TestLayeredChunksOfVaryingSizeNeedNoTable(t *testing.T) {
+	t.Parallel()
 	f := fixture("format10")
 	f.data = f.data[:f.tableOffset()]
 	le.PutUint32(f.VLR[12:], 1<<32-1)
@@ -104,12 +109,14 @@ func TestLayeredChunksOfVaryingSizeNeedNoTable(t *testing.T) {
 }
 
 func TestALargeChunkComesInPieces(t *testing.T) {
+	t.Parallel()
 	largest := 0
 	require.NoError(t, fixture("format6_constant").each(func(records []byte) { largest = max(largest, cap(records)) }))
 	require.Less(t, largest, 1<<20)
 }
 
 func TestEndIsRepeated(t *testing.T) {
+	t.Parallel()
 	r := kit.Must(fixture("format3_random").open())
 	require.Len(t, kit.Must(r.Next()), 60*34)
 	require.Equal(t, io.EOF, kit.Err(r.Next()))
@@ -117,6 +124,7 @@ func TestEndIsRepeated(t *testing.T) {
 }
 
 func TestPlanRound(t *testing.T) {
+	t.Parallel()
 	const megabyte = 1 << 20 / 32 // in points
 	usual := chunk{end: 1 << 18, count: megabyte}
 	many := slices.Repeat([]chunk{usual}, 1000)

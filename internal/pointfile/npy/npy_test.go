@@ -29,6 +29,7 @@ func fixtures() map[string][]byte {
 }
 
 func TestWhatNumPyWrites(t *testing.T) {
+	t.Parallel()
 	require.Len(t, fixtures(), 6)
 	require.Contains(t, fixtures(), "structured.npy")
 	for name, data := range fixtures() {
@@ -51,10 +52,14 @@ func TestWhatNumPyWrites(t *testing.T) {
 	}
 }
 
-func TestRealFiles(t *testing.T) { open.EachExpected(t, "npy") }
+func TestRealFiles(t *testing.T) {
+	t.Parallel()
+	open.EachExpected(t, "npy")
+}
 
 // NumPy wrote these from one array of 2 by 3 records, whose values are in the test.
 func TestStructuredArraysInEitherOrder(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"c", "fortran", "flat_fortran"} {
 		b, header, err := open.Read(t, kit.Must(os.ReadFile("testdata/records/"+name+".npy")), pointfile.Options{})
 		require.NoError(t, err, name)
@@ -79,6 +84,7 @@ func TestStructuredArraysInEitherOrder(t *testing.T) {
 }
 
 func TestNamesOverrideTheColumns(t *testing.T) {
+	t.Parallel()
 	b, _, err := open.Read(t, fixtures()["f8_fortran.npy"], pointfile.Options{Names: []string{"_", "z", "y", "x"}})
 	require.NoError(t, err)
 	assert.Equal(t, [3]float64{3.5, 2.5, 1.5}, b.Points[0])
@@ -86,6 +92,7 @@ func TestNamesOverrideTheColumns(t *testing.T) {
 }
 
 func TestWhatIsRefused(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		descr, shape, says string
 		kind               error
@@ -108,6 +115,7 @@ func TestWhatIsRefused(t *testing.T) {
 }
 
 func TestBarePointsAreWrittenAsAPlainArray(t *testing.T) {
+	t.Parallel()
 	var file bytes.Buffer
 	kit.Must(npy.Write(&file, &pointfile.Batch{Points: [][3]float64{{0.1, 2, 3}, {4, 5, 6}}}))
 	var values []float64

@@ -21,6 +21,7 @@ func literally(data string) string {
 }
 
 func TestInflate(t *testing.T) {
+	t.Parallel()
 	random := kit.Seeded(1)
 	for range 300 {
 		packed, want := []byte{0, 'a'}, []byte{'a'}
@@ -51,6 +52,7 @@ func TestInflate(t *testing.T) {
 }
 
 func TestCompressedInManyBlocks(t *testing.T) {
+	t.Parallel()
 	values := kit.Seeded(1).Floats(3 * 9000)
 	b, _ := read(t, strings.ReplaceAll(head, "2", "9000")+"binary_compressed\n"+literally(encode(values)))
 	require.Len(t, b.Points, 9000)
@@ -60,6 +62,7 @@ func TestCompressedInManyBlocks(t *testing.T) {
 }
 
 func TestCompressedFaults(t *testing.T) {
+	t.Parallel()
 	// A repeat before the start, too much, too little, and streams that end inside an item.
 	for _, packed := range []string{"\x00a\xe0\x0e\x01", "\x00a\xe0\x0f\x00", "\x00a\xe0\x0d\x00", "\x00a\xe0\x0e", "\x00a\xe0", "\x05a"} {
 		require.ErrorContains(t, failure(t, head+"binary_compressed\n"+encode(uint32(len(packed)), uint32(24))+packed), "does not inflate")

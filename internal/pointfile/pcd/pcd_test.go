@@ -44,9 +44,13 @@ func encode(values ...any) string {
 	return string(data)
 }
 
-func TestRealFiles(t *testing.T) { filekit.Open(Open).EachExpected(t, "pcd") }
+func TestRealFiles(t *testing.T) {
+	t.Parallel()
+	filekit.Open(Open).EachExpected(t, "pcd")
+}
 
 func TestRecognizes(t *testing.T) {
+	t.Parallel()
 	for _, text := range []string{"", "width height x y z\n1 2 3 4 5\n", "Fields x y z\n1 2 3\nData\n", "POINTS 2\nVERSION 1\nx y z\n", "# .PCD v0.7\n1 2 3\n"} {
 		assert.False(t, Recognizes([]byte(text)), text)
 	}
@@ -54,6 +58,7 @@ func TestRecognizes(t *testing.T) {
 }
 
 func TestPCL(t *testing.T) {
+	t.Parallel()
 	encodings := []string{"ascii", "binary", "binary_compressed"}
 	for file, path := range fixtures {
 		data := string(kit.Must(os.ReadFile(path)))
@@ -80,6 +85,7 @@ func TestPCL(t *testing.T) {
 }
 
 func TestHeaderVariants(t *testing.T) {
+	t.Parallel()
 	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(head) }
 	for variant, note := range map[string]string{
 		head: "", "\ufeff" + head: "", strings.ToLower(head): "",
@@ -104,6 +110,7 @@ func TestHeaderVariants(t *testing.T) {
 }
 
 func TestPadding(t *testing.T) {
+	t.Parallel()
 	head := "FIELDS x _ y z _ rgba\nSIZE 1 1 2 8 4 4\nTYPE I U U I U F\nCOUNT 1 3 1 1 1 1\nPOINTS 2\nDATA "
 	x, y, z, colour := []int8{-1, 4}, []uint16{2, 5}, []int64{3, -6}, []uint32{0x04010203, 0xff800000}
 	for _, body := range []string{
@@ -123,6 +130,7 @@ func TestPadding(t *testing.T) {
 }
 
 func TestAfterThePoints(t *testing.T) {
+	t.Parallel()
 	points := encode([]float32{1, 4, 2, 5, 3, 6})
 	for _, data := range []string{head + "binary\n" + points, head + "binary_compressed\n" + literally(points)} {
 		_, h := read(t, data+strings.Repeat("\x00", 16000))
@@ -138,6 +146,7 @@ func TestAfterThePoints(t *testing.T) {
 }
 
 func TestNoPoints(t *testing.T) {
+	t.Parallel()
 	for _, body := range []string{"ascii", "binary\n", "binary_compressed\n", "binary_compressed\n" + literally("")} {
 		b, h := read(t, strings.ReplaceAll(head, "2", "0")+body)
 		assert.Empty(t, b.Points)
@@ -146,6 +155,7 @@ func TestNoPoints(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
+	t.Parallel()
 	for _, c := range [][3]string{
 		{"FIELDS x y z\n", "", "names no fields"},
 		{"x y z", "x y w", "line 2: unsupported cloud format: the points have no field z"},

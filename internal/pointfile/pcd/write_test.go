@@ -25,6 +25,7 @@ func one[T pointfile.Number](name string, v T) pointfile.Attribute {
 }
 
 func TestWrite(t *testing.T) {
+	t.Parallel()
 	red, green, blue := one("red", uint8(1)), one("green", uint8(2)), one("blue", uint8(3))
 	for _, c := range []struct {
 		attributes         []pointfile.Attribute
@@ -46,6 +47,7 @@ func TestWrite(t *testing.T) {
 }
 
 func TestWriteReadsBack(t *testing.T) {
+	t.Parallel()
 	rich, _ := read(t, string(kit.Must(os.ReadFile(fixtures[1]))))
 	for want, warned := range map[*pointfile.Batch]int{rich: 0, {}: 0, {Points: [][3]float64{{0.1, 2, 3}}}: 1} {
 		data, warnings := write(want)
@@ -56,6 +58,7 @@ func TestWriteReadsBack(t *testing.T) {
 }
 
 func TestWriteFails(t *testing.T) {
+	t.Parallel()
 	r, w := io.Pipe()
 	require.NoError(t, r.Close())
 	require.ErrorIs(t, kit.Err(Write(w, &pointfile.Batch{})), io.ErrClosedPipe)

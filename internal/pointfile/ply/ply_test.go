@@ -56,15 +56,20 @@ func attributes(b *pointfile.Batch) []string {
 	return list
 }
 
-func TestRealFiles(t *testing.T) { filekit.Open(Open).EachExpected(t, "ply") }
+func TestRealFiles(t *testing.T) {
+	t.Parallel()
+	filekit.Open(Open).EachExpected(t, "ply")
+}
 
 func TestRecognizes(t *testing.T) {
+	t.Parallel()
 	for _, head := range []string{"", "plywood\n", "ply x y z\n", "1 2 3\nply\n"} {
 		assert.False(t, Recognizes([]byte(head)), head)
 	}
 }
 
 func TestPlyfile(t *testing.T) {
+	t.Parallel()
 	for _, path := range fixtures {
 		data := string(kit.Must(os.ReadFile(path)))
 		b, h := read(t, data)
@@ -92,6 +97,7 @@ func TestPlyfile(t *testing.T) {
 }
 
 func TestTextVariants(t *testing.T) {
+	t.Parallel()
 	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(mesh) }
 	for _, data := range []string{
 		mesh, "\ufeff" + mesh, strings.ToUpper(mesh), strings.TrimSpace(mesh), mesh + "\x1a", "\n" + mesh,
@@ -109,6 +115,7 @@ func TestTextVariants(t *testing.T) {
 }
 
 func TestBodyThatStartsWithLineEnds(t *testing.T) {
+	t.Parallel()
 	head := "ply\nformat binary_big_endian 1.0\nelement vertex 1\nproperty uchar x\nproperty uchar y\nproperty uchar z\nend_header\n"
 	for _, end := range []string{"\n", "\r\n", "\r", " \r\n", "\r\r\n"} {
 		for _, body := range []string{"\n\r\n", "\r\n "} {
@@ -120,6 +127,7 @@ func TestBodyThatStartsWithLineEnds(t *testing.T) {
 }
 
 func TestPackedColourAndWideIntegers(t *testing.T) {
+	t.Parallel()
 	head := "ply\nformat %s 1.0\nelement vertex 1\n" + xyz + "property uint rgba\nproperty int64 scalar_Time Stamp\nproperty uint64 id\nend_header\n"
 	values := []any{[]float32{1, 2, 3}, uint32(0x04010203), int64(-1<<60 - 1), uint64(1<<64 - 1)}
 	for format, body := range map[string]string{
@@ -132,6 +140,7 @@ func TestPackedColourAndWideIntegers(t *testing.T) {
 }
 
 func TestListsLongerThanTheWindow(t *testing.T) {
+	t.Parallel()
 	const n = 12000
 	data := bytes.NewBufferString(fmt.Sprintf("ply\nformat binary_big_endian 1.0\nelement vertex %d\nproperty list int short l\n%send_header\n", n, xyz))
 	var want [][3]float64
@@ -152,6 +161,7 @@ func TestListsLongerThanTheWindow(t *testing.T) {
 }
 
 func TestRowsBeyondTheCountAreNoted(t *testing.T) {
+	t.Parallel()
 	b, h := read(t, "ply\nformat ascii 1.0\nelement vertex 1\n"+xyz+"end_header\n1 2 3\n\n4 5 6\n7 8 9\n")
 	assert.Equal(t, [][3]float64{{1, 2, 3}}, b.Points)
 	require.Len(t, h.Notes, 1)
@@ -159,6 +169,7 @@ func TestRowsBeyondTheCountAreNoted(t *testing.T) {
 }
 
 func TestBoolIsAByte(t *testing.T) {
+	t.Parallel()
 	head := "ply\nformat %s 1.0\nelement vertex 2\nproperty bool picked\n" + xyz + "end_header\n"
 	for _, data := range []string{
 		fmt.Sprintf(head, text) + "1 1 2 3\n0 4 5 6\n",
@@ -172,6 +183,7 @@ func TestBoolIsAByte(t *testing.T) {
 }
 
 func TestListsOfVerticesAreKept(t *testing.T) {
+	t.Parallel()
 	head := "ply\nformat %s 1.0\nelement vertex 2\nproperty list uchar short a\n" + xyz +
 		"property list uchar float b\nproperty uchar c\nend_header\n"
 	for _, data := range []string{
@@ -192,6 +204,7 @@ func TestListsOfVerticesAreKept(t *testing.T) {
 }
 
 func TestNoVertices(t *testing.T) {
+	t.Parallel()
 	for _, rest := range []string{"ascii 1.0\nelement vertex 0\n" + xyz, "binary_little_endian 1.0\nelement vertex 0\n"} {
 		b, h := read(t, "ply\nformat "+rest+"end_header")
 		assert.Empty(t, b.Points)
@@ -200,6 +213,7 @@ func TestNoVertices(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
+	t.Parallel()
 	for _, c := range [][3]string{
 		{"ply", "obj", "line 1: corrupt cloud: the file starts with"},
 		{"format ascii 1.0\n", "", "no format line"},

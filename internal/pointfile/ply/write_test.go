@@ -27,12 +27,14 @@ func one[T pointfile.Number](name string, v T) pointfile.Attribute {
 }
 
 func TestWrite(t *testing.T) {
+	t.Parallel()
 	data, warnings := write(&pointfile.Batch{Points: [][3]float64{{1, 2, 3}}, Attributes: []pointfile.Attribute{one("red", uint8(9)), one("normal_x", 0.1)}})
 	assert.Equal(t, "ply\nformat binary_little_endian 1.0\nelement vertex 1\n"+xyz+"property uchar red\nproperty double nx\nend_header\n"+encode(binary.LittleEndian, []float32{1, 2, 3}, uint8(9), 0.1), data)
 	assert.Empty(t, warnings)
 }
 
 func TestWriteReadsBack(t *testing.T) {
+	t.Parallel()
 	rich, _ := read(t, string(kit.Must(os.ReadFile(fixtures[0]))))
 	for _, want := range []*pointfile.Batch{rich, {}} {
 		data, _ := write(want)
@@ -42,6 +44,7 @@ func TestWriteReadsBack(t *testing.T) {
 }
 
 func TestWriteWideIntegersAndUnsafeNames(t *testing.T) {
+	t.Parallel()
 	data, warnings := write(&pointfile.Batch{Points: make([][3]float64, 1), Attributes: []pointfile.Attribute{
 		one("small", int64(-5)), one("round", uint64(1<<52)), one("t", int64(-1<<60+1)), one("t_low", int8(7)),
 		one("u", uint64(math.MaxUint64)), one("rgb", float32(2)), one("a\nend_header", uint8(1)),
@@ -56,6 +59,7 @@ func TestWriteWideIntegersAndUnsafeNames(t *testing.T) {
 }
 
 func TestWriteFails(t *testing.T) {
+	t.Parallel()
 	r, w := io.Pipe()
 	require.NoError(t, r.Close())
 	require.ErrorIs(t, kit.Err(Write(w, &pointfile.Batch{})), io.ErrClosedPipe)

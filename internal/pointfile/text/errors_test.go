@@ -100,6 +100,7 @@ var refusals = []struct {
 }
 
 func TestRefusals(t *testing.T) {
+	t.Parallel()
 	for _, c := range refusals {
 		t.Run(excerpt([]byte(c.text)), func(t *testing.T) {
 			_, _, err := open.Read(t, []byte(c.text), c.o)
@@ -113,6 +114,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAnEndlessLineIsRefused(t *testing.T) {
+	t.Parallel()
 	for _, rows := range []int{1, 50000} {
 		_, _, err := open.Read(t, []byte(strings.Repeat("1 2 3\n", rows)+strings.Repeat("1", 2*pointfile.MaxLine)), options{})
 		var located *pointfile.Error
@@ -122,6 +124,7 @@ func TestAnEndlessLineIsRefused(t *testing.T) {
 }
 
 func TestAFailedReadIsNotTheEnd(t *testing.T) {
+	t.Parallel()
 	for _, failure := range []error{errors.New("unplugged"), io.ErrUnexpectedEOF} {
 		r := io.MultiReader(strings.NewReader(strings.Repeat("1 2 3\n", 50000)), iotest.ErrReader(failure))
 		d, err := Open(pointfile.NewSource(r), options{Threads: 2})

@@ -97,6 +97,7 @@ var besideTheTwoPoints = map[string]string{
 }
 
 func TestSpellingsOfTheSamePoints(t *testing.T) {
+	t.Parallel()
 	for name, text := range sameTwoPoints {
 		t.Run(name, func(t *testing.T) {
 			assert.True(t, Recognizes([]byte(text)))
@@ -108,6 +109,7 @@ func TestSpellingsOfTheSamePoints(t *testing.T) {
 }
 
 func TestValuesAndNotes(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		text       string
 		o          options
@@ -161,6 +163,7 @@ func TestValuesAndNotes(t *testing.T) {
 
 // NumPy 2 and pandas wrote these from the formulas below.
 func TestFilesFromNumPyAndPandas(t *testing.T) {
+	t.Parallel()
 	want := &pointfile.Batch{}
 	var intensity []float64
 	for i := range 40 {
@@ -180,9 +183,13 @@ func TestFilesFromNumPyAndPandas(t *testing.T) {
 	}
 }
 
-func TestRealFiles(t *testing.T) { open.EachExpected(t, "text") }
+func TestRealFiles(t *testing.T) {
+	t.Parallel()
+	open.EachExpected(t, "text")
+}
 
 func TestManyBlocks(t *testing.T) {
+	t.Parallel()
 	const rows = 60000
 	for _, end := range []string{"\n", "\r\n", "\r"} {
 		var text bytes.Buffer
@@ -207,6 +214,7 @@ func TestManyBlocks(t *testing.T) {
 }
 
 func TestRecognizesAHeaderLongerThanTheHeadInAnyScript(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"intensité,", "反射強度,", "\ufffd"} {
 		header := []byte("x,y,z," + strings.Repeat(name, pointfile.HeadSize))
 		for cut := range utf8.UTFMax {
@@ -216,6 +224,7 @@ func TestRecognizesAHeaderLongerThanTheHeadInAnyScript(t *testing.T) {
 }
 
 func TestRecognizesNoFloats(t *testing.T) {
+	t.Parallel()
 	scan := kit.Must(os.ReadFile(kit.Testdata("clouds/street_2k.bin")))
 	for at := 0; at+pointfile.HeadSize < len(scan); at += 160 {
 		assert.False(t, Recognizes(scan[at:][:pointfile.HeadSize]))

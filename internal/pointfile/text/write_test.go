@@ -27,6 +27,7 @@ func with[T pointfile.Number](name string, values ...T) *pointfile.Batch {
 }
 
 func TestWriteGivesTheShortestText(t *testing.T) {
+	t.Parallel()
 	b := with[float32]("intensity", 0.1, -7)
 	b.Points = [][3]float64{{637012.24, -2, 1e-9}, {math.NaN(), math.Inf(1), 0}}
 	text, warnings := write(t, b)
@@ -35,6 +36,7 @@ func TestWriteGivesTheShortestText(t *testing.T) {
 }
 
 func TestWrittenPointsReadBack(t *testing.T) {
+	t.Parallel()
 	r := kit.Seeded(2)
 	for _, n := range []int{0, 1, 5000} {
 		want := with("gps_time", make([]float64, n)...)
@@ -50,6 +52,7 @@ func TestWrittenPointsReadBack(t *testing.T) {
 }
 
 func TestNamesStayText(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ name, cell, back string }{
 		{"=1+1", "'=1+1", "=1+1"}, {"+a", "'+a", "+a"}, {"-a", "'-a", "-a"}, {"@a", "'@a", "@a"},
 		{"\t=a", "'\t=a", "\t=a"}, {"\r=a", "' =a", " =a"}, {"'=a", "''=a", "'=a"}, {"'a'", "'a'", "'a'"},
@@ -66,6 +69,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestWideIntegersReadBack(t *testing.T) {
+	t.Parallel()
 	for _, want := range []*pointfile.Batch{
 		with[int64]("t", 0, 1<<53-1, 1<<60, math.MinInt64),
 		with[int64]("t", -(1<<53 + 1)),
@@ -80,6 +84,7 @@ func TestWideIntegersReadBack(t *testing.T) {
 }
 
 func TestWriteReturnsTheWritersError(t *testing.T) {
+	t.Parallel()
 	r, w := io.Pipe()
 	require.NoError(t, r.Close())
 	for _, n := range []int{0, 20000} {
