@@ -69,8 +69,16 @@ func tiled(t *testing.T, m *model.Model, c *cloud.Cloud, o model.TileOptions) (b
 
 func TestTilesGiveTheBitsOfTheWholeForAnyLocalNetwork(t *testing.T) {
 	t.Parallel()
+	t.Run("a few", func(t *testing.T) { checkTilesOfLocalNetworks(t, 16) })
+	t.Run("many", func(t *testing.T) {
+		kit.Slow(t)
+		checkTilesOfLocalNetworks(t, 60)
+	})
+}
+
+func checkTilesOfLocalNetworks(t *testing.T, networks int) {
 	differed := 0
-	for seed := range 60 {
+	for seed := range networks {
 		r, d := kit.Seeded(seed), kit.CPU()
 		net := latticetest.Func[*lattice.Tensor](func(x *lattice.Tensor) (*lattice.Tensor, error) {
 			return detour(r, nn.NewBuilder(d, 1), x, 3), nil
@@ -88,7 +96,7 @@ func TestTilesGiveTheBitsOfTheWholeForAnyLocalNetwork(t *testing.T) {
 			assert.Contains(t, result.Notes[0], "may differ")
 		}
 	}
-	assert.Greater(t, differed, 45)
+	assert.Greater(t, differed, networks*3/4)
 }
 
 func TestTheHaloIsNoWiderThanItMustBe(t *testing.T) {

@@ -52,7 +52,15 @@ func bits(values []float32) []uint32 { return hostmem.As[uint32](values) }
 
 func TestAPointsResultDependsOnItsNeighbourhoodAlone(t *testing.T) {
 	t.Parallel()
-	for seed := range 25 {
+	t.Run("a few", func(t *testing.T) { checkNeighbourhoodsOfLocalNetworks(t, 6) })
+	t.Run("many", func(t *testing.T) {
+		kit.Slow(t)
+		checkNeighbourhoodsOfLocalNetworks(t, 25)
+	})
+}
+
+func checkNeighbourhoodsOfLocalNetworks(t *testing.T, networks int) {
+	for seed := range networks {
 		r, m := kit.Seeded(seed), exact(anyLocalNetwork(seed), "one,offset_x,offset_y,offset_z")
 		c := patch(seed, 0.01, [3]float64{})
 		want := kit.Must(m.Predict(t.Context(), c)).Features
