@@ -30,7 +30,8 @@ func TestEveryCaseRunsTwiceAndPassesItsCheck(t *testing.T) {
 	c := &cloud.Cloud{Points: [][3]float64{{0.5, 0.5, 0.5}, {0.5, 0.5, 1.5}, {99, 99, 99}, {math.NaN(), 0, 0}}}
 	want := map[string]int64{"subm32": 2 * 5 * 32 * 32, "subm256": 2 * 5 * 256 * 256, "downup64": 2 * 6 * 64 * 64}
 	counted := 0
-	for precision, skip := range map[tensor.DType]string{tensor.Float32: "w0.5", tensor.Float16: "-w|256", tensor.Int8: "w0.5|w1|step|256"} {
+	skips := map[tensor.DType]string{tensor.Float32: "w0.5", tensor.Float16: "-w|256", tensor.Int8: "w0.5|w1|step|256"}
+	for precision, skip := range skips {
 		f := kit.Must(newFixture(kit.CPU(), c, Options{VoxelSize: 1, Precision: precision}))
 		assert.Equal(t, 1, f.skipped)
 		for _, c := range allCases(nil) {

@@ -77,7 +77,8 @@ func TestRunChangesOnlyTheClassification(t *testing.T) {
 	before := kit.Must(cloud.ReadFile(in))
 	require.Len(t, before.Points, 2243)
 	want := before.With(cloud.NewAttribute("classification", slices.Repeat([]uint8{5}, len(before.Points))))
-	for name, flags := range map[string][]string{"out.las": {"--picture", picture}, "out.ply": nil, "out.pcd": nil, "out.csv": nil} {
+	outputs := map[string][]string{"out.las": {"--picture", picture}, "out.ply": nil, "out.pcd": nil, "out.csv": nil}
+	for name, flags := range outputs {
 		out := filepath.Join(dir, name)
 		done(t, slices.Concat([]string{"run", in, "--out", out, "--keep", "none"}, classifier, flags)...)
 		after := kit.Must(cloud.ReadFile(out))
