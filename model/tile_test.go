@@ -68,8 +68,17 @@ func tiled(t *testing.T, m *model.Model, c *cloud.Cloud, o model.TileOptions) (b
 }
 
 func TestTilesGiveTheBitsOfTheWholeForAnyLocalNetwork(t *testing.T) {
+	t.Parallel()
+	t.Run("a few", func(t *testing.T) { checkTilesOfLocalNetworks(t, 16) })
+	t.Run("many", func(t *testing.T) {
+		kit.Slow(t)
+		checkTilesOfLocalNetworks(t, 60)
+	})
+}
+
+func checkTilesOfLocalNetworks(t *testing.T, networks int) {
 	differed := 0
-	for seed := range 60 {
+	for seed := range networks {
 		r, d := kit.Seeded(seed), kit.CPU()
 		net := latticetest.Func[*lattice.Tensor](func(x *lattice.Tensor) (*lattice.Tensor, error) {
 			return detour(r, nn.NewBuilder(d, 1), x, 3), nil
@@ -87,10 +96,11 @@ func TestTilesGiveTheBitsOfTheWholeForAnyLocalNetwork(t *testing.T) {
 			assert.Contains(t, result.Notes[0], "may differ")
 		}
 	}
-	assert.Greater(t, differed, 45)
+	assert.Greater(t, differed, networks*3/4)
 }
 
 func TestTheHaloIsNoWiderThanItMustBe(t *testing.T) {
+	t.Parallel()
 	m, c := small(kit.CPU()), strip(kit.Seeded(1), 3000, 2)
 	halo := kit.Must(m.Halo())
 	assert.InDelta(t, 2*2*0.05, halo, 1e-9, "two cells of the coarser level")
@@ -108,6 +118,7 @@ func TestTilesRunOnEveryBackEnd(t *testing.T) {
 }
 
 func TestATileNeedsOnlyItsDescriptionAndItsWindow(t *testing.T) {
+	t.Parallel()
 	c, whole := strip(kit.Seeded(1), 3000, 3), model.Bounds{Min: [3]float64{-1, 0, 0}, Max: [3]float64{2, 1, 0.1}}
 	c.Points[0] = whole.Min
 	want, seen := kit.Must(small(kit.CPU()).Predict(t.Context(), c)), 0
@@ -133,6 +144,7 @@ func TestATileNeedsOnlyItsDescriptionAndItsWindow(t *testing.T) {
 }
 
 func TestTilesAreHalvedToFitAndStrayPointsCostNothing(t *testing.T) {
+	t.Parallel()
 	c, dir := strip(kit.Seeded(1), 300_000, 300), t.TempDir() // more than the spools keep in memory
 	c.Points[7] = [3]float64{9e6, 9e6, 0}
 	blind := model.WithFeatures("one,offset_x,offset_z,intensity")
@@ -153,6 +165,7 @@ func TestTilesAreHalvedToFitAndStrayPointsCostNothing(t *testing.T) {
 }
 
 func TestAPointWithNoClassKeepsALargeCodeInEveryChunk(t *testing.T) {
+	t.Parallel()
 	m, c := small(kit.CPU()), strip(kit.Seeded(1), 140_000, 100)
 	c = c.With(cloud.NewAttribute("classification", slices.Repeat([]uint16{259}, len(c.Points))))
 	result := kit.Must(m.PredictTiled(t.Context(), c.Chunks(), model.TileOptions{Side: 60}))
@@ -163,6 +176,7 @@ func TestAPointWithNoClassKeepsALargeCodeInEveryChunk(t *testing.T) {
 }
 
 func TestWhatCannotBeTiled(t *testing.T) {
+	t.Parallel()
 	c, d := strip(kit.Seeded(1), 500, 3), kit.CPU()
 	global := kit.Must(model.New(d, nn.Sequential{nn.ReLU{}, &nn.InstanceNorm{}}))
 	_, err := global.PredictTiled(t.Context(), c.Chunks(), model.TileOptions{Side: 1})
