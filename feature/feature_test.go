@@ -60,7 +60,7 @@ func TestBadArguments(t *testing.T) {
 		{kit.Err(feature.Softplus(x, 0, 20)), tensor.ErrArgument, "beta"},
 		{kit.Err(feature.LeakyReLU(x, math.NaN())), tensor.ErrArgument, "NaN"},
 		{kit.Err(feature.Exp(kit.Dense(d, []int32{1}))), tensor.ErrDType, "floating point"},
-		{kit.Err(feature.Embedding(kit.Dense(d, []int32{0, 3}), table)), tensor.ErrRange, "index 1 is 3, but the table has 3 rows"},
+		{kit.Err(feature.Embedding(kit.Dense(d, []int32{0, 3}), table)), tensor.ErrRange, "index 1 is 3, but there are 3 rows"},
 		{kit.Err(feature.Embedding(kit.Dense(d, []int64{-1}), table)), tensor.ErrRange, "index 0 is -1"},
 		{kit.Err(feature.Embedding(table, table)), tensor.ErrDType, "indices"},
 	} {

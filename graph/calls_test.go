@@ -119,7 +119,7 @@ func TestGoroutinesTraceAndRunOneModuleWithSeveralInputsAndOutputs(t *testing.T)
 				x, y := r.Sparse(r.Cells(10*seed, 2), 2).On(d), r.Sparse(r.Cells(40, 2), 2).On(d)
 				sparse, dense, _ := m.Forward(x, y)
 				got := kit.Must(plan.RunAll(t.Context(), x, y))
-				assert.InDeltaSlice(t, floats(sparse), floats(got[0]), 1e-6)
+				kit.RequireWithin(t, floats(sparse), floats(got[0]), 1e-6)
 				assert.Equal(t, floats(dense), floats(got[1]))
 			})
 		}
@@ -178,7 +178,9 @@ func TestEveryOutputIsTheCallersOwn(t *testing.T) {
 		sparse, dense, _ := f(x)
 		plan := kit.Must(kit.Must(graph.Trace(f, graph.Input{Device: d, Channels: 2})).Compile())
 		for range 2 {
-			for i, got := range kit.Must(plan.RunAll(t.Context(), x)) {
+			outputs := kit.Must(plan.RunAll(t.Context(), x))
+			require.Len(t, outputs, len(sparse)+len(dense))
+			for i, got := range outputs {
 				if i < len(sparse) {
 					kit.RequireClose(t, floats(sparse[i]), floats(got), 1e-6)
 				} else {

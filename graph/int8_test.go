@@ -26,7 +26,9 @@ func calibrated(t *testing.T, f function, x *lattice.Tensor) (*graph.Graph, *gra
 }
 
 func TestInt8IsNearFloat32AndAlikeOnEveryBackEnd(t *testing.T) {
+	t.Parallel()
 	devices, ref := kit.Devices(t), kit.Ref()
+	require.True(t, (*op.Device)(kit.CPU()).HasIntegers())
 	for seed := range 25 {
 		r := kit.Seeded(seed)
 		host := r.Sparse(r.Cells(1+r.IntN(700), 2), 17+r.IntN(30))

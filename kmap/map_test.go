@@ -132,7 +132,8 @@ func TestInvertAtTheEdges(t *testing.T) {
 		require.ErrorIs(t, err, tensor.ErrRange)
 		require.ErrorContains(t, err, "map[1,0] is 2")
 		require.ErrorIs(t, kit.Err(kmap.Invert(m, -1)), tensor.ErrRange)
-		require.ErrorIs(t, kit.Err(kmap.Invert(kit.Dense(d, []int64{0}, 1, 1), 1)), tensor.ErrDType)
+		require.ErrorIs(t, kit.Err(kmap.Invert(kit.Dense(d, []float32{0}, 1, 1), 1)), tensor.ErrDType)
+		require.ErrorIs(t, kit.Err(kmap.Invert(kit.Dense(d, []int64{1 << 32}, 1, 1), 1)), tensor.ErrRange)
 		require.ErrorIs(t, kit.Err(kmap.Invert(kit.Dense(d, []int32{0}), 1)), tensor.ErrShape)
 	})
 }

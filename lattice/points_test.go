@@ -59,7 +59,7 @@ func TestDevoxelizeUndoesVoxelize(t *testing.T) {
 	})
 }
 
-func TestAGraphOfPointsKeepsItsMeaningOrIsNotSaved(t *testing.T) {
+func TestAGraphOfPointsKeepsItsMeaningWhenItIsSaved(t *testing.T) {
 	d := kit.CPU()
 	size := [3]float64{1, 1, 1}
 	xyz := kit.Dense(d, []float32{0.75, 0, 0 /**/, 1.25, 0, 0}, 2, 3)
@@ -67,11 +67,10 @@ func TestAGraphOfPointsKeepsItsMeaningOrIsNotSaved(t *testing.T) {
 		in      nn.Voxelize
 		out     nn.Devoxelize
 		want    []float32
-		refusal string
 	}{
-		{nn.Voxelize{Size: size}, nn.Devoxelize{Size: size}, []float32{0.75, 0, 0, 1.25, 0, 0}, "own cell devoxelize"},
-		{nn.Voxelize{Size: size}, nn.Devoxelize{Size: size, Nearest: true}, []float32{1.25, 0, 0, 1.25, 0, 0}, ""},
-		{nn.Voxelize{Size: size, Range: [3]int{1, 1, 1}}, nn.Devoxelize{Size: size}, []float32{0.75, 0, 0, 0, 0, 0}, "spatial range"},
+		{nn.Voxelize{Size: size}, nn.Devoxelize{Size: size}, []float32{0.75, 0, 0, 1.25, 0, 0}},
+		{nn.Voxelize{Size: size}, nn.Devoxelize{Size: size, Nearest: true}, []float32{1.25, 0, 0, 1.25, 0, 0}},
+		{nn.Voxelize{Size: size, Range: [3]int{1, 1, 1}}, nn.Devoxelize{Size: size}, []float32{0.75, 0, 0, 0, 0, 0}},
 	} {
 		g := kit.Must(graph.Trace(func(xyz *tensor.Tensor) (*tensor.Tensor, error) {
 			x, _, err := c.in.Forward(xyz, xyz, nil)
@@ -88,13 +87,8 @@ func TestAGraphOfPointsKeepsItsMeaningOrIsNotSaved(t *testing.T) {
 
 		dir := t.TempDir()
 		_, err := (&artifact.Artifact{Graph: g}).Save(dir)
-		if c.refusal != "" {
-			require.ErrorIs(t, err, artifact.ErrUnsupported)
-			require.ErrorContains(t, err, c.refusal)
-			continue
-		}
 		require.NoError(t, err)
 		loaded := kit.Must(artifact.Load(d, dir)).Graph
-		assert.Equal(t, c.want, run(loaded, xyz, kit.Dense(d, []int32{0, 0}), kit.Dense(d, []int32{2})))
+		assert.Equal(t, c.want, run(loaded, xyz))
 	}
 }

@@ -152,6 +152,9 @@ func TestEveryGradientMatchesFiniteDifferences(t *testing.T) {
 				for i, g := range gradients[which] {
 					got += g * float64(direction[i])
 				}
+				if want != 0 {
+					require.Len(t, gradients[which], len(values), which)
+				}
 				require.InDelta(t, want, got, tolerance*max(math.Abs(want), 1), which)
 				checked += len(gradients[which])
 			}

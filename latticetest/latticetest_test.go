@@ -28,7 +28,11 @@ func TestBackendsAreChosenByNameOrByPattern(t *testing.T) {
 
 	assert.Equal(t, []string{"cpu"}, names(subject.On("cpu", x)))
 	assert.Equal(t, []string{"cpu", "ref"}, names(subject.Matching("ref|cpu", x)))
-	assert.Subset(t, names(subject.All(x)), []string{"cpu", "cudasim", "ref"})
+	all := []string{"cpu", "cudasim", "ref"}
+	if kit.HasCard(t) {
+		all = slices.Insert(all, 1, "cuda")
+	}
+	assert.Equal(t, all, names(subject.All(x)))
 
 	err := kit.Err(subject.Matching("sim", x))
 	require.ErrorIs(t, err, tensor.ErrUnavailable)

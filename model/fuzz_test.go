@@ -15,16 +15,21 @@ import (
 
 // FuzzModel takes any three files as far as they go: loading, compiling, and running in little memory.
 func FuzzModel(f *testing.F) {
-	for _, name := range []string{"model_v1", "model_v1_int8", "conformance/transpose_cached_k3s2p1", "conformance/trilinear_generated_s2"} {
+	for _, name := range []string{"graph_v1", "model_v1", "model_v1_int8", "conformance/transpose_cached_k3s2p1", "conformance/trilinear_generated_s2"} {
 		read := func(file string) []byte {
 			data, _ := os.ReadFile(filepath.Join(kit.Testdata(name), file))
 			return data
 		}
-		f.Add(read("graph.mlir"), read("weights.safetensors"), read("model.json"))
+		imported := read("graph.mlir")
+		f.Add(append(imported, read("graph.json")...), imported != nil, read("weights.safetensors"), read("model.json"))
 	}
 	c := randomCloud(kit.Seeded(1), 20)
-	f.Fuzz(func(t *testing.T, graph, weights, metadata []byte) {
-		files := fstest.MapFS{"graph.mlir": {Data: graph}, "weights.safetensors": {Data: weights}}
+	f.Fuzz(func(t *testing.T, graph []byte, imported bool, weights, metadata []byte) {
+		name := "graph.json"
+		if imported {
+			name = "graph.mlir"
+		}
+		files := fstest.MapFS{name: {Data: graph}, "weights.safetensors": {Data: weights}}
 		if len(metadata) > 0 {
 			files["model.json"] = &fstest.MapFile{Data: metadata}
 		}
@@ -38,6 +43,9 @@ func FuzzModel(f *testing.F) {
 		}
 		if r, err := m.Predict(t.Context(), c); err == nil {
 			require.Len(t, r.Features, len(c.Points)*r.Channels)
+		}
+		if tensors, err := m.Tensors(t.Context(), c.Chunks()); err == nil {
+			require.Len(t, tensors.Outputs, len(a.Graph.Outputs()))
 		}
 	})
 }

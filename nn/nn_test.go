@@ -115,7 +115,9 @@ func TestSparseResNet21DReturnsEveryStage(t *testing.T) {
 		if kit.Interpreted(d) && testing.Short() {
 			t.Skip("slow on the interpreter")
 		}
-		for i, y := range kit.Must(kit.Must(precision.Convert(net, 0, precision.OnDevice(d))).Forward(host.On(d))) {
+		got := kit.Must(kit.Must(precision.Convert(net, 0, precision.OnDevice(d))).Forward(host.On(d)))
+		require.Len(t, got, len(want))
+		for i, y := range got {
 			kit.RequireSame(t, kit.Host(want[i], nil), kit.Host(y, nil), 1e-5)
 		}
 	})

@@ -3,6 +3,9 @@ package train_test
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +14,7 @@ import (
 	"github.com/golattice/go-lattice/conv"
 	"github.com/golattice/go-lattice/feature"
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/ir"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/kmap"
 	"github.com/golattice/go-lattice/lattice"
@@ -30,6 +34,13 @@ func gradients(t *testing.T, m any, x, sorted *lattice.Tensor) map[string][]floa
 		labels = append(labels, (cell[1]+cell[3])&1)
 	}
 	result, all := kit.Must(train.Differentiate(t.Context(), g, train.CrossEntropy{Labels: labels}, x)), map[string][]float32{}
+	var learnt []string
+	for _, name := range (*ir.Handle)(g).Graph().WeightNames {
+		if !strings.Contains(name, "running_") {
+			learnt = append(learnt, name)
+		}
+	}
+	require.ElementsMatch(t, learnt, slices.Collect(maps.Keys(result.Weights)))
 	for name, gradient := range result.Weights {
 		all[name] = floats(gradient)
 	}
@@ -85,7 +96,7 @@ func TestCrossEntropyEqualsPyTorchs(t *testing.T) {
 	value, gradient, err := loss.Evaluate([]graph.Value{scores})
 	require.NoError(t, err)
 	assert.InDelta(t, 2.5815406, value, 1e-6)
-	assert.InDeltaSlice(t, []float32{-0.01251742, 0.41902113, -0.40650377, 0.31207985, -0.3276174, 0.01553754, 0, 0, 0}, floats(gradient[0]), 1e-6)
+	kit.RequireWithin(t, []float32{-0.01251742, 0.41902113, -0.40650377, 0.31207985, -0.3276174, 0.01553754, 0, 0, 0}, floats(gradient[0]), 1e-6)
 
 	value, gradient, _ = train.CrossEntropy{Labels: []int32{-1, -1, -1}}.Evaluate([]graph.Value{scores})
 	assert.Equal(t, fmt.Sprint(0, make([]float32, 9)), fmt.Sprint(value, floats(gradient[0])))
@@ -104,7 +115,7 @@ func TestALossCanGiveAnOutputAsItsGradient(t *testing.T) {
 		return 0, []*tensor.Tensor{y[0].(*tensor.Tensor)}, nil
 	})
 	got := kit.Must(train.Differentiate(t.Context(), g, halfSquares, kit.Dense(d, []float32{0, 1.0986123}, 1, 2))) // 1/4 and 3/4
-	assert.InDeltaSlice(t, []float32{-3.0 / 32, 3.0 / 32}, floats(got.Inputs[0]), 1e-6)
+	kit.RequireWithin(t, []float32{-3.0 / 32, 3.0 / 32}, floats(got.Inputs[0]), 1e-6)
 }
 
 func TestBadArguments(t *testing.T) {

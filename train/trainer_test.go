@@ -58,8 +58,8 @@ func TestFourStepsEqualPyTorchs(t *testing.T) {
 			train.AdamW{WeightDecay: 0.1}:              {{3.210285, 2.222847, 1.61098, 1.295108}, {0.524707, 0.720046, 0.499711}},
 		} {
 			w := newWorked(d, train.Config{Optimizer: optimizer})
-			assert.InDeltaSlice(t, want[0], w.steps(t, 4), 2e-5)
-			assert.InDeltaSlice(t, want[1], w.output(t), 2e-5)
+			kit.RequireWithin(t, want[0], w.steps(t, 4), 2e-5)
+			kit.RequireWithin(t, want[1], w.output(t), 2e-5)
 		}
 	})
 }
@@ -86,8 +86,8 @@ func TestACheckpointOfVersion1GoesOnAsItsRunWould(t *testing.T) {
 	require.Equal(t, 2, kit.Must(train.Inspect(path, &extra)))
 	assert.Equal(t, "two steps", extra)
 	require.NoError(t, w.Restore(path))
-	assert.InDeltaSlice(t, []float64{1.61098, 1.295108}, w.steps(t, 2), 2e-5)
-	assert.InDeltaSlice(t, []float64{0.524707, 0.720046, 0.499711}, w.output(t), 2e-5)
+	kit.RequireWithin(t, []float64{1.61098, 1.295108}, w.steps(t, 2), 2e-5)
+	kit.RequireWithin(t, []float64{0.524707, 0.720046, 0.499711}, w.output(t), 2e-5)
 }
 
 func TestCheckpointsThatDoNotFit(t *testing.T) {
@@ -103,7 +103,7 @@ func TestCheckpointsThatDoNotFit(t *testing.T) {
 
 func TestOneCycleRisesToItsPeakAndFallsToNothing(t *testing.T) {
 	rate := train.OneCycle(1, 100)
-	assert.InDeltaSlice(t, []float64{0.04, 0.52, 1, 0.5, 0, 0}, []float64{rate(0), rate(5), rate(10), rate(55), rate(100), rate(999)}, 1e-12)
+	kit.RequireWithin(t, []float64{0.04, 0.52, 1, 0.5, 0, 0}, []float64{rate(0), rate(5), rate(10), rate(55), rate(100), rate(999)}, 1e-12)
 }
 
 func must[T any](v T, err error) T {

@@ -44,7 +44,7 @@ func stored(t *testing.T, l checkpoint.Library, which string) (s kit.Sparse) {
 func requireOutput(t *testing.T, want kit.Sparse, got *lattice.Tensor) {
 	t.Helper()
 	require.Equal(t, len(want.Cells), got.Len())
-	require.InDeltaSlice(t, want.Features, kit.Host(lattice.Reindex(got, want.On(got.Device()), 1e9)).Features, 1e-4)
+	kit.RequireWithin(t, want.Features, kit.Host(lattice.Reindex(got, want.On(got.Device()), 1e9)).Features, 1e-4)
 }
 
 func edited(t *testing.T, l checkpoint.Library, edit func(entries)) string {

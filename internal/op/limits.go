@@ -119,7 +119,7 @@ func CheckDense(shape ...int) error {
 	values := 1
 	for _, n := range shape {
 		if n < Any || n > MaxDenseValues/values {
-			return fault.New(fault.ErrRange, "a dense result of %s is negative, or has more than %d values: crop it, or use a smaller range",
+			return fault.New(fault.ErrRange, "a dense result of %s is negative or too large, beyond %d values: crop it, or use a smaller range",
 				FormatShape(shape), MaxDenseValues)
 		}
 		values *= max(n, 1)

@@ -158,3 +158,10 @@ func Err[T any](_ T, err error) error { return err }
 func Cast(x *lattice.Tensor, dtype tensor.DType) *lattice.Tensor {
 	return Must(x.WithFeatures(Must(x.Features().Cast(dtype))))
 }
+
+// RequireWithin is require.InDeltaSlice, but fails if got is too short.
+func RequireWithin[T float32 | float64](tb testing.TB, want, got []T, delta float64, about ...any) {
+	tb.Helper()
+	require.Len(tb, got, len(want), about...)
+	require.InDeltaSlice(tb, want, got, delta, about...)
+}
