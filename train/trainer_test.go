@@ -45,8 +45,11 @@ func (w worked) steps(t *testing.T, n int) (losses []float64) {
 	return losses
 }
 
-func (w worked) output(t *testing.T) []float32 {
-	return kit.Host(kit.Must(kit.Must(w.Graph()).Compile()).Run(t.Context(), w.x)).Features
+func (w worked) output(t *testing.T) (values []float64) {
+	for _, v := range kit.Host(kit.Must(kit.Must(w.Graph()).Compile()).Run(t.Context(), w.x)).Features {
+		values = append(values, float64(v))
+	}
+	return values
 }
 
 // The expected values are PyTorch's, with its cosine schedule and its clipping. The output is in

@@ -31,7 +31,7 @@ type document struct {
 
 type input struct {
 	Name  string        `json:"name"`
-	DType backend.DType `json:"dtype"`
+	DType backend.DType `json:"dtype,omitzero"`
 	// Shape has op.Any for its first dimension.
 	Shape []int `json:"shape"`
 	// Stride makes it sparse.

@@ -78,6 +78,8 @@ func (in input) typeOn(d *op.Device) (op.Type, error) {
 	switch err := cmp.Or(op.CheckRank(len(in.Shape)), op.CheckDense(in.Shape...)); {
 	case err != nil:
 		return t, err
+	case in.DType == 0:
+		return t, errors.New("it has no dtype")
 	case in.Shape[0] != op.Any:
 		return t, errors.New("its first dimension must be -1, for any number of rows")
 	case in.Stride == nil:
@@ -98,6 +100,8 @@ type reader struct {
 	values map[string]*op.Value
 	stored map[*op.Value]bool // the weights among them
 	loaded []*op.Value        // the tensors that have been read
+
+	operators int // so far, as a recorder counts them
 }
 
 func (r *reader) run(inputs []*op.Value) ([]*op.Value, error) {
@@ -229,7 +233,15 @@ func (r *reader) apply(n node, in []*op.Value) ([]*op.Value, error) {
 	if r.recorder != nil {
 		r.recorder.Label(n.Module)
 	}
-	return op.ApplyAll(o, in...)
+	results, err := op.ApplyAll(o, in...)
+	if err != nil {
+		return nil, err
+	}
+	r.operators++
+	if len(results) > 1 {
+		r.operators += len(results) // each is picked by one
+	}
+	return results, ir.CheckOperators(r.operators)
 }
 
 // operands checks which operands are given, and adds the absent ones at the end.

@@ -122,11 +122,20 @@ func (r *Recorder) Record(o op.Op, in []*op.Value, t op.Type) (*op.Value, error)
 	if err != nil {
 		return nil, err
 	}
-	if r.operators++; r.operators > MaxOperators {
-		return nil, fault.New(fault.ErrRange, "the graph has more than %d operators", MaxOperators)
+	r.operators++
+	if err := CheckOperators(r.operators); err != nil {
+		return nil, err
 	}
 	c.unannounced = false
 	return r.add(c, Node{Name: cmp.Or(r.label, c.path), Op: o, In: slices.Clone(in)}, t), nil
+}
+
+// CheckOperators refuses a graph with more than MaxOperators.
+func CheckOperators(count int) error {
+	if count > MaxOperators {
+		return fault.New(fault.ErrRange, "the graph has more than %d operators", MaxOperators)
+	}
+	return nil
 }
 
 // Fail implements op.Recorder.

@@ -14,12 +14,12 @@ type Device struct {
 	spare    *Device
 	closed   atomic.Bool
 	guard    *backend.Guard
-	pixels   pixelCache
+	pixels   *pixelCache
 }
 
 // NewDevice wraps a back end. fallback is why a faster one was passed over, if one was.
 func NewDevice(b backend.Backend, fallback error) *Device {
-	return &Device{backend: b, fallback: fallback, guard: &backend.Guard{}}
+	return &Device{backend: b, fallback: fallback, guard: &backend.Guard{}, pixels: &pixelCache{}}
 }
 
 // Backend returns the back end, which for a device that was never opened is nil.

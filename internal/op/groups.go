@@ -74,7 +74,7 @@ func (s *Support) Group(groupOf []int32, groups int) (backend.Groups, error) {
 
 // Members returns the rows of each group.
 func Members(b backend.Backend, g backend.Groups) ([][]int32, error) {
-	order, err := DownloadMatrix[int32](b, g.Order)
+	order, err := orderOf(b, g)
 	if err != nil {
 		return nil, err
 	}
@@ -84,6 +84,17 @@ func Members(b backend.Backend, g backend.Groups) ([][]int32, error) {
 		order = order[size:]
 	}
 	return members, nil
+}
+
+func orderOf(b backend.Backend, g backend.Groups) ([]int32, error) {
+	if g.Order.Present() {
+		return DownloadMatrix[int32](b, g.Order)
+	}
+	rows := 0
+	for _, size := range g.Sizes {
+		rows += int(size)
+	}
+	return Counting(rows), nil
 }
 
 // Greatest sorts rows so that the k with the greatest scores come first, best first, and returns those.

@@ -23,7 +23,7 @@ func (d *Device) Pixels(batches, height, width int) (*Support, error) {
 		return nil, fault.New(fault.ErrRange, "images of %s pixels: the sides must be known and positive, and a batch has at most %d pixels",
 			FormatShape([]int{batches, height, width}), MaxPixels)
 	}
-	c := &d.pixels
+	c := d.pixels
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	size := [3]int{batches, height, width}

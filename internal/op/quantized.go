@@ -15,7 +15,7 @@ type Scheme struct {
 	Kind       SchemeKind    `json:"encoding"`
 	PerChannel bool          `json:"per_channel"`
 	GroupSize  int           `json:"group_size"`
-	ScaleType  backend.DType `json:"scale_dtype"`
+	ScaleType  backend.DType `json:"scale_dtype,omitzero"`
 }
 
 // SchemeKind is a way to encode values.

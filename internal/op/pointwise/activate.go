@@ -54,7 +54,7 @@ type Activate struct {
 	Threshold op.Real `json:"threshold"`
 }
 
-func init() { op.Define(Activate{Beta: 1}, op.Definition{Name: "activate", Operands: []string{"x"}}) }
+func init() { op.Define(Activate{}, op.Definition{Name: "activate", Operands: []string{"x"}}) }
 
 func (a Activate) String() string { return activation.Func{Kind: a.Kind}.String() }
 

@@ -32,7 +32,7 @@ const (
 // Result declares a result, since a graph must know its type without calling the function.
 type Result struct {
 	Cells Cells         `json:"cells"`
-	DType backend.DType `json:"dtype"`
+	DType backend.DType `json:"dtype,omitzero"`
 	// Shape has the dimensions after the first, which may have any size.
 	Shape []int `json:"shape"`
 	// Stride is that of new cells.
