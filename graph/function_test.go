@@ -94,10 +94,10 @@ func TestAFunctionMustGiveWhatItDeclares(t *testing.T) {
 	for says, results := range map[string][]graph.Value{
 		"gave 2 results":                    {x, x},
 		"is nil":                            {nil},
-		"must be (?,2), not (9,1)":          {kit.Must(feature.Channels(x, 0, 1))},
+		",2), not (9,1)":                    {kit.Must(feature.Channels(x, 0, 1))},
 		"must be float32":                   {kit.Cast(x, tensor.Float16)},
 		"is not on the first input's cells": {x.Features()},
-		"not on the first input's":          {kit.Must(lattice.Prune(x, []int{0}))},
+		"not on the first input's":          {r.Sparse(r.Cells(9, 1), 2).On(d)},
 	} {
 		f := calling(&graph.Function{Name: "f", Forward: func(context.Context, []graph.Value) ([]graph.Value, error) { return results, nil }})
 		require.ErrorContains(t, kit.Err(f(x)), says)

@@ -132,7 +132,6 @@ func TestEstimatesAndLimitsHoldWhereRowsDependOnData(t *testing.T) {
 		allocated, meter, err := run(math.MaxInt64)
 		require.NoError(t, err)
 		estimate := plan.EstimateMemory(scan(d).Len())
-		t.Log(name, estimate, allocated, meter.Peak)
 		assert.InDelta(t, 0, math.Log2(float64(estimate)/float64(allocated)), 1, "%s: within a factor of two", name)
 		assert.Greater(t, float64(meter.Peak), 0.85*float64(allocated), name) // it leaves out what operators need in passing
 

@@ -241,6 +241,7 @@ func TestNaNComesThroughEveryOperatorAsInTheReference(t *testing.T) {
 		Cells:    []kit.Cell{{0, 1, 0, 0}, {0, 0, 0, 0}, {0, 4, 0, 0}, {1, 0, 1, 2}},
 		Channels: 2, Features: []float32{float32(math.NaN()), 1, 2, 3, 4, 5, 6, 7},
 	}, 2)
+	o.neighbours = neighboursOf(x)
 	devices := latticetest.WithDevices(kit.Devices(t))
 	for name, module := range cases(o) {
 		t.Run(name, func(t *testing.T) { kit.Must(prepare(module, devices).All(x)).AssertClose(t, 1e-5) })

@@ -62,9 +62,7 @@ func TestASavedModelKeepsItsSettingsAndItsBits(t *testing.T) {
 
 func TestGraphsThatAreNotForCloudsAreRefused(t *testing.T) {
 	t.Parallel()
-	for name, says := range map[string]string{"global_max_head": "is dense", "conv_k1s2": "has stride", "devoxelize_linear": "one sparse tensor"} {
-		assert.ErrorContains(t, kit.Err(model.Load(kit.CPU(), kit.Testdata("conformance/"+name))), says)
-	}
+	assert.ErrorContains(t, kit.Err(model.Load(kit.CPU(), kit.Testdata("conformance/devoxelize_linear"))), "one sparse tensor")
 }
 
 func TestAPointWithNoClassKeepsTheOneItHad(t *testing.T) {

@@ -149,6 +149,7 @@ func TestBadInput(t *testing.T) {
 	short := &cloud.Cloud{Points: point(1).Points, Attributes: []cloud.Attribute{cloud.NewAttribute("intensity", []uint8{1})}}
 	b := nn.NewBuilder(d, 1)
 	grown := kit.Must(model.New(d, b.StridedConv(4, 1, kmap.Cube(2))))
+	halved := kit.Must(model.New(d, nn.MaxPool{Geometry: kmap.Cube(2).WithStride(2)}))
 	for _, c := range []struct {
 		err, want error
 		says      string
@@ -168,7 +169,8 @@ func TestBadInput(t *testing.T) {
 		{kit.Err(echo(d, model.WithFeatures("one")).Predict(ctx, point(1e300))), tensor.ErrRange, "too far out for any grid"},
 		{kit.Err(model.ResUNet42(d, 1, model.WithUnit("yd"))), tensor.ErrArgument, `unit "yd"`},
 		{kit.Err(model.ResUNet42(d, 1, model.WithRange([3]float64{}, [3]float64{1, 1, 0}))), tensor.ErrArgument, "range"},
-		{kit.Err(grown.Predict(ctx, street())), tensor.ErrArgument, "no row for each point"},
+		{kit.Err(grown.Predict(ctx, street())), model.ErrNotPerPoint, "is not on its input's cells"},
+		{kit.Err(halved.Predict(ctx, street())), model.ErrNotPerPoint, "has stride [2 2 2]"},
 		{kit.Err(echo(d).Predict(cancelled, street())), context.Canceled, "canceled"},
 	} {
 		require.ErrorIs(t, c.err, c.want, c.says)

@@ -10,9 +10,11 @@ import (
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/artifact/checkpoint"
+	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/tensorfile"
 	kit "github.com/golattice/go-lattice/internal/testkit"
+	"github.com/golattice/go-lattice/model"
 )
 
 var set = kit.Testdata("conformance")
@@ -56,7 +58,7 @@ func TestAnExportedModelRunsAsItDidAndIsDescribed(t *testing.T) {
 	settings := []string{"--voxel", "0.2", "--features", "one,z"}
 	o := latticebench(t, append([]string{"export", "--model", "resunet42", "--width", "0.125", "--out", dir}, settings...)...)
 	require.Equal(t, exitDone, o.status, o.stderr)
-	assert.Contains(t, o.stderr, "will clip")
+	assert.Empty(t, o.stderr)
 
 	want, _ := output(t, append([]string{street, "--backend", "cpu"}, settings...)...)
 	o = latticebench(t, "run", street, "--model", dir, "--backend", "cpu", "--out", out)
@@ -81,7 +83,17 @@ func TestExportTakesTheWeightsOfACheckpoint(t *testing.T) {
 	kit.EditTensors(t, path, func(e map[string]*tensorfile.Entry) { hostmem.As[float32](e["1.weight"].Data)[3] = 7 })
 	o := latticebench(t, "export", "--model", from, "--checkpoint", path, "--from", "spconv", "--out", out)
 	require.Equal(t, exitDone, o.status, o.stderr)
-	assert.Equal(t, kit.Must(os.ReadFile(path)), kit.Must(os.ReadFile(filepath.Join(out, "weights.safetensors"))))
+	// Once in graph.mlir and once in graph.json, each takes the same checkpoint.
+	again := t.TempDir()
+	o = latticebench(t, "export", "--model", out, "--checkpoint", path, "--from", "spconv", "--out", again)
+	require.Equal(t, exitDone, o.status, o.stderr)
+	predict := func(dir string) []float32 {
+		return kit.Must(kit.Must(model.Load(kit.CPU(), dir)).Predict(t.Context(), kit.Must(cloud.ReadFile(street)))).Features
+	}
+	want := predict(filepath.Dir(path))
+	assert.NotEqual(t, want, predict(from))
+	assert.Equal(t, want, predict(out))
+	assert.Equal(t, want, predict(again))
 
 	listed := decode[checkpoint.Contents](t, latticebench(t, "info", kit.Testdata("checkpoints/spconv/checkpoint.pt"), "--json"))
 	assert.Contains(t, listed.Tensors, checkpoint.Tensor{Name: "state_dict.mid.weight", DType: "F32", Shape: []int{12, 3, 1, 3, 12}})

@@ -20,6 +20,7 @@ import (
 	"github.com/golattice/go-lattice/artifact/checkpoint"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/conv"
+	"github.com/golattice/go-lattice/dense"
 	"github.com/golattice/go-lattice/graph"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/kmap"
@@ -119,7 +120,16 @@ func networkLimits() map[string]func() error {
 		"the frame needs": func() error {
 			return predict(&cloud.Cloud{Points: make([][3]float64, 1000)}, model.WithMaxMemory(1000))
 		},
-		"a tensor needs": func() error { return kit.Err(lattice.ToDense(apart(1, 8192, lattice.WithRange(1000, 1000, 1000)))) },
+		"beyond 2147483647 values": func() error { return kit.Err(lattice.ToDense(apart(1, 8192, lattice.WithRange(1000, 1000, 1000)))) },
+		"dimensions: there can be from 1 to 6": func() error {
+			return kit.Err(dense.Reshape(kit.Dense(kit.CPU(), []float32{1}), 1, 1, 1, 1, 1, 1, 1))
+		},
+		"a batch has at most 16777216 pixels": func() error {
+			return kit.Err(dense.Upsample(kit.Dense(kit.CPU(), []float32{1}, 1, 1, 1, 1), 5000, 5000))
+		},
+		"a tensor needs": func() error {
+			return kit.Err(kmap.Invert(kit.Dense(kit.CPU(), make([]int32, 30_000), 1, 30_000), 1<<30))
+		},
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -127,12 +126,15 @@ func TestFeaturesAndCellsStayOnTheCard(t *testing.T) {
 	s, _, d := open(t, sim.Config{})
 	const channels = 4
 	net, r := everyKind(d, channels), kit.Seeded(1)
-	x := r.Sparse(r.Cells(30, 2), channels).On(d)
-	s.uploads, s.downloads = nil, nil
-	kit.Must(nn.GlobalMeanPool{}.Forward(kit.Must(net.Forward(x))))
+	crossings := func(rows int) [2][]int {
+		x := r.Sparse(r.Cells(rows, 2), channels).On(d)
+		s.uploads, s.downloads = nil, nil
+		kit.Must(nn.GlobalMeanPool{}.Forward(kit.Must(net.Forward(x))))
+		return [2][]int{s.uploads, s.downloads}
+	}
+	crossings(10) // moves the weights
 	// Only counts, bounds and constants cross: nothing that grows with the rows.
-	assert.LessOrEqual(t, slices.Max(s.downloads), 32)
-	assert.LessOrEqual(t, slices.Max(s.uploads), 27*4)
+	assert.Equal(t, crossings(20), crossings(45))
 }
 
 func TestEveryFailedCallIsReportedAndLeaksNothing(t *testing.T) {
