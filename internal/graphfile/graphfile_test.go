@@ -29,7 +29,7 @@ import (
 	"github.com/golattice/go-lattice/tensor"
 )
 
-// documented returns the example in docs/graph.md, which nothing but a person has written.
+// documented returns the example in docs/graph.md, which the writer did not make.
 func documented(tb testing.TB) string {
 	_, rest, _ := strings.Cut(string(kit.Must(os.ReadFile(kit.Testdata("../docs/graph.md")))), "```json\n")
 	text, _, found := strings.Cut(rest, "```")

@@ -125,7 +125,7 @@ func networkLimits() map[string]func() error {
 			return kit.Err(dense.Reshape(kit.Dense(kit.CPU(), []float32{1}), 1, 1, 1, 1, 1, 1, 1))
 		},
 		"a batch has at most 16777216 pixels": func() error {
-			return kit.Err(dense.Upsample(kit.Dense(kit.CPU(), []float32{1}, 1, 1, 1, 1), 5000, 5000))
+			return kit.Err(dense.Upsample(kit.Dense(kit.CPU(), make([]float32, 2500), 1, 1, 50, 50), 100, 100))
 		},
 		"a tensor needs": func() error {
 			return kit.Err(kmap.Invert(kit.Dense(kit.CPU(), make([]int32, 30_000), 1, 30_000), 1<<30))
