@@ -2,8 +2,8 @@ package dense_test
 
 import (
 	"math"
-	"strings"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"

@@ -12,7 +12,7 @@ import (
 // A sparse tensor is seen from above, and the image goes through a 2D convolution.
 func Example() {
 	d, _ := tensor.Open("cpu")
-	defer d.Close()
+	defer func() { _ = d.Close() }()
 	coords, _ := tensor.New(d, []int32{0, 1, 1, 0, 0, 1, 1, 7, 0, 2, 3, 0}, 3, 4)
 	features, _ := tensor.New(d, []float32{1, 2, 10}, 3, 1)
 	x, _ := lattice.New(coords, features)

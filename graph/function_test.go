@@ -115,7 +115,7 @@ func TestAFunctionMustGiveWhatItDeclares(t *testing.T) {
 // An operator of your own can read the data, as the rest of a traced function cannot.
 func ExampleFunction() {
 	d, _ := tensor.Open("cpu")
-	defer d.Close()
+	defer func() { _ = d.Close() }()
 	sorted := &graph.Function{Name: "sorted", Forward: func(_ context.Context, in []graph.Value) ([]graph.Value, error) {
 		values, err := tensor.Values[float32](in[0].(*tensor.Tensor))
 		if err != nil {

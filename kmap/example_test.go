@@ -15,7 +15,7 @@ import (
 func Example_transposedConvolution() {
 	for _, backend := range []string{"cpu", "cudasim"} {
 		d := must(tensor.Open(backend))
-		defer d.Close()
+		defer func() { _ = d.Close() }()
 		kernel := kmap.Geometry{Size: [3]int{2, 1, 1}, Stride: [3]int{2, 1, 1}}
 		fineCells := must(tensor.New(d, []int32{0, 0, 0, 0, 0, 1, 0, 0, 0, 5, 0, 0}, 3, 4))
 		coarseCells := must(tensor.New(d, []int32{0, 0, 0, 0, 0, 2, 0, 0}, 2, 4))

@@ -64,9 +64,9 @@ func TestAGraphOfPointsKeepsItsMeaningWhenItIsSaved(t *testing.T) {
 	size := [3]float64{1, 1, 1}
 	xyz := kit.Dense(d, []float32{0.75, 0, 0 /**/, 1.25, 0, 0}, 2, 3)
 	for _, c := range []struct {
-		in      nn.Voxelize
-		out     nn.Devoxelize
-		want    []float32
+		in   nn.Voxelize
+		out  nn.Devoxelize
+		want []float32
 	}{
 		{nn.Voxelize{Size: size}, nn.Devoxelize{Size: size}, []float32{0.75, 0, 0, 1.25, 0, 0}},
 		{nn.Voxelize{Size: size}, nn.Devoxelize{Size: size, Nearest: true}, []float32{1.25, 0, 0, 1.25, 0, 0}},

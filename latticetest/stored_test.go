@@ -43,7 +43,7 @@ func TestEveryOperatorIsTracedSavedLoadedAndRunToTheSameBits(t *testing.T) {
 	stored := map[string]bool{}
 	for _, name := range []string{"ref", "cpu", "cudasim"} {
 		d := kit.Must(tensor.Open(name))
-		defer d.Close()
+		defer func() { _ = d.Close() }()
 		for _, dtype := range []tensor.DType{tensor.Float32, tensor.BFloat16}[:kit.Scaled(d, 2, 1)] {
 			for name, p := range problems(d, dtype, 24, 6) {
 				dir := t.TempDir()

@@ -139,7 +139,7 @@ func TestEveryFaultIsRefusedAtItsLineBeforeAWeightIsRead(t *testing.T) {
 		err := kit.Err(load(d, strings.Replace(text, c.old, c.changed, 1)))
 		located, ok := errors.AsType[*artifact.GraphError](err)
 		require.True(t, ok, "%s: %v", c.says, err)
-		assert.ErrorContains(t, err, c.says)
+		require.ErrorContains(t, err, c.says)
 		assert.Equal(t, c.line, located.Line, c.says)
 		assert.NotEqual(t, errors.Is(err, artifact.ErrCorrupt), errors.Is(err, artifact.ErrUnsupported), c.says)
 	}

@@ -6,11 +6,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/golattice/go-lattice/internal/op/conv"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/nn"
 )
