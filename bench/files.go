@@ -15,6 +15,9 @@ func read(format cloud.Format) preparer {
 		written, err := f.cloud.Finite()
 		var file bytes.Buffer
 		if err == nil {
+			if format == cloud.LAS {
+				roundToMillimetres(written.Points) // as a survey's are; finer ones would need extra bytes
+			}
 			_, err = cloud.Write(&file, written, format)
 		}
 		return job{run: func(out *output) error {
@@ -24,6 +27,14 @@ func read(format cloud.Format) preparer {
 			}
 			return samePoints(c, written) // the reader is the same on every back end, so "ref" cannot judge it
 		}, work: work{bytes: int64(file.Len() + 24*len(written.Points))}}, err
+	}
+}
+
+func roundToMillimetres(points [][3]float64) {
+	for i, p := range points {
+		for axis, v := range p {
+			points[i][axis] = math.Round(1000*v) / 1000
+		}
 	}
 }
 
