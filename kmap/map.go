@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/op/conv"
 	"github.com/golattice/go-lattice/tensor"
@@ -78,6 +79,10 @@ func Invert(m *tensor.Tensor, size int) (*tensor.Tensor, error) {
 	_, volume, err := conv.TableSize(table)
 	if err := cmp.Or(op.RequireData(table, "map"), err, op.CheckRows(size)); err != nil {
 		return nil, err
+	}
+	// A back end lays out the inverse before it allocates the result, which would be refused.
+	if bytes := 4 * int64(size) * int64(volume); bytes > sysmem.Limit() {
+		return nil, fault.NoMemory("a tensor", bytes, sysmem.Limit())
 	}
 	s := op.NewScratch(context.Background(), table)
 	defer s.Free()
