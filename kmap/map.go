@@ -9,6 +9,7 @@ import (
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/op/conv"
+	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/tensor"
 )
 
