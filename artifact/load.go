@@ -49,11 +49,21 @@ func (l Loader) Load(d *tensor.Device, dir string) (*Artifact, error) {
 	if !info.IsDir() {
 		return nil, fmt.Errorf("%s: %w: it is a file, but %s", dir, ErrUnsupported, folderHolds)
 	}
-	return l.load(d, folder{
+	return l.load(d, onDisk(dir))
+}
+
+// IsDetector reports whether a folder holds a model that gives boxes. It reads only its model.json.
+func IsDetector(dir string) (bool, error) {
+	stored, err := readMetadata(onDisk(dir))
+	return stored.Detector != nil, err
+}
+
+func onDisk(dir string) folder {
+	return folder{
 		path:    func(name string) string { return filepath.Join(dir, name) },
 		read:    readFile,
 		weights: tensorfile.OpenSafetensors,
-	})
+	}
 }
 
 // LoadFS is [LoadFS] with the functions.

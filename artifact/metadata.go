@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"cmp"
+	"encoding/json"
 	"math"
 	"slices"
 
@@ -39,6 +40,9 @@ type Metadata struct {
 	Features []string `json:"features,omitempty"`
 	// Classes has an entry for each output channel.
 	Classes []Class `json:"classes,omitempty"`
+	// Detector is set for a model that gives boxes, and takes the place of all the above. It belongs to package
+	// detect, and docs/detection.md defines it.
+	Detector json.RawMessage `json:"detector,omitempty"`
 	// Int8 is set once the model has been calibrated.
 	Int8 *graph.Calibration `json:"int8,omitempty"`
 	// Int8For is the [Artifact.Fingerprint] that Int8 holds for. If it is empty, the caller vouches for it.
@@ -62,6 +66,7 @@ func (m Metadata) Clone() Metadata {
 	m.Origin = slices.Clone(m.Origin)
 	m.Range = slices.Clone(m.Range)
 	m.Features = slices.Clone(m.Features)
+	m.Detector = slices.Clone(m.Detector)
 	m.Classes = slices.Clone(m.Classes)
 	for i := range m.Classes {
 		m.Classes[i].ReadFrom = slices.Clone(m.Classes[i].ReadFrom)

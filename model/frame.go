@@ -46,7 +46,7 @@ func (m *Model) withCloud(ctx context.Context, c *cloud.Cloud, use func(*frame) 
 	if c == nil {
 		return errNilCloud
 	}
-	return m.budget.lend(ctx, m.EstimateMemory(len(c.Points)), m.budget.limit, func(meter *op.Meter) error {
+	return m.budget.Lend(ctx, m.EstimateMemory(len(c.Points)), m.budget.Limit, func(meter *op.Meter) error {
 		f, err := m.newFrame(ctx, meter, len(c.Points))
 		if err != nil {
 			return err

@@ -47,7 +47,7 @@ func (m *Model) onHost() bool { return m.device.OnHost() }
 // one would pile up beside those for the next.
 func (m *Model) trim(frameBytes int64) {
 	const worthwhile = 16 << 20
-	if frameBytes < min(worthwhile, m.budget.limit/4) {
+	if frameBytes < min(worthwhile, m.budget.Limit/4) {
 		return
 	}
 	if b, ok := m.device.Backend().Core().(backend.Hosted); ok {

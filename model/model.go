@@ -14,6 +14,7 @@ import (
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/budget"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/codes"
 	"github.com/golattice/go-lattice/internal/fault"
@@ -54,7 +55,7 @@ type Model struct {
 
 	device      *op.Device
 	plan        *graph.Plan
-	budget      budget
+	budget      budget.Budget
 	likelyBytes int64 // of a frame, for each point
 	fixedBytes  int64 // of any frame
 	staging     hostmem.Pool
@@ -117,6 +118,9 @@ func configure(a *artifact.Artifact, opts []Option) (*artifact.Artifact, config,
 	if a == nil {
 		return nil, config{}, fault.New(fault.ErrArgument, "the artifact is nil")
 	}
+	if a.Metadata.Detector != nil {
+		return nil, config{}, fault.New(fault.ErrArgument, "the model is a detector, which gives boxes and no classes for points: use detect.Load")
+	}
 	c, err := newConfig(a.Metadata, opts)
 	if err := cmp.Or(err, a.Graph.Verify()); err != nil {
 		return nil, c, err
@@ -173,7 +177,7 @@ func prepare(g *graph.Graph, c config, d *op.Device) (*Model, *graph.Graph, erro
 		return nil, nil, err
 	}
 	m.geometry = geometryOf(flat)
-	m.budget = newBudget(c.maxMemory, flat)
+	m.budget = budget.New(c.maxMemory, flat)
 	return m, (*graph.Graph)(ir.Wrap(flat)), m.checkRange()
 }
 

@@ -86,7 +86,7 @@ func (m *Model) PredictInto(ctx context.Context, r *Result, c *cloud.Cloud) erro
 		return m.notPerPoint
 	}
 	return m.orOnSpare(func(m *Model) error {
-		if m.notLocal != nil || m.EstimateMemory(len(c.Points)) <= m.budget.comfortable {
+		if m.notLocal != nil || m.EstimateMemory(len(c.Points)) <= m.budget.Comfortable {
 			err := m.withCloud(ctx, c, func(f *frame) error { return f.predict(ctx, r) })
 			if m.notLocal != nil || !errors.Is(err, fault.ErrNoMemory) {
 				return err
@@ -99,10 +99,10 @@ func (m *Model) PredictInto(ctx context.Context, r *Result, c *cloud.Cloud) erro
 // joinTiles runs c in tiles, in the memory that the whole result leaves.
 func (m *Model) joinTiles(ctx context.Context, r *Result, c *cloud.Cloud) error {
 	bytes := 4 * int64(len(c.Points)) * int64(m.rowWidth())
-	if bytes >= m.budget.limit {
-		return fault.NoMemory("the frame", bytes, m.budget.limit)
+	if bytes >= m.budget.Limit {
+		return fault.NoMemory("the frame", bytes, m.budget.Limit)
 	}
-	t, err := m.inTiles(ctx, c.Chunks(), TileOptions{}, m.budget.limit-bytes)
+	t, err := m.inTiles(ctx, c.Chunks(), TileOptions{}, m.budget.Limit-bytes)
 	if err != nil {
 		return err
 	}

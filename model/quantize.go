@@ -9,10 +9,7 @@ import (
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
-	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
-	"github.com/golattice/go-lattice/internal/op"
-	"github.com/golattice/go-lattice/internal/op/conv"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -59,7 +56,7 @@ func quantize(ctx context.Context, a *artifact.Artifact, clouds []cloud.Chunks, 
 	if err != nil {
 		return nil, nil, err
 	}
-	packed, err := packWeights((*ir.Handle)(a.Graph).Graph())
+	packed, err := ir.PackWeights((*ir.Handle)(a.Graph).Graph())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -109,28 +106,4 @@ func dropStaleCalibration(a, original *artifact.Artifact, c config) (err error) 
 	}
 	settings.Int8, settings.Int8For, settings.Int8OnRequest = nil, "", false
 	return nil
-}
-
-// packWeights stores weights in the model format's 8 bits. It pads each row to a group of 32
-// input channels, so narrower weights would gain little.
-func packWeights(g *ir.Graph) (_ *ir.Graph, err error) {
-	const leastChannels = 24
-	packed := map[*op.Value]*op.Value{}
-	lowered, err := ir.Lower(g)
-	if err != nil {
-		return nil, err
-	}
-	lowered.EachOperator(func(n ir.Node) {
-		c, ok := n.Op.(conv.Conv)
-		if !ok || err != nil || !c.FitsIntegers(n.In) || n.In[conv.Input].Type().Channels() < leastChannels {
-			return
-		}
-		if w := n.In[conv.Weight]; w.Quantized() == nil && packed[w] == nil {
-			packed[w], err = op.Quantize(w, op.Scheme{Kind: op.PackedInt8, ScaleType: backend.Float32})
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return ir.WithConstants(g, packed)
 }

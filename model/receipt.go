@@ -36,8 +36,11 @@ type storedReceipt struct {
 }
 
 // Receipt returns the one for what m makes of an input, whose digest is from cloud.Digest.
-func (m *Model) Receipt(input, settings string) Receipt {
-	return Receipt{receiptVersion, input, m.digest, settings}
+func (m *Model) Receipt(input, settings string) Receipt { return NewReceipt(input, m.digest, settings) }
+
+// NewReceipt returns one of the current version.
+func NewReceipt(input, model, settings string) Receipt {
+	return Receipt{receiptVersion, input, model, settings}
 }
 
 // Matches reports whether the file at path is, unchanged, the one that an equal receipt was attached to.
@@ -86,16 +89,9 @@ func digestFile(path string) (string, error) {
 // digestOf covers the operators, the weights and the settings. The device is left out, so that a run can
 // go on with another.
 func (m *Model) digestOf(g *graph.Graph) (string, error) {
-	hash, flat, settings := sha256.New(), (*ir.Handle)(g).Graph(), m.settings
+	settings := m.settings
 	if m.precision != tensor.Int8 {
 		settings.Int8, settings.Int8For, settings.Int8OnRequest = nil, "", false
 	}
-	if err := json.NewEncoder(hash).Encode([]any{settings, m.precision.String(), m.keep, m.clips}); err != nil {
-		return "", err
-	}
-	err := flat.WriteStructure(hash)
-	if err == nil {
-		err = flat.WriteConstants(hash, func(ir.Node, int) bool { return true })
-	}
-	return hex.EncodeToString(hash.Sum(nil)), err
+	return (*ir.Handle)(g).Graph().Digest(settings, m.precision.String(), m.keep, m.clips)
 }

@@ -44,7 +44,7 @@ func (s *sample) observeAll(ctx context.Context, clouds []cloud.Chunks, lenient 
 	if len(clouds) == 0 {
 		return fault.New(fault.ErrArgument, "there is no cloud to calibrate on")
 	}
-	fitting := int(s.budget.comfortable / s.likelyBytes / 2)
+	fitting := int(s.budget.Comfortable / s.likelyBytes / 2)
 	share := max(min(max(samplePoints/len(clouds), leastShare), fitting), 1)
 	var first error
 	for _, chunks := range clouds {
@@ -104,7 +104,7 @@ func (s *sample) observePatches(ctx context.Context, share int, chunks cloud.Chu
 	if notes, err = count.judge(seen.where); err != nil || len(t.cells) == 0 {
 		return notes, err
 	}
-	return append(seen.sample.Source.Notes, notes...), s.budget.lend(ctx, s.EstimateMemory(len(t.cells)), s.budget.limit, func(meter *op.Meter) error {
+	return append(seen.sample.Source.Notes, notes...), s.budget.Lend(ctx, s.EstimateMemory(len(t.cells)), s.budget.Limit, func(meter *op.Meter) error {
 		f, err := s.newFrame(ctx, meter, len(t.cells))
 		if err != nil {
 			return err

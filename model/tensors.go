@@ -50,7 +50,7 @@ func (m *Model) Tensors(ctx context.Context, chunks cloud.Chunks) (t *Tensors, e
 	if chunks == nil {
 		return nil, errNilChunks
 	}
-	c, err := collect(ctx, chunks, m.pointBytes(), m.budget.limit)
+	c, err := collect(ctx, chunks, m.pointBytes(), m.budget.Limit)
 	if err != nil {
 		return nil, err
 	}

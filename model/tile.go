@@ -157,7 +157,7 @@ func (m *Model) PredictTile(ctx context.Context, t Tile, c *cloud.Cloud) (indice
 		return nil
 	})
 	if err == nil {
-		err = m.budget.lend(ctx, m.EstimateMemory(len(w.cells)), m.budget.limit, func(meter *op.Meter) error { return w.predict(ctx, meter) })
+		err = m.budget.Lend(ctx, m.EstimateMemory(len(w.cells)), m.budget.Limit, func(meter *op.Meter) error { return w.predict(ctx, meter) })
 	}
 	if err != nil {
 		return nil, nil, err

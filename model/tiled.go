@@ -35,17 +35,17 @@ func (m *Model) PredictTiled(ctx context.Context, chunks cloud.Chunks, o TileOpt
 }
 
 func (m *Model) wholeOrInTiles(ctx context.Context, chunks cloud.Chunks, o TileOptions) (*TiledResult, error) {
-	each, room := m.likelyBytes, m.budget.comfortable
+	each, room := m.likelyBytes, m.budget.Comfortable
 	switch {
 	case m.notLocal != nil: // it is tried if it could possibly fit
-		each, room = m.pointBytes(), m.budget.limit
+		each, room = m.pointBytes(), m.budget.Limit
 	case o.Side > 0: // a small cloud is held only to save reading it again
 		each, room = 0, min(sysmem.StreamBytes, room/8)
 	}
 	c, err := collect(ctx, chunks, each, room)
 	switch {
 	case err == nil && o.Side > 0:
-		return m.inTiles(ctx, c.Chunks(), o, m.budget.limit)
+		return m.inTiles(ctx, c.Chunks(), o, m.budget.Limit)
 	case err == nil:
 		var result *TiledResult
 		if result, err = m.inOneFrame(ctx, c, o); err == nil {
@@ -58,7 +58,7 @@ func (m *Model) wholeOrInTiles(ctx context.Context, chunks cloud.Chunks, o TileO
 	case m.notLocal != nil:
 		return nil, fmt.Errorf("%w, and %w; allow more memory with model.WithMaxMemory, or use larger voxels", err, m.notLocal)
 	}
-	return m.inTiles(ctx, chunks, o, m.budget.limit)
+	return m.inTiles(ctx, chunks, o, m.budget.Limit)
 }
 
 // collect joins the chunks, so long as there is room for them and for that many more bytes for each point.

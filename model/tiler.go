@@ -68,7 +68,7 @@ func (t *tiler) limitFor(tile Tile, divisible bool) int64 {
 	const leastHalos = 6 // along the side that would be cut
 	longest := max(tile.Hi[0]-tile.Lo[0], tile.Hi[1]-tile.Lo[1])
 	if divisible && t.options.Side == 0 && longest >= leastHalos*max(tile.Halo[0], tile.Halo[1]) {
-		return min(t.limit, t.budget.comfortable)
+		return min(t.limit, t.budget.Comfortable)
 	}
 	return t.limit
 }
@@ -84,7 +84,7 @@ func (t *tiler) run(ctx context.Context, tile Tile, near []*block, divisible boo
 	if countPoints(inside(near, tile.withHalo())) > most {
 		return errTooMany
 	}
-	return t.budget.lend(ctx, t.EstimateMemory(countPoints(near)), limit, func(meter *op.Meter) error {
+	return t.budget.Lend(ctx, t.EstimateMemory(countPoints(near)), limit, func(meter *op.Meter) error {
 		w := t.newWindow(tile, t.where)
 		defer func() {
 			bytes := max(meter.Peak, int64(cap(w.cells))*t.tableBytes())

@@ -106,20 +106,38 @@ func (c config) storedSize(s slot) [3]int {
 }
 
 func (c config) kernelShapes(s slot) [][]int {
-	k, volume, in, out := c.storedSize(s), s.typ.Shape[0], s.typ.Shape[1], s.typ.Shape[2]
+	volume, in, out := s.typ.Shape[0], s.typ.Shape[1], s.typ.Shape[2]
 	switch {
-	case c.library == Spconv:
-		return [][]int{{out, k[0], k[1], k[2], in}}
-	case c.library == SpconvNative:
-		return [][]int{{k[0], k[1], k[2], out, in}}
-	case c.library == Spconv1:
-		return [][]int{{k[0], k[1], k[2], in, out}}
+	case c.library.isSpconv():
+		return c.spconvShapes(s)
 	case volume == 1:
 		return [][]int{{in, out}, s.typ.Shape}
 	case in == 1 && c.library == Minkowski: // as its channelwise convolution does
 		return [][]int{s.typ.Shape, {volume, out}}
 	}
 	return [][]int{s.typ.Shape}
+}
+
+// spconvShapes also has that of a 2D layer, for a kernel that is flat in z.
+func (c config) spconvShapes(s slot) (shapes [][]int) {
+	size, in, out := c.storedSize(s), s.typ.Shape[1], s.typ.Shape[2]
+	kernels := [][]int{size[:]}
+	if flat := s.geometry.Size[2] == 1; flat && c.reversed {
+		kernels = append(kernels, size[1:])
+	} else if flat {
+		kernels = append(kernels, size[:2])
+	}
+	for _, k := range kernels {
+		switch c.library {
+		case SpconvNative:
+			shapes = append(shapes, slices.Concat(k, []int{out, in}))
+		case Spconv1:
+			shapes = append(shapes, slices.Concat(k, []int{in, out}))
+		default:
+			shapes = append(shapes, slices.Concat([]int{out}, k, []int{in}))
+		}
+	}
+	return shapes
 }
 
 // reorder returns a kernel as (V,Cin,Cout), with z fastest.

@@ -1,6 +1,8 @@
 package ir
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -78,4 +80,17 @@ func ids(values []*op.Value) (list []int) {
 		list = append(list, id)
 	}
 	return list
+}
+
+// Digest covers the operators, the weights, and the JSON of some settings.
+func (g *Graph) Digest(settings ...any) (string, error) {
+	hash := sha256.New()
+	if err := json.NewEncoder(hash).Encode(settings); err != nil {
+		return "", err
+	}
+	if err := g.WriteStructure(hash); err != nil {
+		return "", err
+	}
+	err := g.WriteConstants(hash, func(Node, int) bool { return true })
+	return hex.EncodeToString(hash.Sum(nil)), err
 }

@@ -1,4 +1,5 @@
-package model
+// Package budget shares the host's memory among the frames that run at once.
+package budget
 
 import (
 	"context"
@@ -15,11 +16,11 @@ import (
 // comfortableBytes is the largest frame by default. Smaller tiles spend too much of their time on halos.
 const comfortableBytes = 3_500_000_000
 
-// budget is the host's memory that frames share.
-type budget struct {
+// Budget is the host's memory that frames share.
+type Budget struct {
 	free *semaphore.Weighted
-	// limit is the most that one frame can have. Above comfortable, it had better be cut into tiles.
-	limit, comfortable int64
+	// Limit is the most that one frame can have. Above Comfortable, it had better be cut into tiles.
+	Limit, Comfortable int64
 }
 
 // processMemory is shared by the models that have no limit of their own.
@@ -27,21 +28,21 @@ var processMemory = sync.OnceValue(func() *semaphore.Weighted {
 	return semaphore.NewWeighted(sysmem.Room(sysmem.Limit(), 0))
 })
 
-// newBudget takes 0 for what the process has beside the weights of g.
-func newBudget(limit int64, g *ir.Graph) budget {
+// New takes 0 for what the process has beside the weights of g.
+func New(limit int64, g *ir.Graph) Budget {
 	if limit > 0 {
 		limit = min(limit, sysmem.Limit())
-		return budget{semaphore.NewWeighted(limit), limit, limit}
+		return Budget{semaphore.NewWeighted(limit), limit, limit}
 	}
 	limit = sysmem.Room(sysmem.Limit(), g.ConstantBytes())
-	return budget{processMemory(), limit, min(limit, comfortableBytes)}
+	return Budget{processMemory(), limit, min(limit, comfortableBytes)}
 }
 
 var errTaken = errors.New("other frames hold the memory")
 
-// lend waits until the estimate is free, and calls work with a meter that allows up to the limit. If the
+// Lend waits until the estimate is free, and calls work with a meter that allows up to the limit. If the
 // work needs more than its estimate and other frames hold that, it starts again once the whole limit is free.
-func (b budget) lend(ctx context.Context, estimate, limit int64, work func(*op.Meter) error) error {
+func (b Budget) Lend(ctx context.Context, estimate, limit int64, work func(*op.Meter) error) error {
 	err := b.hold(ctx, min(estimate, limit), limit, work)
 	if errors.Is(err, errTaken) {
 		return b.hold(ctx, limit, limit, work)
@@ -49,7 +50,7 @@ func (b budget) lend(ctx context.Context, estimate, limit int64, work func(*op.M
 	return err
 }
 
-func (b budget) hold(ctx context.Context, held, limit int64, work func(*op.Meter) error) error {
+func (b Budget) hold(ctx context.Context, held, limit int64, work func(*op.Meter) error) error {
 	if err := b.free.Acquire(ctx, held); err != nil {
 		return err
 	}

@@ -1,0 +1,86 @@
+package detect
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/golattice/go-lattice/internal/fault"
+)
+
+// plainPoints is the fewest that can show that a sensor is not the one of training.
+const plainPoints = 500
+
+// intensities sums up those of a scan, on the scale of training.
+type intensities struct {
+	scale           float64
+	positive, above int
+	greatest        float64
+}
+
+func (n *intensities) add(v float64) {
+	if v > 0 {
+		n.positive++
+		n.greatest = max(n.greatest, v)
+	}
+	if v > 1.5*n.scale {
+		n.above++
+	}
+}
+
+// checkFit refuses a scan that is plainly not like those of training. It reports whether there was enough of
+// it in range to tell.
+func (d *Detector) checkFit(s *scan) (told bool, _ error) {
+	inside, around := d.countInRange(s.points)
+	if d.unchecked || inside == 0 {
+		return false, nil
+	}
+	if err := d.checkIntensities(s.intensities); err != nil || len(s.points) < plainPoints {
+		return false, err
+	}
+	// A detector that looks only ahead sees less than half of a sound scan, and a narrow one much less.
+	if 3*around < len(s.points) || 20*inside < len(s.points) {
+		return false, fault.New(ErrMisfit, "only %d of its %d points are in %s", inside, len(s.points), d.rangeAdvice())
+	}
+	return true, nil
+}
+
+func (d *Detector) rangeAdvice() string {
+	r := d.settings.Input.Range
+	return fmt.Sprintf("the range from %v to %v m; check the cloud's units, and give its frame with detect.WithSensorPose", r[:3], r[3:])
+}
+
+// countInRange also counts the points that would be in it if the sensor faced another way.
+func (d *Detector) countInRange(points [][3]float64) (inside, around int) {
+	lo, hi := d.settings.Input.Range[:3], d.settings.Input.Range[3:]
+	reach := math.Hypot(max(-lo[0], hi[0]), max(-lo[1], hi[1]))
+	for _, p := range points {
+		if p[2] < lo[2] || p[2] > hi[2] || p[0]*p[0]+p[1]*p[1] > reach*reach {
+			continue
+		}
+		around++
+		if p[0] >= lo[0] && p[0] <= hi[0] && p[1] >= lo[1] && p[1] <= hi[1] {
+			inside++
+		}
+	}
+	return inside, around
+}
+
+func (d *Detector) checkIntensities(n intensities) error {
+	const enough = 100
+	tooStrong := 10*n.above > n.positive
+	tooWeak := 200*n.greatest < n.scale
+	if n.scale == 0 || n.positive < enough || !tooStrong && !tooWeak {
+		return nil
+	}
+	expected := cmp.Or(d.settings.Sensor.IntensityScale, n.scale)
+	greatest := n.greatest * expected / n.scale
+	likely := math.Ceil(greatest)
+	for _, usual := range []float64{math.MaxUint16, math.MaxUint8, 1} {
+		if greatest <= usual && 16*greatest > usual {
+			likely = usual
+		}
+	}
+	return fault.New(ErrMisfit, "its intensities reach %.6g, where %g is expected; give the sensor's strongest, as in detect.WithIntensityScale(%g)",
+		greatest, expected, likely)
+}
