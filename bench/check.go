@@ -55,7 +55,7 @@ func (c benchCase) check(ctx context.Context, f *fixture, whole job) (voxels int
 	points := len(f.cloud.Points)
 	part := min(max(int(float64(points)*checkedFLOP/max(float64(whole.flop), checkedFLOP)), leastChecked), mostChecked)
 	sample := f.cloud
-	if part < points {
+	if part < points || whole.fixedSize {
 		if sample, err = patch(f.cloud, part); err != nil {
 			return 0, 0, err
 		}
@@ -67,8 +67,9 @@ func (c benchCase) check(ctx context.Context, f *fixture, whole job) (voxels int
 	var got, want output
 	for i, out := range []*output{&got, &want} {
 		own, j := f, whole
-		if i > 0 || sample != f.cloud {
+		if i > 0 || sample != f.cloud || whole.fixedSize {
 			if own, err = newFixture([]*tensor.Device{f.device, reference}[i], sample, f.Options); err == nil {
+				own.isSample = true
 				j, err = c.prepare(ctx, own)
 				defer j.close()
 			}

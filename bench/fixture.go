@@ -22,6 +22,7 @@ type fixture struct {
 	voxels        *lattice.Tensor
 	coords        *tensor.Tensor
 	skipped       int
+	isSample      bool // for a check, and not to be timed
 }
 
 func newFixture(d *tensor.Device, c *cloud.Cloud, o Options) (f *fixture, err error) {

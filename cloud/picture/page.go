@@ -17,7 +17,7 @@ import (
 // page draws what is around the views.
 type page struct {
 	*image.RGBA
-	normal, large font.Face
+	small, normal, large font.Face
 }
 
 func newPage(width, height int) (*page, error) {
@@ -25,11 +25,12 @@ func newPage(width, height int) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
+	small, errSmall := opentype.NewFace(regular, &opentype.FaceOptions{Size: 14, DPI: 72})
 	normal, errNormal := opentype.NewFace(regular, &opentype.FaceOptions{Size: 19, DPI: 72})
 	large, errLarge := opentype.NewFace(regular, &opentype.FaceOptions{Size: 28, DPI: 72})
-	p := &page{image.NewRGBA(image.Rect(0, 0, width, height)), normal, large}
+	p := &page{image.NewRGBA(image.Rect(0, 0, width, height)), small, normal, large}
 	p.fill(p.Bounds(), paper)
-	return p, cmp.Or(errNormal, errLarge)
+	return p, cmp.Or(errSmall, errNormal, errLarge)
 }
 
 func (p *page) fill(r image.Rectangle, c color.RGBA) {
@@ -49,6 +50,17 @@ func (p *page) textEndingAt(x, y int, c color.RGBA, text string) {
 	p.text(x-font.MeasureString(p.normal, text).Ceil(), y, p.normal, c, text, viewWidth)
 }
 
+func (p *page) heading(o Options) {
+	p.text(margin, margin+14, p.large, ink, o.Title, viewWidth+legendWidth)
+	p.text(margin, margin+44, p.normal, faint, o.Subtitle, viewWidth+legendWidth)
+}
+
+// caption goes at y, above a view.
+func (p *page) caption(y int, v view) {
+	p.text(margin, y+labelHeight-12, p.normal, ink, v.caption, viewWidth)
+	p.scaleBar(margin+viewWidth, y+labelHeight-12, v.scale[0])
+}
+
 // scaleBar has no unit, since a cloud does not say what its own is.
 func (p *page) scaleBar(right, y int, scale float64) {
 	length := roundNumber(200 / scale)
@@ -65,13 +77,17 @@ func legendHeight(classes int) int {
 	return headHeight + labelHeight + (min(classes, legendRows)+4)*rowHeight + margin
 }
 
-func (p *page) legend(x, y int, s *scene, colours map[int]color.RGBA, names map[int]string) {
+func (p *page) legendRow(x, y int, c color.RGBA, name, amount string) {
+	p.fill(image.Rect(x, y, x+22, y+22), c)
+	p.text(x+34, y+18, p.normal, ink, name, legendWidth-110)
+	p.textEndingAt(x+legendWidth, y+18, faint, amount)
+}
+
+func (p *page) legend(x, y int, s *scene, colours map[int]color.RGBA, o Options) {
 	codes := s.codes()
 	listed := slices.Sorted(slices.Values(codes[:min(len(codes), legendRows)]))
 	for _, code := range listed {
-		p.fill(image.Rect(x, y, x+22, y+22), colours[code])
-		p.text(x+34, y+18, p.normal, ink, cmp.Or(names[code], fmt.Sprint("class ", code)), legendWidth-110)
-		p.textEndingAt(x+legendWidth, y+18, faint, fmt.Sprintf("%.1f%%", 100*float64(s.counts[code])/float64(s.finite)))
+		p.legendRow(x, y, colours[code], o.name(code), fmt.Sprintf("%.1f%%", 100*float64(s.counts[code])/float64(s.finite)))
 		y += rowHeight
 	}
 	for _, note := range []struct {

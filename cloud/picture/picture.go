@@ -1,7 +1,9 @@
-// Package picture draws a classified cloud from the top and from the side, with a legend.
+// Package picture draws a classified cloud from the top and from the side, with a legend, or a scan with
+// the boxes of a detector.
 package picture
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"image/png"
@@ -18,6 +20,8 @@ type Options struct {
 	// "vegetation" and "building", get familiar colours. Other codes are shown by number.
 	Names map[int]string
 }
+
+func (o Options) name(code int) string { return cmp.Or(o.Names[code], fmt.Sprint("class ", code)) }
 
 // The layout, in pixels.
 const (
@@ -48,16 +52,14 @@ func Draw(c *cloud.Cloud, o Options) (*image.RGBA, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.text(margin, margin+14, p.large, ink, o.Title, viewWidth+legendWidth)
-	p.text(margin, margin+44, p.normal, faint, o.Subtitle, viewWidth+legendWidth)
+	p.heading(o)
 	y, radius := headHeight, 0.0
 	for _, v := range []view{top, side} {
-		p.text(margin, y+labelHeight-12, p.normal, ink, v.caption, viewWidth)
-		p.scaleBar(margin+viewWidth, y+labelHeight-12, v.scale[0])
+		p.caption(y, v)
 		radius = v.render(p.RGBA, image.Pt(margin, y+labelHeight), s, colours, 0.8*radius)
 		y += labelHeight + v.height + margin/2
 	}
-	p.legend(2*margin+viewWidth, headHeight+labelHeight, s, colours, o.Names)
+	p.legend(2*margin+viewWidth, headHeight+labelHeight, s, colours, o)
 	return p.RGBA, nil
 }
 
@@ -67,5 +69,9 @@ func WriteFile(path string, c *cloud.Cloud, o Options) error {
 	if err != nil {
 		return err
 	}
+	return writePNG(path, img)
+}
+
+func writePNG(path string, img image.Image) error {
 	return atomicfile.Write(path, func(w io.Writer) error { return png.Encode(w, img) })
 }

@@ -27,7 +27,7 @@ func layOut(b *pointfile.Batch, whole *pointfile.Whole) (pointfile.Encoding, err
 			return pointfile.Encoding{}, pointfile.Unwritable(
 				"the column %.60q has a line break, and a point must stay on one line; write .npy, or %s", a.Name, leaveOut)
 		}
-		buf = append(append(buf, ','), textCell(name)...)
+		buf = append(append(buf, ','), Cell(name)...)
 	}
 	return pointfile.Encoding{Head: append(buf, '\n'), Records: func(w io.Writer) error { return writeRows(w, b) }, Warnings: warnings}, nil
 }
@@ -42,7 +42,7 @@ func writeRows(w io.Writer, b *pointfile.Batch) error {
 			start := len(buf)
 			buf = a.Values.AppendText(buf, i)
 			if !a.Values.Type().IsNumber() && len(buf) > start {
-				buf = append(buf[:start], textCell(string(buf[start:]))...)
+				buf = append(buf[:start], Cell(string(buf[start:]))...)
 			}
 			buf = append(buf, ',')
 		}
@@ -66,8 +66,8 @@ func breaksLines(c pointfile.Column) bool {
 		slices.ContainsFunc(pointfile.Strings(c), func(word string) bool { return strings.ContainsAny(word, "\r\n") })
 }
 
-// textCell spells a name or a word so that it stays one cell, and stays text in a spreadsheet.
-func textCell(text string) string {
+// Cell spells a name or a word so that it stays one cell, and stays text in a spreadsheet.
+func Cell(text string) string {
 	if startsFormula(text) {
 		text = "'" + text
 	}
@@ -77,7 +77,7 @@ func textCell(text string) string {
 	return text
 }
 
-// unguard takes off the apostrophe that textCell puts before a formula.
+// unguard takes off the apostrophe that Cell puts before a formula.
 func unguard(text string) string {
 	if strings.HasPrefix(text, "'") && startsFormula(text) {
 		return text[1:]
