@@ -65,8 +65,8 @@ var strangers = []struct{ prefix, what string }{
 	{"PK\x03\x04", "a zip archive, such as .npz: unpack it first"},
 	{"ASTM-E57", "an E57 file: export it as LAS or PLY"},
 	{"CCB2", "CloudCompare's own format: export it as LAS or PLY"},
-	{"#ROSBAG", "a ROS bag: export its messages as PCD"},
-	{"\x89MCAP", "an MCAP recording: export its messages as PCD"},
+	{"#ROSBAG", "a ROS 1 bag: make it an MCAP recording, with 'mcap convert'"},
+	{"\x89MCAP", "an MCAP recording, which has many clouds: read it with recording.Open"},
 	{"\x89HDF", "an HDF5 file: save its points as .npy"},
 	{"\x89PNG", "a picture"},
 }

@@ -74,3 +74,25 @@ func (p Pose) Inverse() Pose {
 	back.Translation = back.Rotate([3]float64{-t[0], -t[1], -t[2]})
 	return back
 }
+
+// Toward returns the pose that is a fraction of the way from p to end. It moves in a straight line, and turns
+// the shorter way at a steady rate.
+func (p Pose) Toward(end Pose, fraction float64) (between Pose) {
+	for axis, from := range p.Translation {
+		between.Translation[axis] = from + fraction*(end.Translation[axis]-from)
+	}
+	a, b := p.Unit(), end.Unit()
+	cosine := a[0]*b[0] + a[1]*b[1] + a[2]*b[2] + a[3]*b[3]
+	weightA, weightB := 1-fraction, fraction
+	if angle := math.Acos(min(math.Abs(cosine), 1)); angle > 1e-6 {
+		weightA = math.Sin(weightA*angle) / math.Sin(angle)
+		weightB = math.Sin(weightB*angle) / math.Sin(angle)
+	}
+	if cosine < 0 { // b and -b are the same rotation
+		weightB = -weightB
+	}
+	for i := range between.Rotation {
+		between.Rotation[i] = weightA*a[i] + weightB*b[i]
+	}
+	return between
+}

@@ -3,8 +3,10 @@ package cloud
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
@@ -51,13 +53,8 @@ func (s *Statistics) finish() {
 
 // Summarize reads the rest of the file, in memory that does not depend on its size.
 func (r *Reader) Summarize(ctx context.Context) (*Summary, error) {
-	s, b := &Summary{}, pointfile.NewBatch(r.decoder.Header(), 0)
-	for axis, name := range []string{"x", "y", "z"} {
-		s.Coordinates[axis] = Statistics{Name: name, Type: pointfile.Float64.String()}
-	}
-	for _, a := range b.Attributes {
-		s.Attributes = append(s.Attributes, Statistics{Name: a.Name, Type: a.Values.Type().String()})
-	}
+	s, b := newSummary(), pointfile.NewBatch(r.decoder.Header(), 0)
+	s.add(b) // names the attributes, even if there are no points
 	for r.err == nil && ctx.Err() == nil {
 		b.Resize(0)
 		if r.err = r.decoder.Decode(b, 1<<20/(3+len(b.Attributes))); r.err == nil {
@@ -70,13 +67,58 @@ func (r *Reader) Summarize(ctx context.Context) (*Summary, error) {
 	if !errors.Is(r.err, io.EOF) {
 		return nil, r.named(r.err)
 	}
+	s.finish()
+	return s, nil
+}
+
+// Summarize describes all the points. Here the parts may differ in their attributes, as a recording's frames can.
+func (c Chunks) Summarize() (*Summary, error) {
+	s := newSummary()
+	err := c(func(part *Cloud) error {
+		b, err := part.batch()
+		if err != nil {
+			return err
+		}
+		s.add(b)
+		if len(s.Attributes) > pointfile.MaxAttributes {
+			return fmt.Errorf("%w: the parts have more than %d attributes", ErrUnsupported, pointfile.MaxAttributes)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.finish()
+	return s, nil
+}
+
+func newSummary() *Summary {
+	s := &Summary{}
+	for axis, name := range []string{"x", "y", "z"} {
+		s.Coordinates[axis] = Statistics{Name: name, Type: pointfile.Float64.String()}
+	}
+	return s
+}
+
+func (s *Summary) finish() {
 	for axis := range s.Coordinates {
 		s.Coordinates[axis].finish()
 	}
 	for i := range s.Attributes {
 		s.Attributes[i].finish()
 	}
-	return s, nil
+}
+
+// of returns the statistics of an attribute, which is most likely at that column.
+func (s *Summary) of(a pointfile.Attribute, column int) *Statistics {
+	if column >= len(s.Attributes) || s.Attributes[column].Name != a.Name {
+		column = slices.IndexFunc(s.Attributes, func(known Statistics) bool { return known.Name == a.Name })
+	}
+	if column < 0 {
+		column = len(s.Attributes)
+		s.Attributes = append(s.Attributes, Statistics{Name: a.Name, Type: a.Values.Type().String()})
+	}
+	return &s.Attributes[column]
 }
 
 func (s *Summary) add(b *pointfile.Batch) {
@@ -89,9 +131,10 @@ func (s *Summary) add(b *pointfile.Batch) {
 		}
 	}
 	for column, a := range b.Attributes {
+		statistics := s.of(a, column)
 		for i := range b.Points {
 			if v := a.Values.At(i); finite(v) {
-				s.Attributes[column].add(v)
+				statistics.add(v)
 			}
 		}
 	}
