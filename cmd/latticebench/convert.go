@@ -9,11 +9,13 @@ import (
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/sysmem"
+	"github.com/golattice/go-lattice/recording"
 )
 
 type convertFlags struct {
 	readFlags
 	writeFlags
+	topic   topicFlag
 	threads int
 	json    bool
 }
@@ -31,19 +33,26 @@ func convertCommand() *cobra.Command {
 	var f convertFlags
 	cmd := &cobra.Command{
 		Use:     "convert IN OUT",
-		Short:   "Convert a cloud to .las, .ply, .pcd, .csv or .npy, by OUT's extension",
-		Example: "  latticebench convert tile.laz tile.ply",
+		Short:   "Convert a cloud, or those of a recording, to .las, .ply, .pcd, .csv or .npy, by OUT's extension",
+		Example: "  latticebench convert tile.laz tile.ply\n  latticebench convert drive.mcap 'scans/{}.pcd' --topic /points",
 		Args:    cobra.ExactArgs(2),
 		RunE:    f.run,
 	}
 	f.readFlags.register(cmd)
 	f.writeFlags.register(cmd)
+	f.topic.register(cmd)
 	registerThreads(cmd, &f.threads)
 	registerJSON(cmd, &f.json)
 	return cmd
 }
 
 func (f *convertFlags) run(cmd *cobra.Command, args []string) error {
+	if recording.Recognizes(args[0]) {
+		return f.convertRecording(cmd, args[0], args[1])
+	}
+	if err := f.topic.check(args[0]); err != nil {
+		return err
+	}
 	outs, errTarget := targets("the output", args[1], args[:1], writableExtension)
 	if err := cmp.Or(f.check(cmd), errTarget); err != nil {
 		return err

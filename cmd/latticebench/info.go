@@ -9,10 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/artifact/checkpoint"
+	"github.com/golattice/go-lattice/recording"
 )
 
 type infoFlags struct {
 	readFlags
+	topic   topicFlag
 	graph   string
 	threads int
 	json    bool
@@ -22,13 +24,14 @@ func infoCommand() *cobra.Command {
 	var f infoFlags
 	cmd := &cobra.Command{
 		Use:     "info FILE",
-		Short:   "Describe a cloud, a model's folder or a checkpoint",
+		Short:   "Describe a cloud, a recording, a model's folder or a checkpoint",
 		Example: "  latticebench info tile.laz\n  latticebench info my-model --graph dot | dot -Tsvg > model.svg",
 		Args:    cobra.ExactArgs(1),
 		RunE:    f.run,
 	}
 	cmd.Flags().StringVar(&f.graph, "graph", "", "print a model's graph, in `FORM` text or dot, in place of the summary")
 	f.register(cmd)
+	f.topic.register(cmd)
 	registerThreads(cmd, &f.threads)
 	registerJSON(cmd, &f.json)
 	cmd.MarkFlagsMutuallyExclusive("graph", "json")
@@ -42,13 +45,19 @@ func (f *infoFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd); err != nil {
 		return err
 	}
+	if err := f.topic.check(args[0]); err != nil {
+		return err
+	}
+	isRecording := recording.Recognizes(args[0])
 	switch info, err := os.Stat(args[0]); {
-	case args[0] == aerialModel, err == nil && info.IsDir():
+	case args[0] == aerialModel, err == nil && info.IsDir() && !isRecording:
 		return f.describeModel(cmd, args[0])
 	case err != nil:
 		return failed(err)
 	case f.graph != "":
 		return errors.New("--graph is for a model's folder")
+	case isRecording:
+		return f.describeRecording(cmd, args[0])
 	case checkpoint.Recognizes(args[0]):
 		return f.describeCheckpoint(cmd, args[0])
 	}

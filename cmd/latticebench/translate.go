@@ -10,6 +10,7 @@ var flagNames = map[string]string{
 	"cloud.WithColumns": "--columns", "cloud.WithNames": "--names", "cloud.WithUnits": "--units",
 	"cloud.WithDelimiter": "--delimiter", "cloud.WithDecimal": "--decimal", "cloud.WithSkipLines": "--skip-lines",
 	"cloud.WithMaxMemory": "--max-memory", "Cloud.Finite": "--finite",
+	"recording.WithTopic": "--topic", "recording.Open": "'latticebench run', 'convert' or 'info'",
 
 	"model.WithVoxelSize": "--voxel", "model.WithFeatures": "--features", "model.WithClasses": "--classes",
 	"model.WithOrigin": "--origin X,Y,Z", "model.WithMinimumOrigin": "--origin minimum", "model.WithUnit": "--model-unit",
