@@ -194,6 +194,7 @@ func TestEachDocumentedLimitRefusesWithItsErrorAndInLittleMemory(t *testing.T) {
 	tests := networkLimits()
 	maps.Copy(tests, modelFileLimits(t))
 	maps.Copy(tests, pointFileLimits())
+	maps.Copy(tests, recordingLimits())
 	var documented []string
 	for _, row := range regexp.MustCompile("(?m)\\| `([^`]+)` \\|$").FindAllStringSubmatch(string(kit.Must(os.ReadFile("../../docs/limits.md"))), -1) {
 		documented = append(documented, row[1])
