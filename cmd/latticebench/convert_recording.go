@@ -173,6 +173,9 @@ func frameStem(path string, index int, frames int64) string {
 	if !isFolder(path) {
 		name = strings.TrimSuffix(name, filepath.Ext(name))
 	}
-	digits := max(6, len(strconv.FormatInt(frames-1, 10)))
-	return fmt.Sprintf("%s_%0*d", name, digits, index)
+	return name + frameNumber(index, frames)
+}
+
+func frameNumber(index int, frames int64) string {
+	return fmt.Sprintf("_%0*d", max(6, len(strconv.FormatInt(frames-1, 10))), index)
 }

@@ -11,15 +11,17 @@ import (
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/artifact/checkpoint"
+	"github.com/golattice/go-lattice/detect"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 )
 
 type exportFlags struct {
 	modelFlags
+	detectorFlags
 	folderFlags
-	checkpoint, from, prefix string
-	zyx, json                bool
+	checkpoint, from, prefix, config string
+	zyx, json                        bool
 }
 
 // exportReport is what export prints. Its keys are kept for good.
@@ -33,17 +35,20 @@ type exportReport struct {
 func exportCommand() *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
-		Use:     "export --model M --out DIR",
-		Short:   "Write a model as a folder, optionally with the weights of a checkpoint",
-		Example: "  latticebench export --model resunet42 --checkpoint unet.pt --from torchsparse --out my-model",
-		Args:    cobra.NoArgs,
-		RunE:    f.run,
+		Use:   "export --model M --out DIR",
+		Short: "Write a model or a detector as a folder, optionally with the weights of a checkpoint",
+		Example: "  latticebench export --model resunet42 --checkpoint unet.pt --from torchsparse --out my-model\n" +
+			"  latticebench export --from openpcdet --config second.yaml --checkpoint epoch_80.pth --out my-detector",
+		Args: cobra.NoArgs,
+		RunE: f.run,
 	}
 	f.modelFlags.register(cmd)
+	f.detectorFlags.register(cmd, false)
 	f.folderFlags.register(cmd, "the `FOLDER` to write")
 	flags := cmd.Flags()
 	flags.StringVar(&f.checkpoint, "checkpoint", "", "take the weights from `FILE`: .pt, .pth or safetensors")
-	flags.StringVar(&f.from, "from", "", "the `LIBRARY` that wrote the checkpoint: minkowski, spconv, torchsparse, spconv-native or spconv1")
+	flags.StringVar(&f.from, "from", "", "the `LIBRARY` that wrote the checkpoint: minkowski, spconv, torchsparse, spconv-native, spconv1, or with --config, openpcdet")
+	flags.StringVar(&f.config, "config", "", "build the detector that OpenPCDet's config `FILE`.yaml describes")
 	flags.StringVar(&f.prefix, "prefix", "", "take only the checkpoint's keys under `PREFIX` (default: state_dict, module and the like are removed)")
 	flags.BoolVar(&f.zyx, "zyx", false, "the checkpoint was trained on cells in z, y, x order")
 	registerJSON(cmd, &f.json)
@@ -56,14 +61,55 @@ func (f *exportFlags) check(cmd *cobra.Command) error {
 		return err
 	case sameFile(filepath.Join(f.out, artifact.WeightFile), f.checkpoint):
 		return fmt.Errorf("--out %s holds the input: choose another folder", f.out)
+	case f.from == openPCDet || f.config != "":
+		return f.checkOpenPCDet(cmd)
 	case f.checkpoint == "" && (f.from != "" || f.zyx || cmd.Flags().Changed("prefix")):
 		return errors.New("--from, --prefix and --zyx describe a checkpoint: name one with --checkpoint")
 	case f.checkpoint == "":
-		return nil
+		return f.checkFor(cmd, f.model)
 	case f.from == "":
 		return errors.New("--checkpoint needs --from minkowski, spconv or torchsparse, since the order of a kernel cannot be told from the file")
 	}
-	return checkpoint.Library(f.from).Check()
+	if err := cmp.Or(checkpoint.Library(f.from).Check(), f.checkFor(cmd, f.model)); err != nil || !f.isDetector {
+		return err
+	}
+	return errors.New("to give a detector other weights, export it again with --from openpcdet and its --config")
+}
+
+const openPCDet = "openpcdet"
+
+func (f *exportFlags) checkOpenPCDet(cmd *cobra.Command) error {
+	switch {
+	case f.from != openPCDet || f.config == "" || f.checkpoint == "":
+		return errors.New("a detector needs all of --from openpcdet, --config and --checkpoint")
+	case cmd.Flags().Changed("model"):
+		return errors.New("--config describes the model, so leave out --model")
+	}
+	return f.detectorFlags.check(cmd, true)
+}
+
+// build returns the model as it is to be saved.
+func (f *exportFlags) build(cmd *cobra.Command, d *tensor.Device) (*artifact.Artifact, error) {
+	if f.config != "" {
+		a, err := detect.FromOpenPCDet(d, f.config, f.checkpoint, f.detectorOptions...)
+		return a, failed(err)
+	}
+	if f.isDetector {
+		a, _, err := f.loadDetector(d, &f.modelFlags, new(memoryFlag))
+		return a, err
+	}
+	a, err := f.load(d)
+	if err != nil {
+		return nil, err
+	}
+	if f.checkpoint != "" {
+		a.Metadata.Int8 = nil // a calibration is for the old weights
+		if a.Graph, err = checkpoint.LoadGraph(a.Graph, f.checkpoint, checkpoint.Library(f.from), f.options(cmd)...); err != nil {
+			return nil, failed(err)
+		}
+	}
+	a, err = model.Configure(a, f.overrides...)
+	return a, failed(err)
 }
 
 func (f *exportFlags) run(cmd *cobra.Command, _ []string) error {
@@ -72,20 +118,11 @@ func (f *exportFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	report := exportReport{Out: f.out, Warnings: []string{}}
 	if err := onHost(func(d *tensor.Device) error {
-		a, err := f.load(d)
+		a, err := f.build(cmd, d)
 		if err != nil {
 			return err
 		}
-		report.Model, report.Weights = f.model, cmp.Or(f.checkpoint, f.weights())
-		if f.checkpoint != "" {
-			a.Metadata.Int8 = nil // a calibration is for the old weights
-			if a.Graph, err = checkpoint.LoadGraph(a.Graph, f.checkpoint, checkpoint.Library(f.from), f.options(cmd)...); err != nil {
-				return failed(err)
-			}
-		}
-		if a, err = model.Configure(a, f.overrides...); err != nil {
-			return failed(err)
-		}
+		report.Model, report.Weights = cmp.Or(f.config, f.model), cmp.Or(f.checkpoint, f.weights())
 		warnings, err := a.Save(f.out)
 		report.Warnings = append(report.Warnings, warnings...)
 		return failed(err)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/artifact"
+	"github.com/golattice/go-lattice/detect"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -23,6 +24,8 @@ type modelInfo struct {
 	Clips      bool         `json:"clips"`
 	artifact.Metadata
 	Int8Layers int `json:"int8_layers"`
+	// Detector takes the place of the metadata's, which has every anchor.
+	Detector *detect.Summary `json:"detector,omitempty"`
 }
 
 type tensorInfo struct {
@@ -56,7 +59,7 @@ func (t tensorInfo) String() string {
 	return s
 }
 
-func summarize(a *artifact.Artifact) modelInfo {
+func summarize(a *artifact.Artifact) (modelInfo, error) {
 	s := a.Graph.Summary()
 	info := modelInfo{Format: "model", Metadata: a.Metadata, Operators: s.Operators, Parameters: s.Parameters, Clips: s.Clips}
 	if info.Int8 != nil {
@@ -69,12 +72,21 @@ func summarize(a *artifact.Artifact) modelInfo {
 	for _, out := range a.Graph.Outputs() {
 		info.Outputs = append(info.Outputs, describeTensor(graph.Input(out)))
 	}
-	return info
+	if a.Metadata.Detector == nil {
+		return info, nil
+	}
+	settings, err := detect.Summarize(a)
+	info.Detector = &settings
+	return info, err
 }
 
 func (f *infoFlags) describeModel(cmd *cobra.Command, dir string) error {
 	return onHost(func(d *tensor.Device) error {
 		a, err := loadModel(d, dir)
+		if err != nil {
+			return failed(err)
+		}
+		info, err := summarize(a)
 		switch {
 		case err != nil:
 		case f.graph == "text":
@@ -82,16 +94,15 @@ func (f *infoFlags) describeModel(cmd *cobra.Command, dir string) error {
 		case f.graph == "dot":
 			_, err = io.WriteString(cmd.OutOrStdout(), a.Graph.Graphviz())
 		case f.json:
-			return printJSON(cmd, summarize(a))
+			return printJSON(cmd, info)
 		default:
-			return printTable(cmd, summarize(a).write)
+			return printTable(cmd, info.write)
 		}
 		return failed(err)
 	})
 }
 
 func (m modelInfo) write(w io.Writer) {
-	const unset = "not stored"
 	fmt.Fprintf(w, "model\t%d operators, %d parameters\n", m.Operators, m.Parameters)
 	for _, t := range m.Inputs {
 		fmt.Fprintf(w, "input\t%v\n", t)
@@ -99,6 +110,14 @@ func (m modelInfo) write(w io.Writer) {
 	for _, t := range m.Outputs {
 		fmt.Fprintf(w, "output\t%v\n", t)
 	}
+	if m.Int8Layers > 0 {
+		fmt.Fprintf(w, "int8\t%d layers are calibrated\n", m.Int8Layers)
+	}
+	if m.Detector != nil {
+		writeDetector(w, m.Detector)
+		return
+	}
+	const unset = "not stored"
 	bounds, voxel, origin := "nothing is clipped", unset, "[0 0 0]"
 	if m.Clips {
 		bounds = "clipped, as in torch-lattice"
@@ -118,9 +137,6 @@ func (m modelInfo) write(w io.Writer) {
 	fmt.Fprintf(w, "bounds\t%s\nvoxel\t%s\norigin\t%s\nfeatures\t%s\n", bounds, voxel, origin, printable(cmp.Or(strings.Join(m.Features, ","), unset)))
 	if m.Range != nil {
 		fmt.Fprintf(w, "range\t%v to %v\n", m.Range[:3], m.Range[3:])
-	}
-	if m.Int8Layers > 0 {
-		fmt.Fprintf(w, "int8\t%d layers are calibrated\n", m.Int8Layers)
 	}
 	for i, c := range m.Classes {
 		fmt.Fprintf(w, "class %d\t%s, read from %v, written as %d\n", i, printable(c.Name), c.ReadFrom, c.WriteAs)

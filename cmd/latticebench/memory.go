@@ -42,18 +42,27 @@ func (m *memoryFlag) limit() int64 {
 
 // options gives the model's frames what is left beside weights of that size, if those fit.
 func (m *memoryFlag) options(weights int64) ([]model.Option, error) {
+	frames, err := m.forFrames(weights)
+	if frames == 0 {
+		return nil, err
+	}
+	return []model.Option{model.WithMaxMemory(frames)}, nil
+}
+
+// forFrames returns 0 if the flag is not given.
+func (m *memoryFlag) forFrames(weights int64) (int64, error) {
 	frames, err := model.FrameMemory(m.limit(), weights)
 	if err != nil {
 		remedy := "give the process more memory"
 		if m.limit() < sysmem.Limit() {
 			remedy = "raise --max-memory"
 		}
-		return nil, fmt.Errorf("%w; %s", err, remedy)
+		return 0, fmt.Errorf("%w; %s", err, remedy)
 	}
 	if *m == 0 {
-		return nil, nil
+		return 0, nil
 	}
-	return []model.Option{model.WithMaxMemory(frames)}, nil
+	return frames, nil
 }
 
 // weightBytes estimates the size of the model's weights, before they are loaded.

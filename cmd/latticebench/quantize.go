@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/artifact"
+	"github.com/golattice/go-lattice/detect"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/model"
@@ -19,8 +20,10 @@ type quantizeFlags struct {
 	deviceFlags
 	readFlags
 	modelFlags
+	detectorFlags
 	folderFlags
 	maxMemory memoryFlag
+	topic     topicFlag
 }
 
 // quantizeReport is what quantize prints. Its keys are kept for good.
@@ -46,6 +49,8 @@ func quantizeCommand() *cobra.Command {
 	f.deviceFlags.register(cmd)
 	f.readFlags.register(cmd)
 	f.modelFlags.register(cmd)
+	f.detectorFlags.register(cmd, true)
+	f.topic.register(cmd)
 	cmd.Flags().Lookup("precision").Hidden = true
 	f.units.register(cmd)
 	f.maxMemory.register(cmd)
@@ -54,27 +59,35 @@ func quantizeCommand() *cobra.Command {
 }
 
 func (f *quantizeFlags) run(cmd *cobra.Command, args []string) error {
-	if err := cmp.Or(f.modelFlags.check(cmd), f.folderFlags.check(f.model), f.readFlags.check(cmd)); err != nil {
+	if err := cmp.Or(f.modelFlags.check(cmd), f.checkFor(cmd, f.model), f.folderFlags.check(f.model), f.readFlags.check(cmd)); err != nil {
 		return err
 	}
 	if f.precision != "" && precisions[f.precision] != tensor.Int8 {
 		return errors.New("--precision: quantize always writes int8")
 	}
-	paths, err := expand(args)
+	paths, err := expandRecordings(args, f.topic)
 	if err != nil {
-		return failed(err)
-	}
-	report := quantizeReport{Out: f.out, Clouds: len(paths)}
-	defer sysmem.Enforce(f.maxMemory.limit())()
-	clouds, points := f.allChunks(cmd, paths, f.threads), make([]int, len(paths))
-	for i, chunks := range clouds {
-		clouds[i] = counting(chunks, &points[i])
-	}
-	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) error { return f.quantize(cmd, d, clouds, &report) }); err != nil {
 		return err
 	}
-	for _, n := range points {
-		report.Points += n
+	report := quantizeReport{Model: f.model, Out: f.out, Clouds: len(paths)}
+	defer sysmem.Enforce(f.maxMemory.limit())()
+	from := source{readFlags: &f.readFlags, topic: f.topic, cmd: cmd, threads: f.threads, most: f.maxMemory.limit()}
+	quantize := f.quantizeModel
+	if f.isDetector {
+		quantize = f.quantizeDetector
+	}
+	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) error {
+		report.Points = 0
+		quantized, err := quantize(d, from, paths, &report.Points)
+		if err != nil {
+			return err
+		}
+		warnings, err := quantized.Save(f.out)
+		report.Warnings = append([]string{}, warnings...)
+		report.Int8Layers, report.Layers = countLayers(quantized.Metadata.Int8)
+		return failed(err)
+	}); err != nil {
+		return err
 	}
 	for _, warning := range report.Warnings {
 		note(cmd, "warning: %s", warning)
@@ -88,20 +101,40 @@ func (f *quantizeFlags) run(cmd *cobra.Command, args []string) error {
 	})
 }
 
-func (f *quantizeFlags) quantize(cmd *cobra.Command, d *tensor.Device, clouds []cloud.Chunks, report *quantizeReport) error {
+// quantizeModel adds the points of the clouds to total.
+func (f *quantizeFlags) quantizeModel(d *tensor.Device, from source, paths []string, total *int) (*artifact.Artifact, error) {
 	a, opts, err := f.loadWithin(d, &f.maxMemory)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	clouds, err := from.sample(paths)
+	if err != nil {
+		return nil, err
+	}
+	points := make([]int, len(clouds))
+	for i, chunks := range clouds {
+		clouds[i] = counting(chunks, &points[i])
 	}
 	a.Metadata.Int8 = nil // it is being replaced, whether or not it fits
-	quantized, err := model.QuantizeChunks(cmd.Context(), a, clouds, opts...)
-	if err != nil {
-		return failed(blame(f.model, err))
+	quantized, err := model.QuantizeChunks(from.cmd.Context(), a, clouds, opts...)
+	for _, n := range points {
+		*total += n
 	}
-	warnings, err := quantized.Save(f.out)
-	report.Model, report.Warnings = f.model, append([]string{}, warnings...)
-	report.Int8Layers, report.Layers = countLayers(quantized.Metadata.Int8)
-	return failed(err)
+	return quantized, failed(blame(f.model, err))
+}
+
+func (f *quantizeFlags) quantizeDetector(d *tensor.Device, from source, paths []string, total *int) (*artifact.Artifact, error) {
+	a, opts, err := f.loadDetector(d, &f.modelFlags, &f.maxMemory)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := detect.Summarize(a)
+	if err != nil {
+		return nil, failed(err)
+	}
+	from.poses = settings.Sweeps > 1
+	quantized, err := detect.Quantize(from.cmd.Context(), a, from.sweeps(paths, total), opts...)
+	return quantized, failed(blame(f.model, err))
 }
 
 func countLayers(c *graph.Calibration) (integer, all int) {

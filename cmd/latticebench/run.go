@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,25 +21,31 @@ type runFlags struct {
 	deviceFlags
 	readFlags
 	modelFlags
+	detectorFlags
 	writeFlags
 	out, picture, keep   string
 	repeat               int
 	layers, skipExisting bool
 	tile, halo           float64
 	maxMemory            memoryFlag
+	topic                topicFlag
 }
 
 func runCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run CLOUD...",
-		Short: "Run a model on clouds, or on the clouds in a folder",
+		Short: "Run a model or a detector on clouds, on those in a folder, or on a recording",
 		Example: "  latticebench run tile.laz --out classified.las --picture classified.png\n" +
 			"  latticebench run survey.laz --tile 200 --out classified.las\n" +
-			"  latticebench run tiles/ --model my-model --out 'results/{}.las'",
+			"  latticebench run tiles/ --model my-model --out 'results/{}.las'\n" +
+			"  latticebench run scan.bin --model my-detector --out boxes.json --picture boxes.png\n" +
+			"  latticebench run drive.mcap --model my-detector --out boxes.mcap",
 		RunE: f.run,
 	}
 	f.modelFlags.register(cmd)
+	f.detectorFlags.register(cmd, true)
+	f.topic.register(cmd)
 	f.writeFlags.register(cmd)
 	f.deviceFlags.register(cmd)
 	f.readFlags.register(cmd)
@@ -46,8 +53,9 @@ func runCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.IntVar(&f.repeat, "repeat", 0, "after one frame to warm up, time `N` frames and report their median")
 	flags.StringVar(&f.out, "out", "", "write `FILE`: .npy for the float32 output of each point, or .las, .ply, .pcd or .csv for the cloud with its classes, "+
-		"or .safetensors for all the network's outputs as they are; for several clouds, a folder or a name with {} in it")
-	flags.StringVar(&f.picture, "picture", "", "draw the classes from the top and the side in `FILE`.png; for several clouds, as --out")
+		"or .safetensors for all the network's outputs as they are; .json, .jsonl or .csv for a detector's boxes; .mcap for boxes, or for a recording's classified clouds; "+
+		"for several clouds, a folder or a name with {} in it")
+	flags.StringVar(&f.picture, "picture", "", "draw the classes or the boxes in `FILE`.png; for several clouds, as --out")
 	flags.BoolVar(&f.layers, "layers", false, "also time each layer, in one more frame")
 	flags.Float64Var(&f.tile, "tile", 0, "work tile by tile, in bounded memory, on squares of `METRES`")
 	flags.Float64Var(&f.halo, "halo", 0, "let a tile look only `METRES` beyond its edge: faster, but results there may differ (default: as far as the model sees)")
@@ -69,7 +77,8 @@ func (f *runFlags) check(cmd *cobra.Command, args []string) error {
 	case f.skipExisting && f.out == "" && f.picture == "":
 		return errors.New("--skip-existing goes by the output files: name them with --out or --picture")
 	}
-	return cmp.Or(f.deviceFlags.check(), f.readFlags.check(cmd), f.modelFlags.check(cmd), f.checkKeep(cmd), checkRepeat(cmd, f.repeat))
+	return cmp.Or(f.deviceFlags.check(), f.readFlags.check(cmd), f.modelFlags.check(cmd), f.checkFor(cmd, f.model),
+		f.checkKeep(cmd), checkRepeat(cmd, f.repeat))
 }
 
 func (f *runFlags) checkKeep(cmd *cobra.Command) error {
@@ -93,37 +102,106 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd, args); err != nil {
 		return err
 	}
-	paths, err := expand(args)
+	paths, err := expandRecordings(args, f.topic)
 	if err != nil {
-		return failed(err)
+		return err
 	}
 	jobs, err := f.jobs(cmd, paths)
 	if err != nil {
 		return err
 	}
 	defer sysmem.Enforce(f.maxMemory.limit())()
-	several := len(args) > 1 || isFolder(args[0])
-	var reports []runReport
+	runAll := f.classifyAll
+	if f.isDetector {
+		runAll = f.detectAll
+	}
+	several := len(args) > 1 || isFolder(args[0]) && jobs[0].recorded == nil
+	var done outcome
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
-		reports, err = f.runAll(cmd, d, jobs, several)
+		done, err = runAll(cmd, d, jobs, several)
 		return err
 	}); err != nil {
 		return err
 	}
-	if err := f.print(cmd, reports, several); err != nil {
+	if err := f.print(cmd, done.reports, several || jobs[0].recorded != nil); err != nil {
 		return err
 	}
-	if len(reports) < len(paths) {
-		return failed(fmt.Errorf("%d of %d clouds failed", len(paths)-len(reports), len(paths)))
+	if done.failures > 0 {
+		return failed(fmt.Errorf("%d of %d clouds failed", done.failures, len(paths)))
 	}
 	return nil
 }
 
-// runAll reports on the clouds that worked, and prints the errors of the others.
-func (f *runFlags) runAll(cmd *cobra.Command, d *tensor.Device, jobs []job, several bool) ([]runReport, error) {
+func (f *runFlags) source(cmd *cobra.Command) source {
+	return source{readFlags: &f.readFlags, topic: f.topic, cmd: cmd, threads: f.threads, most: f.maxMemory.limit()}
+}
+
+// outcome has a report for each cloud or frame that worked.
+type outcome struct {
+	reports  []runReport
+	failures int
+}
+
+// eachJob prints the errors of several jobs, and goes on.
+func (f *runFlags) eachJob(cmd *cobra.Command, jobs []job, several bool, do func(j job, status func(string)) ([]runReport, error)) (outcome, error) {
+	done := outcome{reports: []runReport{}}
+	err := withProgress(cmd, "clouds", len(jobs), func(show func(int, string)) error {
+		for i, j := range jobs {
+			switch reports, err := do(j, func(status string) { show(i, status) }); {
+			case err == nil:
+				done.reports = append(done.reports, reports...)
+			case !several, cmd.Context().Err() != nil:
+				return failed(err)
+			default:
+				printError(cmd.ErrOrStderr(), err)
+				done.failures++
+			}
+			show(i+1, "")
+		}
+		return nil
+	})
+	return done, err
+}
+
+// classifyAll runs a model that is no detector.
+func (f *runFlags) classifyAll(cmd *cobra.Command, d *tensor.Device, jobs []job, several bool) (outcome, error) {
+	m, err := f.compileFor(cmd, d, jobs)
+	if err != nil {
+		return outcome{}, err
+	}
+	if others := m.Outputs(); others != nil && f.out != "" && jobs[0].files.others == nil && !isTensorFile(f.out) {
+		note(cmd, "the classes are those of the model's first output; with --out FILE.npy, %s would be written too", strings.Join(others, ", "))
+	}
+	// These flags change an output, beyond those of the cloud and of the model.
+	settings := fmt.Sprint("finite ", f.finite)
+	if cmd.Flags().Changed("halo") {
+		settings += fmt.Sprint(", halo ", f.halo, ", tile ", f.tile, ", memory ", int64(f.maxMemory))
+	}
+	receipt := func(input string) model.Receipt { return m.Receipt(input, settings) }
+	return f.eachJob(cmd, jobs, several, func(j job, status func(string)) ([]runReport, error) {
+		start := time.Now()
+		return f.unlessDone(j, receipt, func() ([]runReport, error) {
+			if j.recorded != nil {
+				return f.classifyRecording(&frameLoop{job: j, source: f.source(cmd), status: status}, m)
+			}
+			r := cloudRun{runFlags: f, job: j, cmd: cmd, m: m, status: status}
+			return r.run(start)
+		})
+	})
+}
+
+func (f *runFlags) compileFor(cmd *cobra.Command, d *tensor.Device, jobs []job) (*model.Model, error) {
 	var clouds []cloud.Chunks
 	for _, j := range jobs {
-		clouds = append(clouds, j.chunks)
+		if j.recorded == nil {
+			clouds = append(clouds, j.chunks)
+		} else if precisions[f.precision] == tensor.Int8 {
+			some, err := f.source(cmd).sample([]string{j.cloud})
+			if err != nil {
+				return nil, err
+			}
+			clouds = append(clouds, some...)
+		}
 	}
 	m, err := f.compile(cmd, d, f.precision, &f.maxMemory, clouds)
 	if err != nil {
@@ -132,27 +210,5 @@ func (f *runFlags) runAll(cmd *cobra.Command, d *tensor.Device, jobs []job, seve
 	if _, err := m.Halo(); err != nil && f.tile > 0 {
 		return nil, failed(fmt.Errorf("%s: %w; run it without --tile", f.model, err))
 	}
-	if err := fitToModel(jobs, m); err != nil {
-		return nil, failed(err)
-	}
-	if others := m.Outputs(); others != nil && f.out != "" && jobs[0].files.others == nil && !isTensorFile(f.out) {
-		note(cmd, "the classes are those of the model's first output; with --out FILE.npy, %s would be written too", strings.Join(others, ", "))
-	}
-	reports := []runReport{}
-	err = withProgress(cmd, "clouds", len(jobs), func(show func(int, string)) error {
-		for i, j := range jobs {
-			r := cloudRun{runFlags: f, job: j, cmd: cmd, m: m, status: func(status string) { show(i, status) }}
-			switch err := r.run(); {
-			case err == nil:
-				reports = append(reports, r.report)
-			case !several, cmd.Context().Err() != nil:
-				return failed(err)
-			default:
-				printError(cmd.ErrOrStderr(), err)
-			}
-			show(i+1, "")
-		}
-		return nil
-	})
-	return reports, err
+	return m, failed(fitToModel(jobs, m))
 }

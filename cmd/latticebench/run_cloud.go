@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/model"
 )
 
@@ -21,30 +20,21 @@ type cloudRun struct {
 	status func(string) // of the bar for several clouds
 	result *model.TiledResult
 	report runReport
+
+	// These are for a frame of a recording.
+	warned       warnings
+	needsClasses bool
 }
 
-func (r *cloudRun) run() (err error) {
-	start := time.Now()
+func (r *cloudRun) run(start time.Time) ([]runReport, error) {
 	r.report = runReport{Cloud: r.cloud, Out: r.files.out, Others: r.files.others, Picture: r.files.picture}
-	receipt, err := r.receipt()
-	if err != nil {
-		return err
-	}
-	if r.skipExisting && !slices.ContainsFunc(r.files.all(), func(path string) bool { return !receipt.Matches(path) }) {
-		r.report.AlreadyDone = true
-		return nil
-	}
 	defer r.close()
 	if err := r.compute(); err != nil {
-		return err
+		return nil, err
 	}
-	for _, path := range r.files.all() {
-		if err := receipt.Attach(path); err != nil {
-			return err
-		}
-	}
-	r.describe(time.Since(start))
-	return nil
+	r.describe()
+	r.report.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
+	return []runReport{r.report}, nil
 }
 
 // compute runs the model, and writes its outputs.
@@ -53,7 +43,7 @@ func (r *cloudRun) compute() error {
 		return r.runTensors()
 	}
 	err := r.predict()
-	if errors.Is(err, model.ErrNotPerPoint) && len(r.files.all()) == 0 && r.tile == 0 {
+	if errors.Is(err, model.ErrNotPerPoint) && len(r.files.all()) == 0 && r.tile == 0 && !r.needsClasses {
 		return r.runTensors()
 	}
 	if err != nil {
@@ -61,19 +51,6 @@ func (r *cloudRun) compute() error {
 	}
 	r.warn()
 	return r.write()
-}
-
-// receipt has the flags that change an output, beyond those of the cloud and of the model.
-func (r *cloudRun) receipt() (model.Receipt, error) {
-	if len(r.files.all()) == 0 {
-		return model.Receipt{}, nil
-	}
-	settings := fmt.Sprint("finite ", r.finite)
-	if r.cmd.Flags().Changed("halo") {
-		settings += fmt.Sprint(", halo ", r.halo, ", tile ", r.tile, ", memory ", int64(r.maxMemory))
-	}
-	input, err := cloud.Digest(r.cloud, r.options(r.threads)...)
-	return r.m.Receipt(input, settings), err
 }
 
 // predict runs the cloud once, and then times it again for --repeat.
@@ -148,21 +125,19 @@ func (r *cloudRun) warn() {
 	if r.layers && t.Whole == nil {
 		notes = append(notes, "--layers does not apply to a run in tiles")
 	}
-	warn(r.cmd, r.cloud, notes)
+	warn(r.cmd, r.cloud, r.warned.fresh(notes))
 	if r.tile == 0 && r.maxMemory > 0 && t.Tiles > 1 {
 		note(r.cmd, "%s does not fit in memory whole, so it ran in %d tiles", r.cloud, t.Tiles)
 	}
 }
 
-func (r *cloudRun) describe(elapsed time.Duration) {
+func (r *cloudRun) describe() {
 	p, t := &r.report, r.result
 	p.Points, p.Skipped, p.Noise, p.Outside = t.Points, t.Skipped, t.Noise, t.Outside
 	p.Voxels, p.Channels, p.Tiles = t.Voxels, t.Channels, t.Tiles
 	p.GFLOP = float64(t.FLOP) / 1e9
-	p.Seconds = elapsed.Round(time.Millisecond).Seconds()
 	p.Model, p.Weights, p.VoxelSize = r.model, r.weights(), r.m.Metadata().VoxelSize
-	p.Backend, p.ISA, p.Threads = t.Device.Name(), t.Device.ISA(), t.Device.Threads()
-	p.Precision = precisionName(r.m.Precision())
+	p.ranOn(t.Device, r.m.Precision())
 	if r.random() {
 		p.Width = r.width
 	}

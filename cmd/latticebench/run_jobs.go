@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -12,13 +13,27 @@ import (
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/model"
+	"github.com/golattice/go-lattice/recording"
 )
 
-// job is a cloud, and the files to write for it.
+// job is an input, and the files to write for it.
 type job struct {
 	cloud  string
 	chunks cloud.Chunks
 	files  outputFiles
+
+	// recorded is set if the input is a recording.
+	recorded *recorded
+}
+
+// recorded is what is known of a recording before its frames are read.
+type recorded struct {
+	topic  string
+	frames int64
+	splits []string
+	notes  []string
+	// With these, each frame has a file of its own, which is numbered.
+	numberOut, numberPicture bool
 }
 
 // outputFiles are empty if they are not wanted.
@@ -31,27 +46,189 @@ func (f outputFiles) all() []string {
 	return slices.DeleteFunc(append([]string{f.out, f.picture}, f.others...), func(path string) bool { return path == "" })
 }
 
+func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// gathers reports whether --out names one file for the boxes of several scans.
+func (f *runFlags) gathers(paths []string) bool {
+	return f.isDetector && len(paths) > 1 && namesOneFile(f.out) && f.holdsFrames(f.out) && !slices.ContainsFunc(paths, recording.Recognizes)
+}
+
+// holdsFrames reports whether an output takes any number of frames. JSON does so as an array, unless each
+// can have its own file.
+func (f *runFlags) holdsFrames(out string) bool {
+	switch extensionOf(out) {
+	case ".mcap":
+		return true
+	case ".jsonl", ".csv":
+		return f.isDetector
+	case ".json":
+		return f.isDetector && namesOneFile(f.out)
+	}
+	return false
+}
+
+// usualExtension is that of an output in a folder.
+func (f *runFlags) usualExtension(input string) string {
+	switch isRecording := recording.Recognizes(input); {
+	case f.isDetector && isRecording:
+		return ".jsonl"
+	case f.isDetector:
+		return ".json"
+	case isRecording:
+		return ".mcap"
+	}
+	return writableExtension(input)
+}
+
 // jobs refuses a bad --out or --picture before any work is done.
 func (f *runFlags) jobs(cmd *cobra.Command, paths []string) ([]job, error) {
-	outs, errOuts := targets("--out", f.out, paths, writableExtension)
+	outs, errOuts := f.outs(paths)
 	pictures, errPictures := targets("--picture", f.picture, paths, func(string) string { return ".png" })
 	if err := cmp.Or(errOuts, errPictures); err != nil {
 		return nil, err
 	}
 	jobs := make([]job, len(paths))
 	for i, path := range paths {
-		jobs[i] = job{path, f.chunks(cmd, path, f.threads), outputFiles{out: outs[i], picture: pictures[i]}}
-		if _, err := cloud.OutputFormat(outs[i]); f.out != "" && err != nil && !isTensorFile(outs[i]) {
-			return nil, fmt.Errorf("--out %w", err)
+		j := job{cloud: path, chunks: f.chunks(cmd, path, f.threads), files: outputFiles{out: outs[i], picture: pictures[i]}}
+		isRecording := recording.Recognizes(path)
+		if err := f.checkFiles(j.files, isRecording); err != nil {
+			return nil, err
 		}
-		if isTensorFile(outs[i]) && (f.picture != "" || f.tile > 0) {
-			return nil, fmt.Errorf("--out %s holds the outputs of one frame, not the points' classes: leave out --picture and --tile", outs[i])
+		if isRecording {
+			if err := f.inspect(&j); err != nil {
+				return nil, err
+			}
 		}
-		if f.picture != "" && !strings.EqualFold(filepath.Ext(pictures[i]), ".png") {
-			return nil, fmt.Errorf("--picture %s: the name must end in .png", f.picture)
-		}
+		jobs[i] = j
 	}
 	return jobs, nil
+}
+
+func (f *runFlags) outs(paths []string) ([]string, error) {
+	if !f.gathers(paths) {
+		return targets("--out", f.out, paths, f.usualExtension)
+	}
+	if indexFiles(paths).has(f.out) {
+		return nil, fmt.Errorf("--out %s is the input: choose another name", f.out)
+	}
+	_, err := targets("--out", f.out, paths[:1], f.usualExtension)
+	return slices.Repeat([]string{f.out}, len(paths)), err
+}
+
+func (f *runFlags) checkFiles(files outputFiles, isRecording bool) error {
+	switch out := files.out; {
+	case files.picture != "" && extensionOf(files.picture) != ".png":
+		return fmt.Errorf("--picture %s: the name must end in .png", f.picture)
+	case isTensorFile(out) && (f.picture != "" || f.tile > 0):
+		return fmt.Errorf("--out %s holds the outputs of one frame, not the points' classes: leave out --picture and --tile", out)
+	case isTensorFile(out) && f.isDetector && isRecording:
+		return fmt.Errorf("--out %s holds a detector's outputs for a lone scan: convert the recording first", out)
+	case out == "", isTensorFile(out), isRecording && extensionOf(out) == ".mcap":
+		return nil
+	case f.isDetector && !slices.Contains(boxExtensions, extensionOf(out)):
+		return fmt.Errorf("--out %s: the model is a detector, whose boxes go in %s", out, strings.Join(boxExtensions, ", "))
+	case f.isDetector:
+		return nil
+	case extensionOf(out) == ".mcap":
+		return fmt.Errorf("--out %s: only the clouds of a recording have the stamps that one needs", out)
+	}
+	if _, err := cloud.OutputFormat(files.out); err != nil {
+		return fmt.Errorf("--out %w", err)
+	}
+	return nil
+}
+
+// inspect opens the recording of a job.
+func (f *runFlags) inspect(j *job) error {
+	if f.repeat > 0 || f.layers {
+		return errors.New("--repeat and --layers are not for a recording, whose frames are each timed")
+	}
+	r, err := f.topic.open(j.cloud)
+	if err != nil {
+		return failed(err)
+	}
+	defer r.Close()
+	own := &recorded{topic: r.Topic(), frames: r.Len(), splits: r.Files(), notes: r.Notes()}
+	ownOut := j.files.out != "" && !f.holdsFrames(j.files.out)
+	own.numberOut = ownOut && !namesOneFile(f.out)
+	own.numberPicture = f.picture != "" && !namesOneFile(f.picture)
+	const advice = "name a folder, or put " + nameMark + " where each frame's name goes"
+	switch {
+	case own.frames == 0:
+		return failed(fmt.Errorf("%s: topic %s has no messages", j.cloud, own.topic))
+	case indexFiles(own.splits).has(j.files.out):
+		return fmt.Errorf("--out %s is the input: choose another name", j.files.out)
+	case own.frames > 1 && ownOut && !own.numberOut:
+		return fmt.Errorf("--out names one file, but %s has %d frames: name a .mcap file, or %s", j.cloud, own.frames, advice)
+	case own.frames > 1 && f.picture != "" && !own.numberPicture:
+		return fmt.Errorf("--picture names one file, but %s has %d frames: %s", j.cloud, own.frames, advice)
+	}
+	j.recorded = own
+	return nil
+}
+
+// filesOf returns those for one frame of a job.
+func (j job) filesOf(frame int) outputFiles {
+	numbered := func(path string) string {
+		extension := filepath.Ext(path)
+		return strings.TrimSuffix(path, extension) + frameNumber(frame, j.recorded.frames) + extension
+	}
+	files := j.files
+	if j.recorded != nil && j.recorded.numberOut {
+		files.out, files.others = numbered(files.out), nil
+		for _, path := range j.files.others {
+			files.others = append(files.others, numbered(path))
+		}
+	}
+	if j.recorded != nil && j.recorded.numberPicture {
+		files.picture = numbered(files.picture)
+	}
+	return files
+}
+
+// digest identifies the input. It is empty if the job's outputs can have no receipts.
+func (f *runFlags) digest(j job) (all string, _ error) {
+	r := j.recorded
+	switch {
+	case len(j.files.all()) == 0, r != nil && (r.numberOut || r.numberPicture):
+		return "", nil
+	case r == nil:
+		return cloud.Digest(j.cloud, f.options(f.threads)...)
+	}
+	for _, split := range r.splits {
+		own, err := cloud.Digest(split, f.options(f.threads)...)
+		if err != nil {
+			return "", err
+		}
+		all += own
+	}
+	return all + r.topic, nil
+}
+
+// unlessDone calls work, and gives the outputs their receipts. With --skip-existing it does neither if they have those.
+func (f *runFlags) unlessDone(j job, receiptFor func(input string) model.Receipt, work func() ([]runReport, error)) ([]runReport, error) {
+	input, err := f.digest(j)
+	if err != nil {
+		return nil, err
+	}
+	receipt := receiptFor(input)
+	if f.skipExisting && !slices.ContainsFunc(j.files.all(), func(path string) bool { return !receipt.Matches(path) }) {
+		return []runReport{{Cloud: j.cloud, Out: j.files.out, Picture: j.files.picture, AlreadyDone: true}}, nil
+	}
+	reports, err := work()
+	for _, path := range j.files.all() {
+		if err == nil {
+			err = receipt.Attach(path)
+		}
+	}
+	return reports, err
+}
+
+func inputsOf(jobs []job) (paths []string) {
+	for _, j := range jobs {
+		paths = append(paths, j.cloud)
+	}
+	return paths
 }
 
 var notInNames = regexp.MustCompile(`[^\w-]`)
@@ -59,13 +236,11 @@ var notInNames = regexp.MustCompile(`[^\w-]`)
 // fitToModel refuses a file that cannot hold the model's classes, and names one beside each .npy for each
 // of the model's other outputs.
 func fitToModel(jobs []job, m *model.Model) error {
-	var inputs []string
 	taken := map[string]bool{}
 	for _, j := range jobs {
-		inputs = append(inputs, j.cloud)
 		taken[fileKey(j.files.out)] = true
 	}
-	read := indexFiles(inputs)
+	read := indexFiles(inputsOf(jobs))
 	for i := range jobs {
 		files := &jobs[i].files
 		if err := m.CheckFormat(cloud.FormatOf(files.out)); err != nil {

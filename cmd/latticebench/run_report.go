@@ -6,12 +6,11 @@ import (
 	"io"
 	"time"
 
-	"github.com/spf13/cobra"
-
-	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/detect"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/timing"
 	"github.com/golattice/go-lattice/model"
+	"github.com/golattice/go-lattice/tensor"
 )
 
 // runReport is what run prints for one cloud. Its keys are kept for good.
@@ -47,8 +46,24 @@ type runReport struct {
 	Seconds float64        `json:"seconds"`
 	Outputs []outputReport `json:"outputs,omitempty"`
 	Layers  []layerReport  `json:"layers,omitempty"`
+	// These are a detector's. It has its Boxes here if they go to no file.
+	Detections *int         `json:"detections,omitempty"`
+	Sweeps     int          `json:"sweeps,omitzero"`
+	Boxes      []detect.Box `json:"boxes,omitzero"`
+	// Message is set for a frame of a recording.
+	Message *messageReport `json:"message,omitempty"`
 	// AlreadyDone is set for a cloud that --skip-existing left out. Only its files are then known.
 	AlreadyDone bool `json:"already_done,omitzero"`
+}
+
+type messageReport struct {
+	Frame   int    `json:"frame"`
+	Stamp   int64  `json:"stamp_ns"`
+	FrameID string `json:"frame_id"`
+}
+
+func (r *runReport) ranOn(d *tensor.Device, precision tensor.DType) {
+	r.Backend, r.ISA, r.Threads, r.Precision = d.Name(), d.ISA(), d.Threads(), precisionName(precision)
 }
 
 // MarshalJSON leaves out the figures of a run that did not take place.
@@ -103,63 +118,4 @@ func (t *frameTimes) summarize(r *runReport) {
 	r.StagesMS.Maps = timing.MedianMS(t.maps)
 	r.StagesMS.Network = timing.MedianMS(t.network)
 	r.StagesMS.Output = timing.MedianMS(t.output)
-}
-
-func (f *runFlags) print(cmd *cobra.Command, reports []runReport, several bool) error {
-	switch {
-	case f.json && several:
-		return printJSON(cmd, reports)
-	case f.json:
-		return printJSON(cmd, reports[0])
-	}
-	return printTable(cmd, func(w io.Writer) {
-		for i, r := range reports {
-			if i > 0 {
-				fmt.Fprintln(w)
-			}
-			if r.AlreadyDone {
-				fmt.Fprintf(w, "cloud\t%s: already done\n", r.Cloud)
-				continue
-			}
-			frames, s := "one cold frame", r.StagesMS
-			if f.repeat > 0 {
-				frames = fmt.Sprintf("median of %d", r.Frames)
-			}
-			if r.Tiles > 1 {
-				frames = fmt.Sprintf("in %d tiles", r.Tiles)
-			}
-			fmt.Fprintf(w, "cloud\t%s: %d points, %d voxels\n", r.Cloud, r.Points, r.Voxels)
-			if r.Noise > 0 {
-				fmt.Fprintf(w, "noise\t%d points are withheld or marked as noise: they are no input, and keep their classes\n", r.Noise)
-			}
-			if f.random() {
-				r.Model += fmt.Sprintf(" at width %g, with %s weights", r.Width, r.Weights)
-			}
-			fmt.Fprintf(w, "model\t%s: %.1f GFLOP\n", r.Model, r.GFLOP)
-			fmt.Fprintf(w, "device\t%s, %s, %s, threads: %d\n", r.Backend, r.ISA, r.Precision, r.Threads)
-			fmt.Fprintf(w, "frame\t%.1f ms (%s)  %s\n", r.FrameMS, frames, rate(r.GFLOP, r.FrameMS))
-			fmt.Fprintf(w, "stages\tvoxelize %.1f, maps %.1f, network %.1f, output %.1f ms\n", s.Voxelize, s.Maps, s.Network, s.Output)
-			if r.Tiles > 1 {
-				fmt.Fprintf(w, "in all\t%.1f s, with reading and writing: %.0f points a second\n", r.Seconds, float64(r.Points)/r.Seconds)
-			}
-			for _, o := range r.Outputs {
-				fmt.Fprintf(w, "result\t%v\n", o)
-			}
-			switch {
-			case isTensorFile(r.Out):
-				fmt.Fprintf(w, "output\t%s\n", r.Out)
-			case cloud.FormatOf(r.Out) == cloud.NPY:
-				fmt.Fprintf(w, "output\t%s: %d rows of %d\n", r.Out, r.Points, r.Channels)
-			case r.Out != "":
-				fmt.Fprintf(w, "output\t%s: the points with their classes\n", r.Out)
-			}
-			for _, path := range r.Others {
-				fmt.Fprintf(w, "output\t%s\n", path)
-			}
-			if r.Picture != "" {
-				fmt.Fprintf(w, "picture\t%s\n", r.Picture)
-			}
-			printLayers(w, r.Layers)
-		}
-	})
 }

@@ -2,40 +2,28 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
-	"strings"
 
 	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/model"
 )
 
 // isTensorFile reports whether --out asks for the network's outputs as they are.
-func isTensorFile(path string) bool { return strings.EqualFold(filepath.Ext(path), ".safetensors") }
+func isTensorFile(path string) bool { return extensionOf(path) == ".safetensors" }
 
 // runTensors is predict and write, for outputs that need not have a row for each point.
 func (r *cloudRun) runTensors() error {
-	ctx := r.cmd.Context()
 	var times frameTimes
-	var t *model.Tensors
-	for frame := range 1 + r.repeat {
-		var err error
-		if t, err = r.m.Tensors(ctx, r.chunks); err != nil {
-			return blame(r.cloud, err)
-		}
-		if frame > 0 || r.repeat == 0 {
-			times.add(t.Stages)
-		}
+	t, err := r.timeTensors(&times, func() (*model.Tensors, error) { return r.m.Tensors(r.cmd.Context(), r.chunks) })
+	if err != nil {
+		return blame(r.cloud, err)
 	}
 	times.summarize(&r.report)
 	r.result = &model.TiledResult{
 		Points: t.Points, Voxels: t.Voxels, Skipped: t.Skipped, Noise: t.Noise, Outside: t.Outside,
 		Tiles: 1, Notes: t.Notes, FLOP: t.FLOP, Device: t.Device,
 	}
-	for _, o := range t.Outputs {
-		r.report.Outputs = append(r.report.Outputs, outputReport{o.Name, o.Shape, o.Stride})
-	}
+	r.report.Outputs = outputReports(t)
 	if r.layers {
-		var err error
 		if r.result.Whole, err = r.chunks.Collect(); err != nil {
 			return err
 		}
@@ -48,6 +36,26 @@ func (r *cloudRun) runTensors() error {
 		return nil
 	}
 	return atomicfile.Write(r.files.out, t.WriteSafetensors)
+}
+
+// timeTensors runs a frame once, and then times it again for --repeat.
+func (f *runFlags) timeTensors(times *frameTimes, run func() (*model.Tensors, error)) (t *model.Tensors, err error) {
+	for frame := range 1 + f.repeat {
+		if t, err = run(); err != nil {
+			return nil, err
+		}
+		if frame > 0 || f.repeat == 0 {
+			times.add(t.Stages)
+		}
+	}
+	return t, nil
+}
+
+func outputReports(t *model.Tensors) (reports []outputReport) {
+	for _, o := range t.Outputs {
+		reports = append(reports, outputReport{o.Name, o.Shape, o.Stride})
+	}
+	return reports
 }
 
 type outputReport struct {

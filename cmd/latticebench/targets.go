@@ -21,8 +21,7 @@ func targets(flag, value string, inputs []string, usual func(input string) strin
 	if value == "" {
 		return paths, nil
 	}
-	folder := isFolder(value) || os.IsPathSeparator(value[len(value)-1])
-	oneFile := !folder && !strings.Contains(value, nameMark)
+	folder, oneFile := namesFolder(value), namesOneFile(value)
 	if oneFile && len(inputs) > 1 {
 		return nil, fmt.Errorf("%s names one file, but there are %d clouds: name a folder, or put %s where each cloud's name goes", flag, len(inputs), nameMark)
 	}
@@ -50,6 +49,14 @@ func targets(flag, value string, inputs []string, usual func(input string) strin
 		}
 	}
 	return paths, nil
+}
+
+func namesFolder(value string) bool {
+	return value != "" && (isFolder(value) || os.IsPathSeparator(value[len(value)-1]))
+}
+
+func namesOneFile(value string) bool {
+	return !namesFolder(value) && !strings.Contains(value, nameMark)
 }
 
 // fileKey is the same for names that are one file on a system that ignores case.

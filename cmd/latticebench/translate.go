@@ -17,6 +17,9 @@ var flagNames = map[string]string{
 	"model.WithMaxMemory": "--max-memory", "TileOptions.Halo": "--halo", "model.Quantize": "'latticebench quantize'",
 	"model.WithRange": "--range", "Model.Tensors": "'latticebench run --out FILE.safetensors'",
 
+	"detect.WithSensorPose": "--sensor-pose", "detect.WithIntensityScale": "--intensity-scale", "detect.WithFeatures": "--features",
+	"detect.Load": "'latticebench run'",
+
 	"Options.Resume": "--resume", "Options.Batch": "--batch", "Options.Crop": "--crop", "Options.Channels": "--channels",
 }
 

@@ -52,7 +52,9 @@ func Bind(list []Channel, c *cloud.Cloud) (b Binding, err error) {
 	for _, channel := range list {
 		s := source{kind: kind(slices.Index(derived, channel.Name)), divisor: channel.Divisor}
 		if s.kind == attribute || s.kind >= returnNumber {
-			if s.attribute, err = c.Attribute(channel.Name); err != nil {
+			if s.attribute, err = c.Attribute(channel.Name); err != nil && len(c.Points) == 0 {
+				s.attribute = cloud.NewAttribute(channel.Name, []float32{}) // an empty message may have no fields
+			} else if err != nil {
 				return b, fmt.Errorf("%w; choose the input features from those and %q", err, derived[offsetX:returnNumber])
 			}
 			if t := s.attribute.Type(); t == "string" || strings.HasPrefix(t, "[]") {

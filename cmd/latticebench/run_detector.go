@@ -1,0 +1,194 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/cloud/picture"
+	"github.com/golattice/go-lattice/detect"
+	"github.com/golattice/go-lattice/internal/atomicfile"
+	"github.com/golattice/go-lattice/model"
+	"github.com/golattice/go-lattice/recording"
+	"github.com/golattice/go-lattice/tensor"
+)
+
+// detectorRun is the work of a detector on the jobs.
+type detectorRun struct {
+	*runFlags
+	cmd    *cobra.Command
+	d      *detect.Detector
+	source source
+	// gathered, unless it is nil, takes the boxes of all the jobs.
+	gathered *boxFile
+}
+
+func (f *runFlags) detectAll(cmd *cobra.Command, device *tensor.Device, jobs []job, several bool) (done outcome, err error) {
+	r := &detectorRun{runFlags: f, cmd: cmd, source: f.source(cmd)}
+	paths := inputsOf(jobs)
+	if err := r.compile(device, paths); err != nil {
+		return done, err
+	}
+	if !f.gathers(paths) {
+		return f.eachJob(cmd, jobs, several, r.do)
+	}
+	errFile := writeBoxes(f.out, true, func(file *boxFile) error {
+		r.gathered = file
+		done, err = f.eachJob(cmd, jobs, several, r.do)
+		return err
+	})
+	return done, cmp.Or(err, failed(errFile))
+}
+
+func (r *detectorRun) compile(device *tensor.Device, paths []string) error {
+	a, opts, err := r.loadDetector(device, &r.modelFlags, &r.maxMemory)
+	if err != nil {
+		return err
+	}
+	settings, err := detect.Summarize(a)
+	if err != nil {
+		return failed(err)
+	}
+	r.source.poses = settings.Sweeps > 1
+	var calibrated bool
+	opts = append(opts, detect.WithPrecision(precisions[r.precision]))
+	if r.d, calibrated, err = detect.CompileFor(r.cmd.Context(), a, r.source.sweeps(paths, new(0)), opts...); err != nil {
+		return failed(blame(r.model, err))
+	}
+	if calibrated {
+		note(r.cmd, "the detector has no int8 calibration, so it was calibrated on these clouds; model.Quantize stores one")
+	}
+	debug.FreeOSMemory() // the weights as they were before packing
+	return nil
+}
+
+func (r *detectorRun) do(j job, status func(string)) (reports []runReport, err error) {
+	l := &frameLoop{job: j, source: r.source, status: status}
+	if r.gathered != nil {
+		return r.detect(l, r.gathered)
+	}
+	receipt := func(input string) model.Receipt { return r.d.Receipt(input, "") }
+	return r.unlessDone(j, receipt, func() ([]runReport, error) {
+		if out := j.files.out; out == "" || isTensorFile(out) || j.recorded != nil && j.recorded.numberOut {
+			return r.detect(l, nil)
+		}
+		err := writeBoxes(j.files.out, j.recorded != nil, func(file *boxFile) error {
+			reports, err = r.detect(l, file)
+			return err
+		})
+		return reports, err
+	})
+}
+
+// detect puts the boxes of all the frames in file, or if that is nil, each frame's in its own.
+func (r *detectorRun) detect(l *frameLoop, file *boxFile) ([]runReport, error) {
+	stream, unplaced := r.d.NewStream(), 0
+	reports, err := l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
+		if isTensorFile(files.out) {
+			return r.tensors(frame.Cloud, l.cloud, files.out)
+		}
+		result, report, err := r.next(stream, frame)
+		if err != nil {
+			return report, err
+		}
+		if frame.Pose == nil && result.Voxels > 0 {
+			unplaced++
+		}
+		warn(r.cmd, l.name(frame), l.warned.fresh(result.Notes))
+		add := func(to *boxFile) error { return to.add(l.cloud, frame.Header, l.recorded != nil, result.Boxes) }
+		if file != nil {
+			err = add(file)
+		} else if files.out != "" {
+			err = writeBoxes(files.out, false, add)
+		}
+		if err != nil || files.picture == "" {
+			return report, err
+		}
+		return report, r.draw(files.picture, l.name(frame), frame.Cloud, result.Boxes)
+	})
+	if err == nil && l.recorded != nil && r.source.poses && unplaced > 0 {
+		warn(r.cmd, l.cloud, []string{fmt.Sprintf("the detector takes %d sweeps at once, but /tf has no pose for %d of the %d frames, "+
+			"so each of those ran alone", r.d.Summary().Sweeps, unplaced, len(reports))})
+	}
+	return reports, err
+}
+
+// next runs a frame once, and then times it again for --repeat.
+func (r *detectorRun) next(stream *detect.Stream, frame recording.Frame) (result *detect.Result, report runReport, err error) {
+	var times frameTimes
+	for i := range 1 + r.repeat {
+		if result, err = stream.Next(r.cmd.Context(), sweepOf(frame)); err != nil {
+			return nil, report, r.advise(err)
+		}
+		if i > 0 || r.repeat == 0 {
+			times.add(result.Stages)
+		}
+	}
+	report, err = r.describe(frame.Cloud, &times, result)
+	report.Detections, report.Sweeps = new(len(result.Boxes)), result.Sweeps
+	if r.out == "" && (r.json || frame.Cloud.Source.Format != recording.Format) {
+		report.Boxes = result.Boxes
+	}
+	return result, report, err
+}
+
+func (r *detectorRun) advise(err error) error {
+	if errors.Is(err, detect.ErrMisfit) {
+		return fmt.Errorf("%w; or if it is right as it is, give --unchecked", err)
+	}
+	return err
+}
+
+func (r *detectorRun) tensors(c *cloud.Cloud, name, out string) (runReport, error) {
+	var times frameTimes
+	t, err := r.timeTensors(&times, func() (*model.Tensors, error) { return r.d.Tensors(r.cmd.Context(), c) })
+	if err != nil {
+		return runReport{}, r.advise(err)
+	}
+	warn(r.cmd, name, t.Notes)
+	report, err := r.describe(c, &times, &detect.Result{
+		Points: t.Points, Skipped: t.Skipped, Noise: t.Noise, Outside: t.Outside, Voxels: t.Voxels, FLOP: t.FLOP,
+	})
+	if err != nil {
+		return report, err
+	}
+	report.Outputs = outputReports(t)
+	return report, atomicfile.Write(out, t.WriteSafetensors)
+}
+
+func (r *detectorRun) describe(c *cloud.Cloud, times *frameTimes, result *detect.Result) (runReport, error) {
+	p := runReport{
+		Model: r.model, Weights: r.weights(), VoxelSize: r.d.Summary().VoxelSize[0], Tiles: 1, GFLOP: float64(result.FLOP) / 1e9,
+		Points: result.Points, Skipped: result.Skipped, Noise: result.Noise, Outside: result.Outside, Voxels: result.Voxels,
+	}
+	p.ranOn(r.d.Device(), r.d.Precision())
+	times.summarize(&p)
+	if !r.layers {
+		return p, nil
+	}
+	steps, err := r.d.Profile(r.cmd.Context(), c)
+	p.Layers = layerReports(steps)
+	return p, err
+}
+
+func (r *detectorRun) draw(path, name string, c *cloud.Cloud, boxes []detect.Box) error {
+	o := picture.Options{
+		Title:    filepath.Base(name),
+		Subtitle: fmt.Sprintf("%d points, with %d boxes from %s", len(c.Points), len(boxes), filepath.Base(r.model)),
+		Names:    maps.Collect(slices.All(r.d.Summary().Classes)),
+	}
+	var drawn []picture.Box
+	for _, b := range boxes {
+		drawn = append(drawn, picture.Box{
+			Label: b.Label, Score: b.Score, X: b.Center[0], Y: b.Center[1], Length: b.Size[0], Width: b.Size[1], Yaw: b.Yaw,
+		})
+	}
+	return picture.WriteBoxes(path, c, drawn, o)
+}

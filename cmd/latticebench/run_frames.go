@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"time"
+
+	"github.com/golattice/go-lattice/internal/atomicfile"
+	"github.com/golattice/go-lattice/model"
+	"github.com/golattice/go-lattice/recording"
+)
+
+// frameLoop goes through the frames of one job.
+type frameLoop struct {
+	job
+	source source
+	status func(string) // of the bar for several clouds
+	warned warnings
+}
+
+// warnings remembers which kinds have been given, since most would hold for every frame of a recording.
+type warnings map[string]bool
+
+var digits = regexp.MustCompile(`\d+`)
+
+// fresh returns all the notes if w is nil.
+func (w warnings) fresh(notes []string) (first []string) {
+	for _, text := range notes {
+		if kind := digits.ReplaceAllString(text, "0"); !w[kind] {
+			first = append(first, text)
+			if w != nil {
+				w[kind] = true
+			}
+		}
+	}
+	return first
+}
+
+// name says which frame a message is about.
+func (l *frameLoop) name(f recording.Frame) string {
+	if l.recorded == nil {
+		return l.cloud
+	}
+	return fmt.Sprintf("%s, frame %d", l.cloud, f.Index)
+}
+
+// each returns the reports that visit makes.
+func (l *frameLoop) each(visit func(recording.Frame, outputFiles) (runReport, error)) (reports []runReport, err error) {
+	cmd, frames := l.source.cmd, 1
+	if l.recorded != nil {
+		warn(cmd, l.cloud, l.recorded.notes)
+		frames, l.warned = int(l.recorded.frames), warnings{}
+	}
+	err = withProgress(cmd, "frames", frames, func(show func(int, string)) error {
+		start := time.Now()
+		for frame, err := range l.source.frames(l.cloud) {
+			if err != nil {
+				return blame(l.cloud, err)
+			}
+			files := l.filesOf(frame.Index)
+			report, err := visit(frame, files)
+			if err != nil {
+				return blame(l.name(frame), err)
+			}
+			report.Cloud, report.Out, report.Others, report.Picture = l.cloud, files.out, files.others, files.picture
+			report.Seconds, start = time.Since(start).Round(time.Millisecond).Seconds(), time.Now()
+			if l.recorded != nil {
+				report.Message = &messageReport{frame.Index, frame.Stamp, frame.FrameID}
+			}
+			reports = append(reports, report)
+			show(len(reports), "")
+			l.status(fmt.Sprintf("(%d%% of this one)", 100*len(reports)/frames))
+		}
+		return nil
+	})
+	return reports, err
+}
+
+// classifyRecording runs a model that is no detector on each frame.
+func (f *runFlags) classifyRecording(l *frameLoop, m *model.Model) (reports []runReport, err error) {
+	if extensionOf(l.files.out) != ".mcap" {
+		return l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
+			return f.classifyFrame(l, m, frame, files, nil)
+		})
+	}
+	err = atomicfile.Write(l.files.out, func(file io.Writer) error {
+		w := recording.NewWriter(file)
+		reports, err = l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
+			files.out = ""
+			return f.classifyFrame(l, m, frame, files, w)
+		})
+		return cmp.Or(err, w.Close())
+	})
+	return reports, err
+}
+
+// classifyFrame writes the classified cloud to w too, unless that is nil.
+func (f *runFlags) classifyFrame(l *frameLoop, m *model.Model, frame recording.Frame, files outputFiles, w *recording.Writer) (runReport, error) {
+	r := cloudRun{runFlags: f, job: job{cloud: l.name(frame), chunks: frame.Cloud.Chunks(), files: files}, cmd: l.source.cmd, m: m, warned: l.warned}
+	r.status, r.needsClasses = func(string) {}, w != nil
+	defer r.close()
+	if err := r.compute(); err != nil {
+		return runReport{}, err
+	}
+	r.describe()
+	if w == nil {
+		return r.report, nil
+	}
+	classified, err := r.result.Classified().Collect()
+	if err == nil && f.finite {
+		classified, err = classified.Finite()
+	}
+	if err != nil {
+		return runReport{}, err
+	}
+	return r.report, w.WriteCloud(l.recorded.topic+"/classified", frame.Header, classified)
+}

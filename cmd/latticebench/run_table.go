@@ -1,0 +1,132 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/detect"
+)
+
+func (f *runFlags) print(cmd *cobra.Command, reports []runReport, several bool) error {
+	switch {
+	case f.json && several:
+		return printJSON(cmd, reports)
+	case f.json:
+		return printJSON(cmd, reports[0])
+	}
+	return printTable(cmd, func(w io.Writer) {
+		for first, end := 0, 1; first < len(reports); first, end = end, end+1 {
+			for end < len(reports) && reports[end].Message != nil && reports[end].Message.Frame > 0 {
+				end++
+			}
+			if first > 0 {
+				fmt.Fprintln(w)
+			}
+			switch r := reports[first]; {
+			case r.AlreadyDone:
+				fmt.Fprintf(w, "cloud\t%s: already done\n", r.Cloud)
+			case r.Message != nil:
+				printRecording(w, reports[first:end])
+			default:
+				f.printCloud(w, r)
+			}
+		}
+	})
+}
+
+func (f *runFlags) printCloud(w io.Writer, r runReport) {
+	frames, s := "one cold frame", r.StagesMS
+	if f.repeat > 0 {
+		frames = fmt.Sprintf("median of %d", r.Frames)
+	}
+	if r.Tiles > 1 {
+		frames = fmt.Sprintf("in %d tiles", r.Tiles)
+	}
+	fmt.Fprintf(w, "cloud\t%s: %d points, %d voxels\n", r.Cloud, r.Points, r.Voxels)
+	if r.Noise > 0 {
+		fmt.Fprintf(w, "noise\t%d points are withheld or marked as noise: they are no input, and keep their classes\n", r.Noise)
+	}
+	if f.random() {
+		r.Model += fmt.Sprintf(" at width %g, with %s weights", r.Width, r.Weights)
+	}
+	fmt.Fprintf(w, "model\t%s: %.1f GFLOP\n", r.Model, r.GFLOP)
+	printDevice(w, r)
+	fmt.Fprintf(w, "frame\t%.1f ms (%s)  %s\n", r.FrameMS, frames, rate(r.GFLOP, r.FrameMS))
+	fmt.Fprintf(w, "stages\tvoxelize %.1f, maps %.1f, network %.1f, output %.1f ms\n", s.Voxelize, s.Maps, s.Network, s.Output)
+	if r.Tiles > 1 {
+		fmt.Fprintf(w, "in all\t%.1f s, with reading and writing: %.0f points a second\n", r.Seconds, float64(r.Points)/r.Seconds)
+	}
+	for _, o := range r.Outputs {
+		fmt.Fprintf(w, "result\t%v\n", o)
+	}
+	if r.Detections != nil {
+		fmt.Fprintf(w, "boxes\t%d\n", *r.Detections)
+	}
+	printFiles(w, r)
+	printBoxes(w, r.Boxes)
+	printLayers(w, r.Layers)
+}
+
+func printDevice(w io.Writer, r runReport) {
+	fmt.Fprintf(w, "device\t%s, %s, %s, threads: %d\n", r.Backend, r.ISA, r.Precision, r.Threads)
+}
+
+func printFiles(w io.Writer, r runReport) {
+	switch {
+	case r.Out == "":
+	case isTensorFile(r.Out), r.Detections != nil:
+		fmt.Fprintf(w, "output\t%s\n", r.Out)
+	case cloud.FormatOf(r.Out) == cloud.NPY:
+		fmt.Fprintf(w, "output\t%s: %d rows of %d\n", r.Out, r.Points, r.Channels)
+	default:
+		fmt.Fprintf(w, "output\t%s: the points with their classes\n", r.Out)
+	}
+	for _, path := range r.Others {
+		fmt.Fprintf(w, "output\t%s\n", path)
+	}
+	if r.Picture != "" {
+		fmt.Fprintf(w, "picture\t%s\n", r.Picture)
+	}
+}
+
+func printBoxes(w io.Writer, boxes []detect.Box) {
+	if len(boxes) > 0 {
+		fmt.Fprintln(w, "\nclass\tscore\t      x\t      y\t      z\tlength\t width\theight\t  yaw")
+	}
+	for _, b := range boxes {
+		fmt.Fprintf(w, "%s\t%5.3f\t%7.2f\t%7.2f\t%7.2f\t%6.2f\t%6.2f\t%6.2f\t%5.2f\n",
+			printable(b.Class), b.Score, b.Center[0], b.Center[1], b.Center[2], b.Size[0], b.Size[1], b.Size[2], b.Yaw)
+	}
+}
+
+// printRecording sums up the frames of one.
+func printRecording(w io.Writer, frames []runReport) {
+	first, last := frames[0], frames[len(frames)-1]
+	var times []float64
+	points, boxes, seconds := 0, 0, 0.0
+	for _, r := range frames {
+		times = append(times, r.FrameMS)
+		points, seconds = points+r.Points, seconds+r.Seconds
+		if r.Detections != nil {
+			boxes += *r.Detections
+		}
+	}
+	slices.Sort(times)
+	fmt.Fprintf(w, "recording\t%s: %d frames, %d points\nmodel\t%s\n", first.Cloud, len(frames), points, first.Model)
+	printDevice(w, first)
+	fmt.Fprintf(w, "frame\t%.1f ms (median of %d)\n", times[len(times)/2], len(times))
+	fmt.Fprintf(w, "in all\t%.1f s, with reading and writing\n", seconds)
+	if first.Detections != nil {
+		fmt.Fprintf(w, "boxes\t%d\n", boxes)
+	}
+	for _, files := range [][3]string{{"output", first.Out, last.Out}, {"picture", first.Picture, last.Picture}} {
+		if files[1] != "" {
+			fmt.Fprintf(w, "%s\t%s\n", files[0], strings.Join(slices.Compact(files[1:]), " to "))
+		}
+	}
+}
