@@ -92,7 +92,8 @@ func (r *Reader) chooseTopic(name string) error {
 	}
 	r.topic = candidates[0].Name
 	if candidates[len(candidates)-1].Name != r.topic {
-		return fmt.Errorf("%w: several topics have clouds: %s; choose one with recording.WithTopic", cloud.ErrAmbiguous, describe(candidates))
+		return fmt.Errorf("%w: several topics have clouds: %s; choose one with recording.WithTopic",
+			cloud.ErrAmbiguous, describe(candidates))
 	}
 	for _, t := range preferUsed(r.topicsThat(func(t Topic) bool { return t.Name == r.topic })) {
 		if err := t.checkClouds(); err != nil {

@@ -67,10 +67,10 @@ func TestAPoseNeedsAMovingTransformNearItsStamp(t *testing.T) {
 func TestPosesNeverMixRoots(t *testing.T) {
 	tr := newTree()
 	tr.move("odom", "base", 0, 1)
-	assert.EqualValues(t, 1.0, tr.x("base", 0))
+	assert.InDelta(t, 1, tr.x("base", 0), 0)
 	tr.move("map", "odom", 100*ms, 500)
 	tr.move("odom", "base", 100*ms, 2)
-	assert.EqualValues(t, 2.0, tr.x("base", 100*ms), "the tree grew above the root")
+	assert.InDelta(t, 2, tr.x("base", 100*ms), 0, "the tree grew above the root")
 	tr.move("world", "base", 200*ms, 900)
 	assert.Nil(t, tr.x("base", 150*ms), "between two parents")
 	assert.Nil(t, tr.x("base", 200*ms), "under another root")
