@@ -116,7 +116,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		runAll = f.detectAll
 	}
 	several := len(args) > 1 || isFolder(args[0]) && jobs[0].recorded == nil
-	var done outcome
+	var done tally
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
 		done, err = runAll(cmd, d, jobs, several)
 		return err
@@ -136,15 +136,15 @@ func (f *runFlags) source(cmd *cobra.Command) source {
 	return source{readFlags: &f.readFlags, topic: f.topic, cmd: cmd, threads: f.threads, most: f.maxMemory.limit()}
 }
 
-// outcome has a report for each cloud or frame that worked.
-type outcome struct {
+// tally has a report for each cloud or frame that worked.
+type tally struct {
 	reports  []runReport
 	failures int
 }
 
 // eachJob prints the errors of several jobs, and goes on.
-func (f *runFlags) eachJob(cmd *cobra.Command, jobs []job, several bool, do func(j job, status func(string)) ([]runReport, error)) (outcome, error) {
-	done := outcome{reports: []runReport{}}
+func (f *runFlags) eachJob(cmd *cobra.Command, jobs []job, several bool, do func(j job, status func(string)) ([]runReport, error)) (tally, error) {
+	done := tally{reports: []runReport{}}
 	err := withProgress(cmd, "clouds", len(jobs), func(show func(int, string)) error {
 		for i, j := range jobs {
 			switch reports, err := do(j, func(status string) { show(i, status) }); {
@@ -164,10 +164,10 @@ func (f *runFlags) eachJob(cmd *cobra.Command, jobs []job, several bool, do func
 }
 
 // classifyAll runs a model that is no detector.
-func (f *runFlags) classifyAll(cmd *cobra.Command, d *tensor.Device, jobs []job, several bool) (outcome, error) {
+func (f *runFlags) classifyAll(cmd *cobra.Command, d *tensor.Device, jobs []job, several bool) (tally, error) {
 	m, err := f.compileFor(cmd, d, jobs)
 	if err != nil {
-		return outcome{}, err
+		return tally{}, err
 	}
 	if others := m.Outputs(); others != nil && f.out != "" && jobs[0].files.others == nil && !isTensorFile(f.out) {
 		note(cmd, "the classes are those of the model's first output; with --out FILE.npy, %s would be written too", strings.Join(others, ", "))

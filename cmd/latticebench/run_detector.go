@@ -30,7 +30,7 @@ type detectorRun struct {
 	gathered *boxFile
 }
 
-func (f *runFlags) detectAll(cmd *cobra.Command, device *tensor.Device, jobs []job, several bool) (done outcome, err error) {
+func (f *runFlags) detectAll(cmd *cobra.Command, device *tensor.Device, jobs []job, several bool) (done tally, err error) {
 	r := &detectorRun{runFlags: f, cmd: cmd, source: f.source(cmd)}
 	paths := inputsOf(jobs)
 	if err := r.compile(device, paths); err != nil {
