@@ -171,7 +171,7 @@ func (f *frame) withInputs(ctx context.Context, use func([]graph.Value) error) e
 	if err := f.device.Check(); err != nil || len(f.cells) == 0 {
 		return err
 	}
-	held := int64(len(f.rows)) * f.pointBytes()
+	held := int64(len(f.kept)) * f.pointBytes()
 	return f.budget.Lend(ctx, held+f.plan.EstimateMemory(len(f.cells)), f.budget.Limit, func(meter *op.Meter) error {
 		if err := meter.Take(held); err != nil {
 			return err

@@ -72,12 +72,18 @@ func (s *Stream) frame(ctx context.Context, sweep Sweep) (*frame, error) {
 	for _, old := range earlier {
 		points += len(old.points)
 	}
+	if need := int64(points) * d.pointBytes(); need > d.budget.Limit {
+		return nil, fault.NoMemory("the frame", need, d.budget.Limit)
+	}
+	if points > 1<<pointBits {
+		return nil, fault.New(fault.ErrRange, "a detector's frame has at most %d points, and this has %d", 1<<pointBits, points)
+	}
 	v := newVoxelizer(&d.settings.Input, points)
 	for i, p := range newest.points {
 		v.add(p, newest.row(i))
 	}
 	f.describe(sweep.Cloud, newest, v.outside)
-	if len(v.cells) > 0 { // or else the boxes would be those of the past
+	if len(v.entries) > 0 { // or else the boxes would be those of the past
 		for _, old := range earlier {
 			v.addEarlier(old, s.past[0])
 		}
@@ -94,11 +100,6 @@ func (s *Stream) frame(ctx context.Context, sweep Sweep) (*frame, error) {
 // admit reads a sweep, and checks it if none has fitted yet.
 func (s *Stream) admit(ctx context.Context, sweep Sweep) (newest *scan, err error) {
 	d := s.detector
-	if sweep.Cloud != nil {
-		if need := int64(len(sweep.Cloud.Points)) * d.pointBytes(); need > d.budget.Limit {
-			return nil, fault.NoMemory("the frame", need, d.budget.Limit)
-		}
-	}
 	if p := sweep.Pose; p != nil && !(channels.Finite(p.Translation) && channels.Finite(p.Rotate([3]float64{1, 1, 1}))) {
 		return nil, fault.New(fault.ErrArgument, "the sweep's pose %v is not finite", *p)
 	}

@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -14,109 +13,133 @@ type voxels struct {
 	means  []float32 // of the features of each one's points
 	counts []int32   // of the points that each has kept
 
-	// points has the features of those points, and rows the voxel of each.
+	// points has the features of every point in range, and kept lists those that count, voxel after voxel.
 	points []float32
-	rows   []int32
+	kept   []int32
 
 	outside, dropped int // points; the second are those of voxels beyond the cap
 }
+
+// pointBits are the low ones of an entry, which hold a point's number. Its cell's are above, so that sorting
+// brings the points of a voxel together, in the order that they came.
+const pointBits = 64 - detector.CellBits
 
 // voxelizer follows spconv's: it works in float32, and the first points to come are those that are kept.
 type voxelizer struct {
 	*detector.Input
 	voxels
-	lo, hi, size, grid [3]float32
-	rowOf              map[int64]int32
+	lo, hi, size [3]float32
+	grid         [3]int
+	entries      []uint64
 }
 
 func newVoxelizer(in *detector.Input, points int) *voxelizer {
-	v := &voxelizer{Input: in, rowOf: make(map[int64]int32, points/2)}
+	v := &voxelizer{Input: in, grid: in.Grid(), entries: make([]uint64, 0, points)}
 	v.points = make([]float32, 0, points*len(in.Features))
-	v.rows = make([]int32, 0, points)
-	for axis, cells := range in.Grid() {
-		v.lo[axis], v.hi[axis] = float32(in.Range[axis]), float32(in.Range[3+axis])
-		v.size[axis], v.grid[axis] = float32(in.VoxelSize[axis]), float32(cells)
+	for axis := range v.grid {
+		v.lo[axis], v.hi[axis], v.size[axis] = float32(in.Range[axis]), float32(in.Range[3+axis]), float32(in.VoxelSize[axis])
 	}
 	return v
 }
 
-// keyOf orders cells by x, y and z.
-func keyOf(c [4]int32) int64 {
-	return (int64(c[1])*detector.MaxSide+int64(c[2]))*detector.MaxSide + int64(c[3])
+// numberOf numbers the cells by x, y and z.
+func (v *voxelizer) numberOf(p *[3]float32) (number int, inside bool) {
+	for axis, cells := range &v.grid {
+		place := (p[axis] - v.lo[axis]) / v.size[axis]
+		if axis == 2 && v.AnyHeight {
+			place = 0
+		}
+		if !(place >= 0 && place < float32(cells)) || axis < 2 && p[axis] > v.hi[axis] {
+			return 0, false
+		}
+		number = number*cells + int(place)
+	}
+	return number, true
 }
 
-func (v *voxelizer) cellOf(p [3]float32) (cell [4]int32, inside bool) {
-	for axis := range p {
-		if axis == 2 && v.AnyHeight {
-			break
-		}
-		place := (p[axis] - v.lo[axis]) / v.size[axis]
-		if !(place >= 0 && place < v.grid[axis]) || axis < 2 && p[axis] > v.hi[axis] {
-			return cell, false
-		}
-		cell[1+axis] = int32(place)
-	}
-	return cell, true
+func (v *voxelizer) cellOf(entry uint64) [4]int32 {
+	number, ny, nz := int(entry>>pointBits), v.grid[1], v.grid[2]
+	return [4]int32{0, int32(number / nz / ny), int32(number / nz % ny), int32(number % nz)}
 }
+
+func pointOf(entry uint64) int { return int(entry % (1 << pointBits)) }
 
 // add takes a point, and its other features.
 func (v *voxelizer) add(point [3]float64, values []float32) {
 	p := [3]float32{float32(point[0]), float32(point[1]), float32(point[2])}
-	cell, inside := v.cellOf(p)
+	number, inside := v.numberOf(&p)
 	if !inside {
 		v.outside++
 		return
 	}
-	row, known := v.rowOf[keyOf(cell)]
-	if !known {
-		if v.MaxVoxels > 0 && len(v.cells) == v.MaxVoxels {
-			v.dropped++
+	v.entries = append(v.entries, uint64(number)<<pointBits|uint64(len(v.entries)))
+	v.points = append(append(v.points, p[0], p[1], p[2]), values...)
+}
+
+// eachVoxel gives the entries of each, once they are sorted.
+func (v *voxelizer) eachVoxel(yield func(entries []uint64) bool) {
+	for first, end := 0, 1; first < len(v.entries); first, end = end, end+1 {
+		for end < len(v.entries) && v.entries[end]>>pointBits == v.entries[first]>>pointBits {
+			end++
+		}
+		if !yield(v.entries[first:end]) {
 			return
 		}
-		row = int32(len(v.cells))
-		v.rowOf[keyOf(cell)] = row
-		v.cells, v.counts = append(v.cells, cell), append(v.counts, 0)
-	}
-	if v.PointsInVoxel == 0 || int(v.counts[row]) < v.PointsInVoxel {
-		v.counts[row]++
-		v.points = append(append(v.points, p[:]...), values...)
-		v.rows = append(v.rows, row)
 	}
 }
 
-// finish sorts the voxels, which keeps neighbours near each other in memory, and takes their means.
+// firstRefused returns the number of the first point that would start a voxel beyond the cap.
+func (v *voxelizer) firstRefused() int {
+	if v.MaxVoxels == 0 {
+		return len(v.entries)
+	}
+	firsts := []int{len(v.entries)}
+	for entries := range v.eachVoxel {
+		firsts = append(firsts, pointOf(entries[0]))
+	}
+	slices.Sort(firsts)
+	return firsts[min(v.MaxVoxels, len(firsts)-1)]
+}
+
 func (v *voxelizer) finish() *voxels {
-	keys := slices.Sorted(maps.Keys(v.rowOf))
-	sorted := v.voxels
-	sorted.cells, sorted.counts = make([][4]int32, len(keys)), make([]int32, len(keys))
-	renumbered := make([]int32, len(keys))
-	for row, key := range keys {
-		old := v.rowOf[key]
-		sorted.cells[row], sorted.counts[row] = v.cells[old], v.counts[old]
-		renumbered[old] = int32(row)
-	}
-	width := len(v.Features)
-	sorted.means = make([]float32, len(keys)*width)
-	for i, old := range v.rows {
-		row := renumbered[old]
-		sorted.rows[i] = row
-		for k, value := range v.points[i*width:][:width] {
-			sorted.means[int(row)*width+k] += value
+	slices.Sort(v.entries)
+	refused, width, most := v.firstRefused(), len(v.Features), len(v.entries)
+	v.cells, v.counts, v.kept = make([][4]int32, 0, most), make([]int32, 0, most), make([]int32, 0, most)
+	v.means = make([]float32, most*width)
+	for entries := range v.eachVoxel {
+		if pointOf(entries[0]) >= refused {
+			v.dropped += len(entries)
+			continue
 		}
+		entries = firstOf(entries, v.PointsInVoxel)
+		mean := v.means[len(v.cells)*width:][:width]
+		for _, entry := range entries {
+			v.kept = append(v.kept, int32(pointOf(entry)))
+			for k, value := range v.points[pointOf(entry)*width:][:width] {
+				mean[k] += value
+			}
+		}
+		for k := range mean {
+			mean[k] /= float32(len(entries))
+		}
+		v.cells, v.counts = append(v.cells, v.cellOf(entries[0])), append(v.counts, int32(len(entries)))
 	}
-	for i := range sorted.means {
-		sorted.means[i] /= float32(sorted.counts[i/width])
-	}
-	return &sorted
+	v.means = v.means[:len(v.cells)*width]
+	return &v.voxels
 }
 
 // pillarPoints returns the columns of each point, and its row. PyTorch pads a pillar with points of
 // zeros, which take part in its maximum. They are all alike, so one stands for them here.
 func (v *voxels) pillarPoints(in *detector.Input) (columns []float32, rows []int32) {
 	width, channels := len(in.Features), in.PillarChannels()
-	columns = make([]float32, 0, (len(v.rows)+len(v.cells))*channels)
-	for i, row := range v.rows {
-		point, mean := v.points[i*width:][:width], v.means[int(row)*width:]
+	columns = make([]float32, 0, (len(v.kept)+len(v.cells))*channels)
+	for row, count := range v.counts {
+		for range count {
+			rows = append(rows, int32(row))
+		}
+	}
+	for i, row := range rows {
+		point, mean := v.points[int(v.kept[i])*width:][:width], v.means[int(row)*width:]
 		for _, group := range in.Pillars {
 			switch group {
 			case detector.Position:
@@ -136,7 +159,6 @@ func (v *voxels) pillarPoints(in *detector.Input) (columns []float32, rows []int
 			}
 		}
 	}
-	rows = slices.Clone(v.rows)
 	for row, count := range v.counts {
 		if int(count) < in.PointsInVoxel {
 			rows = append(rows, int32(row))

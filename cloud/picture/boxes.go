@@ -63,12 +63,13 @@ func DrawBoxes(c *cloud.Cloud, boxes []Box, o Options) (*image.RGBA, error) {
 
 	colours := paletteFor(slices.Collect(maps.Keys(counts)), o.Names)
 	panel := &page{p.SubImage(image.Rectangle{corner, corner.Add(image.Pt(viewWidth, top.height))}).(*image.RGBA), p.small, p.normal, p.large}
-	var taken []image.Rectangle
-	for i, b := range boxes {
-		around := panel.box(b, func(point [3]float64) [2]float64 { return top.pixel(s, point) }, colours[b.Label])
-		if i < labelledMost && !around.Empty() {
-			taken = panel.label(around, fmt.Sprintf("%s %.2f", o.name(b.Label), b.Score), colours[b.Label], taken)
-		}
+	var places, labels []image.Rectangle
+	for _, b := range boxes {
+		places = append(places, panel.box(b, func(point [3]float64) [2]float64 { return top.pixel(s, point) }, colours[b.Label]))
+	}
+	for i, b := range boxes[:min(len(boxes), labelledMost)] {
+		words := fmt.Sprintf("%s %.2f", o.name(b.Label), b.Score)
+		labels = append(labels, panel.label(places[i], words, colours[b.Label], labels, places))
 	}
 	p.boxLegend(2*margin+viewWidth, corner.Y, counts, colours, o)
 	return p.RGBA, nil
@@ -159,21 +160,25 @@ func stroke(shape *vector.Rasterizer, from, to [2]float64, width float64, origin
 	shape.ClosePath()
 }
 
-// label writes beside a box, on the first side that no other label has taken, and adds that place to those.
-func (p *page) label(box image.Rectangle, words string, c color.RGBA, taken []image.Rectangle) []image.Rectangle {
+// label writes beside a box, and returns where. It covers no other label, and if it can, no box.
+func (p *page) label(box image.Rectangle, words string, c color.RGBA, labels, boxes []image.Rectangle) image.Rectangle {
 	const height, inset, widest = 18, 3, 240
 	width := min(font.MeasureString(p.small, words).Ceil(), widest) + 2*inset
-	for _, corner := range []image.Point{
-		{box.Min.X, box.Min.Y - height}, {box.Min.X, box.Max.Y}, {box.Max.X, box.Min.Y}, {box.Min.X - width, box.Min.Y},
-	} {
-		place := image.Rectangle{corner, corner.Add(image.Pt(width, height))}
-		if place.In(p.Bounds()) && !slices.ContainsFunc(taken, place.Overlaps) {
-			p.fill(place, c)
-			p.text(corner.X+inset, place.Max.Y-4, p.small, readableOn(c), words, widest)
-			return append(taken, place)
+	left, above := box.Max.X-width, box.Min.Y-height
+	corners := []image.Point{
+		{box.Min.X, above}, {box.Min.X, box.Max.Y}, {left, above}, {left, box.Max.Y}, {box.Max.X, box.Min.Y}, {box.Min.X - width, box.Min.Y},
+	}
+	for _, taken := range [][]image.Rectangle{slices.Concat(labels, boxes), labels} {
+		for _, corner := range corners {
+			place := image.Rectangle{corner, corner.Add(image.Pt(width, height))}
+			if !box.Empty() && place.In(p.Bounds()) && !slices.ContainsFunc(taken, place.Overlaps) {
+				p.fill(place, c)
+				p.text(corner.X+inset, place.Max.Y-4, p.small, readableOn(c), words, widest)
+				return place
+			}
 		}
 	}
-	return taken
+	return image.Rectangle{}
 }
 
 func readableOn(c color.RGBA) color.RGBA {

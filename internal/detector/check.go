@@ -15,6 +15,7 @@ import (
 // The limits of the settings.
 const (
 	MaxSide   = 1 << 20 // voxels along an axis
+	CellBits  = 36      // it takes no more to number them all
 	MaxSweeps = 100
 )
 
@@ -55,6 +56,9 @@ func (in Input) Check() error {
 		if !finite(in.Range[:]...) || !(in.VoxelSize[axis] > 0) || cells < 1 || cells > MaxSide || in.SpatialRange[axis] < cells {
 			return invalid("the range %v in voxels of %v must have from 1 to %d along each axis", in.Range, in.VoxelSize, MaxSide)
 		}
+	}
+	if grid := in.Grid(); grid[0]*grid[1]*grid[2] > 1<<CellBits {
+		return invalid("the range has %v voxels along x, y and z, and at most %d in all are possible", grid, 1<<CellBits)
 	}
 	for _, group := range in.Pillars {
 		if err := op.OneOf("group of columns", group, Position, Attributes, FromMean, FromCenter, Distance); err != nil {

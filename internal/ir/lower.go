@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/bev"
 	"github.com/golattice/go-lattice/internal/op/cells"
 	"github.com/golattice/go-lattice/internal/op/dense"
 )
@@ -61,6 +62,11 @@ func keepSparse(s *Site) (*op.Value, error) {
 	case dense.ToPixels:
 		if pixels := s.pixels(0); pixels != nil {
 			return pixels, nil
+		}
+		if id, ok := ID(s.In[0]); ok {
+			if r, drawn := s.to.nodes[id].Op.(bev.Rasterize); drawn && r.Stack {
+				return op.Apply(bev.StackPixels{View: r.View}, s.to.nodes[id].In[0])
+			}
 		}
 	case op.Sparsifiable:
 		if twin := o.OnCells(s.In); twin != nil && s.onOneSupport() {
