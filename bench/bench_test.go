@@ -33,6 +33,7 @@ func TestEveryCaseRunsTwiceAndPassesItsCheck(t *testing.T) {
 	for precision, skip := range skips {
 		f := kit.Must(newFixture(kit.CPU(), c, Options{VoxelSize: 1, Precision: precision}))
 		assert.Equal(t, 1, f.skipped)
+		f.isSample = true // which shrinks the images of second
 		for _, c := range allCases(nil) {
 			if regexp.MustCompile(skip).MatchString(c.name) {
 				continue

@@ -67,9 +67,7 @@ func second(ctx context.Context, f *fixture) (job, error) {
 	}
 	// The weights are random, and the cloud that is timed is the one to calibrate on, however small.
 	sweeps := func(yield func(detect.Sweep, error) bool) {
-		const enoughVoxels = 4000
-		for i := 0; i <= enoughVoxels/max(f.voxels.Len(), 1) && yield(detect.Sweep{Cloud: scan}, nil); i++ {
-		}
+		_ = yield(detect.Sweep{Cloud: scan}, nil) && yield(detect.Sweep{Cloud: levelGround()}, nil)
 	}
 	d, _, err := detect.CompileFor(ctx, a, sweeps, append(opts, detect.WithPrecision(f.Precision))...)
 	if err != nil {
@@ -109,4 +107,14 @@ func centered(c *cloud.Cloud) *cloud.Cloud {
 		moved.Points = append(moved.Points, [3]float64{p[0] - first[0], p[1] - first[1], p[2] - first[2] - 1})
 	}
 	return &moved
+}
+
+// levelGround has enough voxels for a calibration.
+func levelGround() *cloud.Cloud {
+	const side, step = 32, 0.06
+	c := &cloud.Cloud{}
+	for i := range side * side {
+		c.Points = append(c.Points, [3]float64{step * float64(i/side), step * float64(i%side), -1})
+	}
+	return c.With(cloud.NewAttribute("intensity", make([]float32, side*side)))
 }

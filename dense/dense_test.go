@@ -11,12 +11,14 @@ import (
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/artifact/checkpoint"
+	"github.com/golattice/go-lattice/bev"
 	"github.com/golattice/go-lattice/dense"
 	"github.com/golattice/go-lattice/feature"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/tensorfile"
 	kit "github.com/golattice/go-lattice/internal/testkit"
+	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/nn"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train"
@@ -267,4 +269,31 @@ func TestMistakesAreNamed(t *testing.T) {
 	} {
 		assert.ErrorContains(t, err, says)
 	}
+}
+
+func TestStackedHeightsGoStraightToPixels(t *testing.T) {
+	t.Parallel()
+	kit.OnEachDevice(t, func(t *testing.T, d *tensor.Device) {
+		view, r := bev.View{Size: [3]int{3, 4, 2}, Offset: [3]int{-1, 0, 1}}, kit.Seeded(1)
+		x := r.Sparse([]kit.Cell{{1, 1, 3, 2}, {0, -1, 0, 1}, {0, 0, 2, 3}, {0, -1, 0, 2}, {1, 0, 2, 1}}, 3).On(d)
+		layer := nn.NewBuilder(d, 1).Conv2D(6, 2, dense.Square(2))
+		// A reshape in between keeps the image.
+		traced := func(between ...int) *graph.Graph {
+			return kit.Must(graph.Trace(func(x *lattice.Tensor) (array, error) {
+				image := kit.Must(bev.CompressHeight(x, view))
+				if between != nil {
+					image = kit.Must(dense.Reshape(image, between...))
+				}
+				return layer.Forward(image)
+			}, graph.Input{Device: d, Channels: 3}))
+		}
+		results := func(g *graph.Graph) [2][]float32 {
+			y := kit.Must(kit.Must(g.Compile()).RunAll(t.Context(), x))[0].(array)
+			dx := kit.Must(train.Differentiate(t.Context(), g, waves{}, x)).Inputs[0]
+			return [2][]float32{kit.Must(tensor.Values[float32](y)), kit.Must(tensor.Values[float32](dx))}
+		}
+		assert.Equal(t, results(traced(0, 6, 3, 4)), results(traced()))
+		assert.NotContains(t, kit.Must(traced().Compile()).String(), "image of size")
+		assert.Contains(t, kit.Must(traced(0, 6, 3, 4).Compile()).String(), "image of size")
+	})
 }

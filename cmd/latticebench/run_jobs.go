@@ -30,7 +30,6 @@ type job struct {
 type recorded struct {
 	topic  string
 	frames int64
-	splits []string
 	notes  []string
 	// With these, each frame has a file of its own, which is numbered.
 	numberOut, numberPicture bool
@@ -148,7 +147,7 @@ func (f *runFlags) inspect(j *job) error {
 		return failed(err)
 	}
 	defer r.Close()
-	own := &recorded{topic: r.Topic(), frames: r.Len(), splits: r.Files(), notes: r.Notes()}
+	own := &recorded{topic: r.Topic(), frames: r.Len(), notes: r.Notes()}
 	ownOut := j.files.out != "" && !f.holdsFrames(j.files.out)
 	own.numberOut = ownOut && !namesOneFile(f.out)
 	own.numberPicture = f.picture != "" && !namesOneFile(f.picture)
@@ -156,7 +155,7 @@ func (f *runFlags) inspect(j *job) error {
 	switch {
 	case own.frames == 0:
 		return failed(fmt.Errorf("%s: topic %s has no messages", j.cloud, own.topic))
-	case indexFiles(own.splits).has(j.files.out):
+	case indexFiles(r.Files()).has(j.files.out):
 		return fmt.Errorf("--out %s is the input: choose another name", j.files.out)
 	case own.frames > 1 && ownOut && !own.numberOut:
 		return fmt.Errorf("--out names one file, but %s has %d frames: name a .mcap file, or %s", j.cloud, own.frames, advice)
@@ -187,7 +186,7 @@ func (j job) filesOf(frame int) outputFiles {
 }
 
 // digest identifies the input. It is empty if the job's outputs can have no receipts.
-func (f *runFlags) digest(j job) (all string, _ error) {
+func (f *runFlags) digest(j job) (string, error) {
 	r := j.recorded
 	switch {
 	case len(j.files.all()) == 0, r != nil && (r.numberOut || r.numberPicture):
@@ -195,14 +194,13 @@ func (f *runFlags) digest(j job) (all string, _ error) {
 	case r == nil:
 		return cloud.Digest(j.cloud, f.options(f.threads)...)
 	}
-	for _, split := range r.splits {
-		own, err := cloud.Digest(split, f.options(f.threads)...)
-		if err != nil {
-			return "", err
-		}
-		all += own
+	reader, err := f.topic.open(j.cloud)
+	if err != nil {
+		return "", err
 	}
-	return all + r.topic, nil
+	defer reader.Close()
+	own, err := reader.Digest()
+	return fmt.Sprint(own, cloud.Units(f.units)), err
 }
 
 // unlessDone calls work, and gives the outputs their receipts. With --skip-existing it does neither if they have those.

@@ -110,7 +110,6 @@ func withOwnPillars(points *tensor.Tensor, pillars sparse, rows *tensor.Tensor) 
 }
 
 func (l *pillarLayer) apply(points *tensor.Tensor) (*tensor.Tensor, error) {
-	defer nn.Enter(l, &points)()
 	y, err := feature.Linear(points, l.Linear.Weight, l.Linear.Bias)
 	if n := l.Norm; err == nil && n != nil {
 		y, err = feature.BatchNorm(y, n.Mean, n.Variance, n.Weight, n.Bias, n.Eps)
