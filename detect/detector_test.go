@@ -58,7 +58,7 @@ func TestEveryPrecisionFindsTheCars(t *testing.T) {
 	requireCars(kit.Must(detect.Load(kit.CPU(), dir)), tensor.Int8, 0.85)
 
 	require.ErrorIs(t, kit.Err(detect.Compile(tiny(), detect.WithPrecision(tensor.Int8))), graph.ErrCalibration)
-	require.ErrorIs(t, kit.Err(detect.Quantize(t.Context(), tiny(), only(shifted(500, 0, 0)))), graph.ErrCalibration)
+	require.ErrorIs(t, kit.Err(detect.Quantize(t.Context(), tiny(), only(&cloud.Cloud{}))), graph.ErrCalibration)
 }
 
 func TestBadUse(t *testing.T) {

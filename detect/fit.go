@@ -28,21 +28,37 @@ func (n *intensities) add(v float64) {
 	}
 }
 
-// checkFit refuses a scan that is plainly not like those of training. It reports whether there was enough of
-// it in range to tell.
-func (d *Detector) checkFit(s *scan) (told bool, _ error) {
-	inside, around := d.countInRange(s.points)
-	if d.unchecked || inside == 0 {
-		return false, nil
+// checkFit refuses a scan that is plainly not like those of training. One with no point in range may be just
+// an empty frame, so that is only kept as a doubt.
+func (s *Stream) checkFit(newest *scan) error {
+	d, points := s.detector, len(newest.points)
+	if s.fits || d.unchecked {
+		return nil
 	}
-	if err := d.checkIntensities(s.intensities); err != nil || len(s.points) < plainPoints {
-		return false, err
+	inside, around := d.countInRange(newest.points)
+	if err := d.checkIntensities(newest.intensities); err != nil && inside > 0 {
+		return err
 	}
 	// A detector that looks only ahead sees less than half of a sound scan, and a narrow one much less.
-	if 3*around < len(s.points) || 20*inside < len(s.points) {
-		return false, fault.New(ErrMisfit, "only %d of its %d points are in %s", inside, len(s.points), d.rangeAdvice())
+	far, aside := 3*around < points, inside > 0 && 20*inside < points
+	if points < plainPoints || !far && !aside {
+		s.fits = points >= plainPoints && inside > 0
+		return nil
 	}
-	return true, nil
+	misfit := fault.New(ErrMisfit, "%d of its %d points are in %s", inside, points, d.rangeAdvice())
+	if inside > 0 {
+		return misfit
+	}
+	s.doubt = misfit
+	return nil
+}
+
+// Misfit returns an [ErrMisfit] if sweeps have lain far from the range, and none has fitted. Ask after the last.
+func (s *Stream) Misfit() error {
+	if s.fits {
+		return nil
+	}
+	return s.doubt
 }
 
 func (d *Detector) rangeAdvice() string {

@@ -33,14 +33,25 @@ type Result struct {
 	Stages model.Stages
 }
 
-// Detect finds the objects in a lone sweep. A cloud with no point in range has none.
+// Detect finds the objects in a lone sweep. A cloud with no point in range has none, unless it is a whole
+// scan that lies far from there, which is an [ErrMisfit].
 func (d *Detector) Detect(ctx context.Context, c *cloud.Cloud) (*Result, error) {
-	return d.NewStream().Next(ctx, Sweep{Cloud: c})
+	f, err := d.loneFrame(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return f.detect(ctx)
+}
+
+func (d *Detector) loneFrame(ctx context.Context, c *cloud.Cloud) (*frame, error) {
+	s := d.NewStream()
+	f, err := s.frame(ctx, Sweep{Cloud: c})
+	return f, cmp.Or(err, s.Misfit())
 }
 
 // Tensors returns the raw outputs of the heads, whose images are x by y. With no point in range it has none.
 func (d *Detector) Tensors(ctx context.Context, c *cloud.Cloud) (*model.Tensors, error) {
-	f, err := d.NewStream().frame(ctx, Sweep{Cloud: c})
+	f, err := d.loneFrame(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +68,7 @@ func (d *Detector) Tensors(ctx context.Context, c *cloud.Cloud) (*model.Tensors,
 
 // Profile runs the network once, and times each operator.
 func (d *Detector) Profile(ctx context.Context, c *cloud.Cloud) (steps []graph.Step, err error) {
-	f, err := d.NewStream().frame(ctx, Sweep{Cloud: c})
+	f, err := d.loneFrame(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +131,9 @@ func (f *frame) detect(ctx context.Context) (*Result, error) {
 
 // run returns the network's outputs, or none if there is no voxel.
 func (f *frame) run(ctx context.Context) (outputs []model.Tensor, err error) {
+	if f.Voxels == 0 {
+		return nil, f.lap(&f.Stages.Voxelize, f.device.Check())
+	}
 	err = f.withInputs(ctx, func(inputs []graph.Value) error {
 		if err := f.lap(&f.Stages.Voxelize, nil); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"math/bits"
@@ -73,7 +74,8 @@ func (d *Detector) calibrate(ctx context.Context, g *graph.Graph, sweeps iter.Se
 		voxels += f.Voxels
 	}
 	if voxels < leastVoxels {
-		return nil, fault.New(graph.ErrCalibration, "%d voxels in range are too few to calibrate on: it takes at least %d", voxels, leastVoxels)
+		tooFew := fault.New(graph.ErrCalibration, "%d voxels in range are too few to calibrate on: it takes at least %d", voxels, leastVoxels)
+		return nil, cmp.Or(stream.Misfit(), tooFew)
 	}
 	return calibrator.Calibration()
 }

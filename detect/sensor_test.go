@@ -97,6 +97,7 @@ func TestACloudThatDoesNotFitIsRefusedWithItsSetting(t *testing.T) {
 		{street(), []detect.Option{detect.WithIntensityScale(255)}, "where 255 is expected; give the sensor's strongest, as in detect.WithIntensityScale(1)"},
 		{shifted(0, 0, -2.5), nil, "detect.WithSensorPose"},
 		{shifted(32, 0, 0), nil, "detect.WithSensorPose"},
+		{shifted(5e5, 4e6, 0), nil, "0 of its 18042 points are in the range"},
 	} {
 		err := kit.Err(kit.Must(detect.Compile(tiny(), c.opts...)).Detect(t.Context(), c.cloud))
 		require.ErrorIs(t, err, detect.ErrMisfit, c.says)
@@ -120,8 +121,11 @@ func TestAnEmptyFrameHasNoBoxesAndDoesNotDisturbTheNext(t *testing.T) {
 	t.Parallel()
 	stream := kit.Must(detect.Compile(tiny(), detect.WithMinScore(0))).NewStream()
 	next := func(c *cloud.Cloud) *detect.Result { return kit.Must(stream.Next(t.Context(), detect.Sweep{Cloud: c})) }
+	assert.Empty(t, next(shifted(500, 0, 0)).Boxes)
+	require.ErrorIs(t, stream.Misfit(), detect.ErrMisfit)
 	want := next(street()).Boxes
-	for _, c := range []*cloud.Cloud{{}, shifted(500, 0, 0), shifted(math.NaN(), 0, 0)} {
+	require.NoError(t, stream.Misfit())
+	for _, c := range []*cloud.Cloud{{}, kit.Must(shifted(500, 0, 0).Select([]int{0, 1})), shifted(math.NaN(), 0, 0)} {
 		assert.Equal(t, []detect.Box{}, next(c).Boxes)
 		assert.Equal(t, []detect.Box{}, boxesOf(t, tiny(), c))
 		assert.Equal(t, want, next(street()).Boxes)

@@ -116,7 +116,7 @@ func TestEachStageIsOpenPCDets(t *testing.T) {
 				n := kit.Must(kit.Must(openpcdet.ReadConfig(dir+"/config.yaml")).Build(kit.Must(tensor.Open(backend)), 0))
 				require.NoError(t, n.Load(dir+"/checkpoint.pth"))
 				c := kit.Must(cloud.Read(bytes.NewReader(kit.Must(s.tensors["points"].Bytes())), cloud.WithColumns(4)))
-				f := kit.Must(kit.Must(Compile(kit.Must(n.Artifact()))).NewStream().frame(t.Context(), Sweep{Cloud: c}))
+				f := kit.Must(kit.Must(Compile(kit.Must(n.Artifact()))).loneFrame(t.Context(), c))
 				require.NoError(t, f.withInputs(t.Context(), func(inputs []graph.Value) error {
 					s.requireNetwork(n, inputs[0].(*lattice.Tensor))
 					s.requireHeads(f, inputs)

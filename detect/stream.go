@@ -31,6 +31,7 @@ type Stream struct {
 	detector *Detector
 	past     []placed // the newest first
 	fits     bool
+	doubt    error
 }
 
 // placed is a scan that later frames can use.
@@ -50,7 +51,7 @@ const (
 // NewStream returns one that has seen no sweep.
 func (d *Detector) NewStream() *Stream { return &Stream{detector: d} }
 
-// Next is [Detector.Detect] for the next sweep.
+// Next is [Detector.Detect] for the next sweep. But one with no point in range always has no boxes: see [Stream.Misfit].
 func (s *Stream) Next(ctx context.Context, sweep Sweep) (*Result, error) {
 	f, err := s.frame(ctx, sweep)
 	if err != nil {
@@ -103,8 +104,8 @@ func (s *Stream) admit(ctx context.Context, sweep Sweep) (newest *scan, err erro
 	if p := sweep.Pose; p != nil && !(channels.Finite(p.Translation) && channels.Finite(p.Rotate([3]float64{1, 1, 1}))) {
 		return nil, fault.New(fault.ErrArgument, "the sweep's pose %v is not finite", *p)
 	}
-	if newest, err = d.read(sweep.Cloud); err == nil && !s.fits {
-		s.fits, err = d.checkFit(newest)
+	if newest, err = d.read(sweep.Cloud); err == nil {
+		err = s.checkFit(newest)
 	}
 	return newest, cmp.Or(ctx.Err(), err)
 }

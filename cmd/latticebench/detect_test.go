@@ -108,6 +108,23 @@ func TestASensorsSettingsAreStored(t *testing.T) {
 	assert.Equal(t, [6]float64{-32}, decode[modelInfo](t, succeed(t, "info", dir+"/int8", "--json")).Detector.SensorPose)
 }
 
+func TestScansFarFromTheRangeAreRefusedUnlessAnotherFits(t *testing.T) {
+	t.Parallel()
+	values := hostmem.As[float32](kit.Must(os.ReadFile(wholeStreet)))
+	for point := range slices.Chunk(values, 4) {
+		point[2] += 100
+	}
+	dir, high := t.TempDir(), scan(t, values...)
+	for _, inputs := range [][]string{{high}, {high, scan(t)}} {
+		o := latticebench(t, append([]string{"run", "--model", tinyDetector, "--out", dir + "/boxes.jsonl"}, inputs...)...)
+		assert.Equal(t, exitFailed, o.status)
+		assert.Contains(t, o.stderr, "0 of its 18042 points")
+		assert.Empty(t, kit.Must(os.ReadDir(dir)))
+	}
+	succeed(t, "run", high, wholeStreet, "--model", tinyDetector, "--out", dir+"/boxes.jsonl")
+	assert.Empty(t, readFrames(t, dir+"/boxes.jsonl")[0].Boxes)
+}
+
 func TestSeveralScansGoInOneFileOrEachInItsOwn(t *testing.T) {
 	t.Parallel()
 	dir, far, broken := t.TempDir(), scan(t, 900, 0, 0, 1), filepath.Join(t.TempDir(), "broken.ply")

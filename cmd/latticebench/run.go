@@ -182,7 +182,7 @@ func (f *runFlags) classifyAll(cmd *cobra.Command, d *tensor.Device, jobs []job,
 		start := time.Now()
 		return f.unlessDone(j, receipt, func() ([]runReport, error) {
 			if j.recorded != nil {
-				return f.classifyRecording(&frameLoop{job: j, source: f.source(cmd), status: status}, m)
+				return f.classifyRecording(&frameLoop{job: j, source: f.source(cmd), status: status, eachFrame: f.json}, m)
 			}
 			r := cloudRun{runFlags: f, job: j, cmd: cmd, m: m, status: status}
 			return r.run(start)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/golattice/go-lattice/detect"
-	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/recording"
 )
 
@@ -30,7 +29,7 @@ type boxFile struct {
 
 // writeBoxes lends fill a file in the format that its name gives.
 func writeBoxes(path string, series bool, fill func(*boxFile) error) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
+	return writeDuring(path, func(w io.Writer) error {
 		f := &boxFile{w: w, extension: extensionOf(path), series: series}
 		start, end := "", ""
 		switch {

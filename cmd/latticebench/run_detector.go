@@ -28,23 +28,30 @@ type detectorRun struct {
 	source source
 	// gathered, unless it is nil, takes the boxes of all the jobs.
 	gathered *boxFile
+	// Of several scans, one may have no point in range. They are refused only if none has.
+	several, inRange bool
+	doubt            error
 }
 
 func (f *runFlags) detectAll(cmd *cobra.Command, device *tensor.Device, jobs []job, several bool) (done tally, err error) {
-	r := &detectorRun{runFlags: f, cmd: cmd, source: f.source(cmd)}
+	r := &detectorRun{runFlags: f, cmd: cmd, source: f.source(cmd), several: len(jobs) > 1}
 	paths := inputsOf(jobs)
 	if err := r.compile(device, paths); err != nil {
 		return done, err
 	}
-	if !f.gathers(paths) {
-		return f.eachJob(cmd, jobs, several, r.do)
+	all := func(gathered *boxFile) error {
+		r.gathered = gathered
+		if done, err = f.eachJob(cmd, jobs, several, r.do); err != nil || r.inRange {
+			return err
+		}
+		return failed(r.doubt)
 	}
-	errFile := writeBoxes(f.out, true, func(file *boxFile) error {
-		r.gathered = file
-		done, err = f.eachJob(cmd, jobs, several, r.do)
-		return err
-	})
-	return done, cmp.Or(err, failed(errFile))
+	if !f.gathers(paths) {
+		err = all(nil)
+	} else if errFile := writeBoxes(f.out, true, all); err == nil {
+		err = failed(errFile)
+	}
+	return done, err
 }
 
 func (r *detectorRun) compile(device *tensor.Device, paths []string) error {
@@ -70,7 +77,7 @@ func (r *detectorRun) compile(device *tensor.Device, paths []string) error {
 }
 
 func (r *detectorRun) do(j job, status func(string)) (reports []runReport, err error) {
-	l := &frameLoop{job: j, source: r.source, status: status}
+	l := &frameLoop{job: j, source: r.source, status: status, eachFrame: r.json}
 	if r.gathered != nil {
 		return r.detect(l, r.gathered)
 	}
@@ -94,10 +101,11 @@ func (r *detectorRun) detect(l *frameLoop, file *boxFile) ([]runReport, error) {
 		if isTensorFile(files.out) {
 			return r.tensors(frame.Cloud, l.cloud, files.out)
 		}
-		result, report, err := r.next(stream, frame)
+		result, report, err := r.next(l, stream, frame)
 		if err != nil {
 			return report, err
 		}
+		r.inRange = r.inRange || result.Voxels > 0
 		if frame.Pose == nil && result.Voxels > 0 {
 			unplaced++
 		}
@@ -113,18 +121,27 @@ func (r *detectorRun) detect(l *frameLoop, file *boxFile) ([]runReport, error) {
 		}
 		return report, r.draw(files.picture, l.name(frame), frame.Cloud, result.Boxes)
 	})
+	if misfit := blame(l.cloud, r.advise(stream.Misfit())); l.recorded != nil {
+		err = cmp.Or(err, misfit)
+	} else {
+		r.doubt = cmp.Or(r.doubt, misfit)
+	}
 	if err == nil && l.recorded != nil && r.source.poses && unplaced > 0 {
 		warn(r.cmd, l.cloud, []string{fmt.Sprintf("the detector takes %d sweeps at once, but /tf has no pose for %d of the %d frames, "+
-			"so each of those ran alone", r.d.Summary().Sweeps, unplaced, len(reports))})
+			"so each of those ran alone", r.d.Summary().Sweeps, unplaced, l.recorded.frames)})
 	}
 	return reports, err
 }
 
 // next runs a frame once, and then times it again for --repeat.
-func (r *detectorRun) next(stream *detect.Stream, frame recording.Frame) (result *detect.Result, report runReport, err error) {
+func (r *detectorRun) next(l *frameLoop, stream *detect.Stream, frame recording.Frame) (result *detect.Result, report runReport, err error) {
 	var times frameTimes
 	for i := range 1 + r.repeat {
-		if result, err = stream.Next(r.cmd.Context(), sweepOf(frame)); err != nil {
+		result, err = stream.Next(r.cmd.Context(), sweepOf(frame))
+		if err == nil && l.recorded == nil && !r.several {
+			err = stream.Misfit()
+		}
+		if err != nil {
 			return nil, report, r.advise(err)
 		}
 		if i > 0 || r.repeat == 0 {

@@ -18,6 +18,8 @@ type frameLoop struct {
 	source source
 	status func(string) // of the bar for several clouds
 	warned warnings
+	// eachFrame keeps a report for each frame of a recording. Without it there is one, with their totals.
+	eachFrame bool
 }
 
 // warnings remembers which kinds have been given, since most would hold for every frame of a recording.
@@ -54,7 +56,7 @@ func (l *frameLoop) each(visit func(recording.Frame, outputFiles) (runReport, er
 		frames, l.warned = int(l.recorded.frames), warnings{}
 	}
 	err = withProgress(cmd, "frames", frames, func(show func(int, string)) error {
-		start := time.Now()
+		start, sum := time.Now(), &totals{}
 		for frame, err := range l.source.frames(l.cloud) {
 			if err != nil {
 				return blame(l.cloud, err)
@@ -69,13 +71,26 @@ func (l *frameLoop) each(visit func(recording.Frame, outputFiles) (runReport, er
 			if l.recorded != nil {
 				report.Message = &messageReport{frame.Index, frame.Stamp, frame.FrameID}
 			}
-			reports = append(reports, report)
-			show(len(reports), "")
-			l.status(fmt.Sprintf("(%d%% of this one)", 100*len(reports)/frames))
+			if l.recorded != nil && !l.eachFrame {
+				reports = []runReport{sum.add(report)}
+			} else {
+				reports = append(reports, report)
+			}
+			show(frame.Index+1, "")
+			l.status(fmt.Sprintf("(%d%% of this one)", 100*(frame.Index+1)/frames))
 		}
 		return nil
 	})
 	return reports, err
+}
+
+// writeDuring is atomicfile.Write, for work whose errors are not the file's.
+func writeDuring(path string, work func(io.Writer) error) (err error) {
+	errFile := atomicfile.Write(path, func(w io.Writer) error {
+		err = work(w)
+		return err
+	})
+	return cmp.Or(err, errFile)
 }
 
 // classifyRecording runs a model that is no detector on each frame.
@@ -85,7 +100,7 @@ func (f *runFlags) classifyRecording(l *frameLoop, m *model.Model) (reports []ru
 			return f.classifyFrame(l, m, frame, files, nil)
 		})
 	}
-	err = atomicfile.Write(l.files.out, func(file io.Writer) error {
+	err = writeDuring(l.files.out, func(file io.Writer) error {
 		w := recording.NewWriter(file)
 		reports, err = l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
 			files.out = ""

@@ -54,6 +54,8 @@ type runReport struct {
 	Message *messageReport `json:"message,omitempty"`
 	// AlreadyDone is set for a cloud that --skip-existing left out. Only its files are then known.
 	AlreadyDone bool `json:"already_done,omitzero"`
+
+	totals *totals // for the table of a recording
 }
 
 type messageReport struct {

@@ -20,18 +20,15 @@ func (f *runFlags) print(cmd *cobra.Command, reports []runReport, several bool) 
 		return printJSON(cmd, reports[0])
 	}
 	return printTable(cmd, func(w io.Writer) {
-		for first, end := 0, 1; first < len(reports); first, end = end, end+1 {
-			for end < len(reports) && reports[end].Message != nil && reports[end].Message.Frame > 0 {
-				end++
-			}
-			if first > 0 {
+		for i, r := range reports {
+			if i > 0 {
 				fmt.Fprintln(w)
 			}
-			switch r := reports[first]; {
+			switch {
 			case r.AlreadyDone:
 				fmt.Fprintf(w, "cloud\t%s: already done\n", r.Cloud)
-			case r.Message != nil:
-				printRecording(w, reports[first:end])
+			case r.totals != nil:
+				r.totals.print(w, r)
 			default:
 				f.printCloud(w, r)
 			}
@@ -104,27 +101,40 @@ func printBoxes(w io.Writer, boxes []detect.Box) {
 	}
 }
 
-// printRecording sums up the frames of one.
-func printRecording(w io.Writer, frames []runReport) {
-	first, last := frames[0], frames[len(frames)-1]
-	var times []float64
-	points, boxes, seconds := 0, 0, 0.0
-	for _, r := range frames {
-		times = append(times, r.FrameMS)
-		points, seconds = points+r.Points, seconds+r.Seconds
-		if r.Detections != nil {
-			boxes += *r.Detections
-		}
+// totals sums up the frames of a recording.
+type totals struct {
+	first         runReport
+	frameMS       []float64
+	points, boxes int
+	seconds       float64
+}
+
+// add returns r as the last frame so far.
+func (t *totals) add(r runReport) runReport {
+	if t.frameMS == nil {
+		t.first = r
 	}
-	slices.Sort(times)
-	fmt.Fprintf(w, "recording\t%s: %d frames, %d points\nmodel\t%s\n", first.Cloud, len(frames), points, first.Model)
-	printDevice(w, first)
-	fmt.Fprintf(w, "frame\t%.1f ms (median of %d)\n", times[len(times)/2], len(times))
-	fmt.Fprintf(w, "in all\t%.1f s, with reading and writing\n", seconds)
-	if first.Detections != nil {
-		fmt.Fprintf(w, "boxes\t%d\n", boxes)
+	t.frameMS = append(t.frameMS, r.FrameMS)
+	t.points += r.Points
+	t.seconds += r.Seconds
+	if r.Detections != nil {
+		t.boxes += *r.Detections
 	}
-	for _, files := range [][3]string{{"output", first.Out, last.Out}, {"picture", first.Picture, last.Picture}} {
+	r.totals = t
+	return r
+}
+
+func (t *totals) print(w io.Writer, last runReport) {
+	frames := len(t.frameMS)
+	slices.Sort(t.frameMS)
+	fmt.Fprintf(w, "recording\t%s: %d frames, %d points\nmodel\t%s\n", last.Cloud, frames, t.points, last.Model)
+	printDevice(w, last)
+	fmt.Fprintf(w, "frame\t%.1f ms (median of %d)\n", t.frameMS[frames/2], frames)
+	fmt.Fprintf(w, "in all\t%.1f s, with reading and writing\n", t.seconds)
+	if last.Detections != nil {
+		fmt.Fprintf(w, "boxes\t%d\n", t.boxes)
+	}
+	for _, files := range [][3]string{{"output", t.first.Out, last.Out}, {"picture", t.first.Picture, last.Picture}} {
 		if files[1] != "" {
 			fmt.Fprintf(w, "%s\t%s\n", files[0], strings.Join(slices.Compact(files[1:]), " to "))
 		}
