@@ -210,6 +210,7 @@ func TestMistakesInAConfigAreNamed(t *testing.T) {
 		{"pointpillars", "AGNOSTIC: false", "AGNOSTIC: true", "CLASS_AGNOSTIC gives boxes no class"},
 		{"pointpillars", "ResidualCoder", "PreviousResidualDecoder", "BOX_CODER is PreviousResidualDecoder"},
 		{"pointpillars", "map_stride: 2", "map_stride: 4", "feature_map_stride is 4, but [48 32] voxels become [24 16] pixels"},
+		{"pointpillars", "[-1.7]", "[.nan]", "anchor_bottom_heights must be finite"},
 		{"pointpillars", "[-1.7]", "[-1.7, 0]", "anchor_bottom_heights has several heights"},
 	} {
 		config := filepath.Join(kit.CopyDir(t, "testdata"), c.file+".yaml")

@@ -54,7 +54,7 @@ func Configure(a *artifact.Artifact, opts ...Option) (*artifact.Artifact, error)
 	return &configured, err
 }
 
-func positive[T int | int64 | float64](what string, v T) error {
+func positive(what string, v float64) error {
 	if !(v > 0) {
 		return fault.New(fault.ErrArgument, "%s is %v, and must be positive", what, v)
 	}
@@ -134,7 +134,7 @@ func WithPrecision(dtype tensor.DType) Option {
 func WithMaxMemory(bytes int64) Option {
 	return func(c *config) error {
 		c.maxMemory = bytes
-		return positive("the limit on memory", bytes)
+		return positive("the limit on memory", float64(bytes))
 	}
 }
 

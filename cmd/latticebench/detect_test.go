@@ -73,7 +73,7 @@ func TestFromAConfigToBoxesAndAPicture(t *testing.T) {
 	assert.Equal(t, []string{"center", "class", "score", "size", "yaw"}, keysOf(written["boxes"][0]))
 	assert.FileExists(t, dir+"/boxes.png")
 
-	again := append(args, "--out", dir+"/boxes.json", "--skip-existing", "--json")
+	again := slices.Concat(args, []string{"--out", dir + "/boxes.json", "--skip-existing", "--json"})
 	assert.True(t, decode[runReport](t, succeed(t, again...)).AlreadyDone)
 	assert.Equal(t, 2, *decode[runReport](t, succeed(t, append(again, "--min-score", "0.8")...)).Detections)
 

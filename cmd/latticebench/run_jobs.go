@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -24,15 +23,6 @@ type job struct {
 
 	// recorded is set if the input is a recording.
 	recorded *recorded
-}
-
-// recorded is what is known of a recording before its frames are read.
-type recorded struct {
-	topic  string
-	frames int64
-	notes  []string
-	// With these, each frame has a file of its own, which is numbered.
-	numberOut, numberPicture bool
 }
 
 // outputFiles are empty if they are not wanted.
@@ -135,91 +125,6 @@ func (f *runFlags) checkFiles(files outputFiles, isRecording bool) error {
 		return fmt.Errorf("--out %w", err)
 	}
 	return nil
-}
-
-// inspect opens the recording of a job.
-func (f *runFlags) inspect(j *job) error {
-	if f.repeat > 0 || f.layers {
-		return errors.New("--repeat and --layers are not for a recording, whose frames are each timed")
-	}
-	r, err := f.topic.open(j.cloud)
-	if err != nil {
-		return failed(err)
-	}
-	defer r.Close()
-	own := &recorded{topic: r.Topic(), frames: r.Len(), notes: r.Notes()}
-	ownOut := j.files.out != "" && !f.holdsFrames(j.files.out)
-	own.numberOut = ownOut && !namesOneFile(f.out)
-	own.numberPicture = f.picture != "" && !namesOneFile(f.picture)
-	const advice = "name a folder, or put " + nameMark + " where each frame's name goes"
-	switch {
-	case own.frames == 0:
-		return failed(fmt.Errorf("%s: topic %s has no messages", j.cloud, own.topic))
-	case indexFiles(r.Files()).has(j.files.out):
-		return fmt.Errorf("--out %s is the input: choose another name", j.files.out)
-	case own.frames > 1 && ownOut && !own.numberOut:
-		return fmt.Errorf("--out names one file, but %s has %d frames: name a .mcap file, or %s", j.cloud, own.frames, advice)
-	case own.frames > 1 && f.picture != "" && !own.numberPicture:
-		return fmt.Errorf("--picture names one file, but %s has %d frames: %s", j.cloud, own.frames, advice)
-	}
-	j.recorded = own
-	return nil
-}
-
-// filesOf returns those for one frame of a job.
-func (j job) filesOf(frame int) outputFiles {
-	numbered := func(path string) string {
-		extension := filepath.Ext(path)
-		return strings.TrimSuffix(path, extension) + frameNumber(frame, j.recorded.frames) + extension
-	}
-	files := j.files
-	if j.recorded != nil && j.recorded.numberOut {
-		files.out, files.others = numbered(files.out), nil
-		for _, path := range j.files.others {
-			files.others = append(files.others, numbered(path))
-		}
-	}
-	if j.recorded != nil && j.recorded.numberPicture {
-		files.picture = numbered(files.picture)
-	}
-	return files
-}
-
-// digest identifies the input. It is empty if the job's outputs can have no receipts.
-func (f *runFlags) digest(j job) (string, error) {
-	r := j.recorded
-	switch {
-	case len(j.files.all()) == 0, r != nil && (r.numberOut || r.numberPicture):
-		return "", nil
-	case r == nil:
-		return cloud.Digest(j.cloud, f.options(f.threads)...)
-	}
-	reader, err := f.topic.open(j.cloud)
-	if err != nil {
-		return "", err
-	}
-	defer reader.Close()
-	own, err := reader.Digest()
-	return fmt.Sprint(own, cloud.Units(f.units)), err
-}
-
-// unlessDone calls work, and gives the outputs their receipts. With --skip-existing it does neither if they have those.
-func (f *runFlags) unlessDone(j job, receiptFor func(input string) model.Receipt, work func() ([]runReport, error)) ([]runReport, error) {
-	input, err := f.digest(j)
-	if err != nil {
-		return nil, err
-	}
-	receipt := receiptFor(input)
-	if f.skipExisting && !slices.ContainsFunc(j.files.all(), func(path string) bool { return !receipt.Matches(path) }) {
-		return []runReport{{Cloud: j.cloud, Out: j.files.out, Picture: j.files.picture, AlreadyDone: true}}, nil
-	}
-	reports, err := work()
-	for _, path := range j.files.all() {
-		if err == nil {
-			err = receipt.Attach(path)
-		}
-	}
-	return reports, err
 }
 
 func inputsOf(jobs []job) (paths []string) {

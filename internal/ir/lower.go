@@ -65,7 +65,7 @@ func keepSparse(s *Site) (*op.Value, error) {
 		}
 		if id, ok := ID(s.In[0]); ok {
 			if r, drawn := s.to.nodes[id].Op.(bev.Rasterize); drawn && r.Stack {
-				return op.Apply(bev.StackPixels{View: r.View}, s.to.nodes[id].In[0])
+				return op.Apply(bev.StackPixels(r), s.to.nodes[id].In[0])
 			}
 		}
 	case op.Sparsifiable:

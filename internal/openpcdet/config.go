@@ -11,8 +11,10 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -222,7 +224,23 @@ func optional[T any](s *section, key string, otherwise T) (value T) {
 		s.fail(key, "must be a %T", value)
 		return otherwise
 	}
+	if !isFinite(reflect.ValueOf(value)) {
+		s.fail(key, "must be finite")
+		return otherwise
+	}
 	return value
+}
+
+// isFinite looks at a number, or at all those in lists.
+func isFinite(v reflect.Value) bool {
+	if kind := v.Kind(); kind == reflect.Slice || kind == reflect.Array {
+		for _, element := range v.Seq2() {
+			if !isFinite(element) {
+				return false
+			}
+		}
+	}
+	return !v.CanFloat() || math.Abs(v.Float()) <= math.MaxFloat32
 }
 
 func required[T any](s *section, key string) (value T) {

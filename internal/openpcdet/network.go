@@ -45,10 +45,10 @@ type Output struct {
 // Build returns the network of a config, with seeded random weights.
 func (c *Config) Build(d *tensor.Device, seed uint64) (*Network, error) {
 	n := &Network{device: d}
-	n.Settings.Classes = required[[]string](c.root, "CLASS_NAMES")
-	n.Settings.Input = readInput(c.root.section("DATA_CONFIG"))
 	model := c.root.section("MODEL")
 	kind := model.choice("NAME", "SECONDNet", "PointPillar", "CenterPoint", "VoxelNeXt")
+	n.Settings.Classes = required[[]string](c.root, "CLASS_NAMES")
+	n.Settings.Input = readInput(c.root.section("DATA_CONFIG"))
 	b := &builder{Builder: nn.NewBuilder(d, seed), Settings: &n.Settings, config: c}
 	for _, stage := range []func(){
 		func() { n.Pillars = b.encoder(model.section("VFE")) },
@@ -81,7 +81,9 @@ func (n *Network) Inputs() []graph.Input {
 }
 
 // Image returns the bird's-eye view of the last sparse stage.
-func (n *Network) Image(x sparse) (image, error) { return bev.CompressHeight(x, n.view) }
+func (n *Network) Image(x *lattice.Tensor) (*tensor.Tensor, error) {
+	return bev.CompressHeight(x, n.view)
+}
 
 // Outputs runs all the stages after the pillars.
 func (n *Network) Outputs(x sparse) (_ []Output, err error) {

@@ -21,7 +21,7 @@ type VoxelNeXt struct {
 }
 
 // Forward implements nn.Module.
-func (v *VoxelNeXt) Forward(x sparse) (sparse, error) {
+func (v *VoxelNeXt) Forward(x *lattice.Tensor) (*lattice.Tensor, error) {
 	defer nn.Enter(v, &x)()
 	x, err := chain(x, v.ConvInput, v.Conv1, v.Conv2, v.Conv3)
 	if err != nil {
@@ -35,7 +35,7 @@ func (v *VoxelNeXt) Forward(x sparse) (sparse, error) {
 }
 
 // Sum runs the last three stages on the output of the third, and sums them.
-func (v *VoxelNeXt) Sum(x sparse) (sum sparse, err error) {
+func (v *VoxelNeXt) Sum(x *lattice.Tensor) (sum *lattice.Tensor, err error) {
 	for _, stage := range []nn.Sequential{v.Conv4, v.Conv5, v.Conv6} {
 		if x, err = stage.Forward(x); err != nil {
 			return nil, err
