@@ -40,7 +40,8 @@ func (s *Stream) checkFit(newest *scan) error {
 		return err
 	}
 	// A detector that looks only ahead sees less than half of a sound scan, and a narrow one much less.
-	far, aside := 3*around < points, inside > 0 && 20*inside < points
+	far := 3*around < points
+	aside := inside > 0 && 50*inside < points && d.seesTheSensor()
 	if points < plainPoints || !far && !aside {
 		s.fits = points >= plainPoints && inside > 0
 		return nil
@@ -66,10 +67,17 @@ func (d *Detector) rangeAdvice() string {
 	return fmt.Sprintf("the range from %v to %v m; check the cloud's units, and give its frame with detect.WithSensorPose", r[:3], r[3:])
 }
 
-// countInRange also counts the points that would be in it if the sensor faced another way.
+// seesTheSensor reports whether the range starts at the origin, where most of a scan's points are.
+func (d *Detector) seesTheSensor() bool {
+	r := d.settings.Input.Range
+	return max(r[0], r[1]) <= 0 && min(r[3], r[4]) >= 0
+}
+
+// countInRange also counts the points around the sensor: those at the range's heights, in any direction.
 func (d *Detector) countInRange(points [][3]float64) (inside, around int) {
 	lo, hi := d.settings.Input.Range[:3], d.settings.Input.Range[3:]
-	reach := math.Hypot(max(-lo[0], hi[0]), max(-lo[1], hi[1]))
+	const leastReach = 25 // metres, which hold most of any street scan
+	reach := max(math.Hypot(max(-lo[0], hi[0]), max(-lo[1], hi[1])), leastReach)
 	for _, p := range points {
 		if p[2] < lo[2] || p[2] > hi[2] || p[0]*p[0]+p[1]*p[1] > reach*reach {
 			continue

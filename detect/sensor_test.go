@@ -111,6 +111,15 @@ func TestACloudThatDoesNotFitIsRefusedWithItsSetting(t *testing.T) {
 	requireBoxes(t, cars(t), boxesOf(t, tiny(), renamed, detect.WithFeatures("x,y,z,signal")), 1e-4)
 }
 
+func TestASmallOrDistantRangeIsNoMisfit(t *testing.T) {
+	t.Parallel()
+	for _, box := range []string{"0, -3.2, -3, 6.4, 3.2, 1", "12.8, -6.4, -3, 19.2, 0, 1"} {
+		text := "{_BASE_CONFIG_: voxelnext.yaml, DATA_CONFIG: {POINT_CLOUD_RANGE: [" + box + "]}}"
+		network := kit.Must(kit.Must(openpcdet.ParseConfig("testdata/small.yaml", []byte(text))).Build(kit.CPU(), 1))
+		assert.NotEmpty(t, boxesOf(t, kit.Must(network.Artifact()), street()))
+	}
+}
+
 func floatsOf(c *cloud.Cloud, name string) ([]float32, error) {
 	a, err := c.Attribute(name)
 	values, _ := cloud.Values[float32](a)

@@ -51,20 +51,13 @@ func requireCars(t *testing.T, got []detect.Box, shift float64) {
 	}
 }
 
-func succeed(t *testing.T, args ...string) outcome {
-	t.Helper()
-	o := latticebench(t, args...)
-	require.Equal(t, exitDone, o.status, o.stderr)
-	return o
-}
-
 func TestFromAConfigToBoxesAndAPicture(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	succeed(t, "export", "--from", "openpcdet", "--config", kit.Testdata("detector/config.yaml"),
+	done(t, "export", "--from", "openpcdet", "--config", kit.Testdata("detector/config.yaml"),
 		"--checkpoint", kit.Testdata("detector/checkpoint.pth"), "--out", dir+"/detector")
 	args := []string{"run", wholeStreet, "--model", dir + "/detector", "--backend", "cpu"}
-	o := succeed(t, append(args, "--out", dir+"/boxes.json", "--picture", dir+"/boxes.png")...)
+	o := done(t, append(args, "--out", dir+"/boxes.json", "--picture", dir+"/boxes.png")...)
 	assert.Empty(t, o.stderr)
 	assert.Regexp(t, `boxes +4\n`, o.stdout)
 	requireCars(t, readJSON[detect.Frame](t, dir+"/boxes.json").Boxes, 0)
@@ -74,12 +67,12 @@ func TestFromAConfigToBoxesAndAPicture(t *testing.T) {
 	assert.FileExists(t, dir+"/boxes.png")
 
 	again := slices.Concat(args, []string{"--out", dir + "/boxes.json", "--skip-existing", "--json"})
-	assert.True(t, decode[runReport](t, succeed(t, again...)).AlreadyDone)
-	assert.Equal(t, 2, *decode[runReport](t, succeed(t, append(again, "--min-score", "0.8")...)).Detections)
+	assert.True(t, decode[runReport](t, done(t, again...)).AlreadyDone)
+	assert.Equal(t, 2, *decode[runReport](t, done(t, append(again, "--min-score", "0.8")...)).Detections)
 
-	requireCars(t, decode[runReport](t, succeed(t, append(args, "--json")...)).Boxes, 0)
-	assert.Regexp(t, `car +0.888 +10.71 +-3.66`, succeed(t, args...).stdout)
-	raw := decode[runReport](t, succeed(t, append(args, "--out", dir+"/heads.safetensors", "--json", "--layers")...))
+	requireCars(t, decode[runReport](t, done(t, append(args, "--json")...)).Boxes, 0)
+	assert.Regexp(t, `car +0.888 +10.71 +-3.66`, done(t, args...).stdout)
+	raw := decode[runReport](t, done(t, append(args, "--out", dir+"/heads.safetensors", "--json", "--layers")...))
 	assert.Equal(t, outputReport{Name: "head0.hm", Shape: []int{1, 1, 64, 64}}, raw.Outputs[0])
 	assert.NotEmpty(t, raw.Layers)
 }
@@ -96,16 +89,16 @@ func TestASensorsSettingsAreStored(t *testing.T) {
 		{exitFailed, "as in --intensity-scale 255;", []string{"run", own, "--model", tinyDetector}},
 		{exitFailed, "with --sensor-pose", []string{"run", own, "--model", tinyDetector, "--intensity-scale", "255"}},
 	})
-	succeed(t, "export", "--model", tinyDetector, "--intensity-scale", "255", "--sensor-pose", "-32,0,0", "--out", dir+"/own")
-	got := decode[runReport](t, succeed(t, "run", own, "--model", dir+"/own", "--json")).Boxes
+	done(t, "export", "--model", tinyDetector, "--intensity-scale", "255", "--sensor-pose", "-32,0,0", "--out", dir+"/own")
+	got := decode[runReport](t, done(t, "run", own, "--model", dir+"/own", "--json")).Boxes
 	require.Len(t, got, 4)
 	assert.InDelta(t, 42.71, got[0].Center[0], 0.02)
 
-	succeed(t, "quantize", own, "--model", dir+"/own", "--out", dir+"/int8")
-	report := decode[runReport](t, succeed(t, "run", own, "--model", dir+"/int8", "--backend", "cpu", "--json"))
+	done(t, "quantize", own, "--model", dir+"/own", "--out", dir+"/int8")
+	report := decode[runReport](t, done(t, "run", own, "--model", dir+"/int8", "--backend", "cpu", "--json"))
 	assert.Equal(t, "int8", report.Precision)
 	assert.Greater(t, detect.Overlap(got[0], report.Boxes[0]), 0.85)
-	assert.Equal(t, [6]float64{-32}, decode[modelInfo](t, succeed(t, "info", dir+"/int8", "--json")).Detector.SensorPose)
+	assert.Equal(t, [6]float64{-32}, decode[modelInfo](t, done(t, "info", dir+"/int8", "--json")).Detector.SensorPose)
 }
 
 func TestScansFarFromTheRangeAreRefusedUnlessAnotherFits(t *testing.T) {
@@ -121,7 +114,7 @@ func TestScansFarFromTheRangeAreRefusedUnlessAnotherFits(t *testing.T) {
 		assert.Contains(t, o.stderr, "0 of its 18042 points")
 		assert.Empty(t, kit.Must(os.ReadDir(dir)))
 	}
-	succeed(t, "run", high, wholeStreet, "--model", tinyDetector, "--out", dir+"/boxes.jsonl")
+	done(t, "run", high, wholeStreet, "--model", tinyDetector, "--out", dir+"/boxes.jsonl")
 	assert.Empty(t, readFrames(t, dir+"/boxes.jsonl")[0].Boxes)
 }
 
@@ -138,7 +131,7 @@ func TestSeveralScansGoInOneFileOrEachInItsOwn(t *testing.T) {
 	assert.Equal(t, detect.Frame{Cloud: far, Boxes: []detect.Box{}}, frames[0])
 	requireCars(t, frames[1].Boxes, 0)
 
-	succeed(t, "run", far, wholeStreet, "--model", tinyDetector, "--out", dir+"/each/")
+	done(t, "run", far, wholeStreet, "--model", tinyDetector, "--out", dir+"/each/")
 	requireCars(t, readJSON[detect.Frame](t, dir+"/each/street.json").Boxes, 0)
 	assert.JSONEq(t, `{"boxes": []}`, string(kit.Must(os.ReadFile(dir+"/each/scan.json"))))
 }
@@ -160,7 +153,7 @@ func TestBoxesOfARecording(t *testing.T) {
 	t.Parallel()
 	dir, path := t.TempDir(), drive(t)
 	run := func(more ...string) outcome {
-		return succeed(t, append([]string{"run", path, "--model", tinyDetector}, more...)...)
+		return done(t, append([]string{"run", path, "--model", tinyDetector}, more...)...)
 	}
 	reports := decode[[]runReport](t, run("--out", dir+"/boxes.jsonl", "--picture", dir+"/pictures/", "--json"))
 	require.Len(t, reports, 3)
@@ -194,7 +187,7 @@ func TestBoxesOfARecording(t *testing.T) {
 func TestSweepsOfABagAreMergedByItsTransforms(t *testing.T) {
 	t.Parallel()
 	var sweeps []int
-	o := succeed(t, "run", recordingFixture("splits"), "--model", tinyDetector, "--features", "x,y,z,zero", "--sweeps", "3", "--json")
+	o := done(t, "run", recordingFixture("splits"), "--model", tinyDetector, "--features", "x,y,z,zero", "--sweeps", "3", "--json")
 	for _, r := range decode[[]runReport](t, o) {
 		sweeps = append(sweeps, r.Sweeps)
 	}
@@ -204,12 +197,12 @@ func TestSweepsOfABagAreMergedByItsTransforms(t *testing.T) {
 func TestClassesOfARecording(t *testing.T) {
 	t.Parallel()
 	dir, path, segmenter := t.TempDir(), drive(t), kit.Testdata("model_v1")
-	succeed(t, "run", wholeStreet, "--model", segmenter, "--out", dir+"/want.ply")
+	done(t, "run", wholeStreet, "--model", segmenter, "--out", dir+"/want.ply")
 	want := kit.Must(cloud.ReadFile(dir + "/want.ply"))
-	succeed(t, "run", path, "--model", segmenter, "--out", dir+"/{}.ply")
+	done(t, "run", path, "--model", segmenter, "--out", dir+"/{}.ply")
 	assert.Equal(t, want.Attributes, kit.Must(cloud.ReadFile(dir+"/drive_000002.ply")).Attributes)
 
-	succeed(t, "run", path, "--model", segmenter, "--out", dir+"/out/")
+	done(t, "run", path, "--model", segmenter, "--out", dir+"/out/")
 	r := kit.Must(recording.Open(dir + "/out/drive.mcap"))
 	defer r.Close()
 	assert.Equal(t, "/points/classified", r.Topic())
