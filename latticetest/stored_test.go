@@ -93,6 +93,8 @@ func TestEveryOperatorIsDefined(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, append(written, "norm.Live"), defined) // which has the Infer of norm.Batch
-	onlyCompilingMakes := []string{"conv.encode", "conv.integerConv", "dense.ToImage", "dense.ToPixels", "norm.Live", "op.Pick", "pointwise.Affine"}
+	onlyCompilingMakes := []string{
+		"bev.StackPixels", "conv.encode", "conv.integerConv", "dense.ToImage", "dense.ToPixels", "norm.Live", "op.Pick", "pointwise.Affine",
+	}
 	assert.ElementsMatch(t, onlyCompilingMakes, unnamed)
 }
