@@ -43,7 +43,7 @@ type GraphError = fault.TextError
 const WeightFile = "weights.safetensors"
 
 const (
-	graphFile    = "graph.json"
+	graphFile    = graphfile.Name
 	importedFile = "graph.mlir"
 	metadataFile = "model.json"
 )
@@ -57,7 +57,7 @@ type Artifact struct {
 }
 
 // Save writes the model to a folder, which it creates if need be. A model that [Exists] there is not
-// replaced until all three files are safely on disk, and other files in the folder are left alone.
+// replaced until all three files are safely on disk. Its stored example goes with it, and other files are left alone.
 // [Load] gives back a graph that computes the same bits.
 //
 // The warnings name each [graph.Function] that a program must have to load the model.
@@ -86,9 +86,11 @@ func (a *Artifact) Save(dir string) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// The graph of the model that was replaced does not fit the new weights.
-	if err := os.Remove(filepath.Join(dir, importedFile)); !errors.Is(err, fs.ErrNotExist) {
-		return warnings, err
+	// These belong to the model that was replaced.
+	for _, name := range []string{importedFile, graphfile.ExampleName} {
+		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return warnings, err
+		}
 	}
 	return warnings, nil
 }

@@ -22,6 +22,9 @@ func (a *Artifact) Fingerprint() (string, error) {
 	}
 	hash := sha256.New()
 	fmt.Fprintln(hash, unit, m.VoxelSize, features)
+	if m.VoxelShape != nil {
+		fmt.Fprintln(hash, m.VoxelShape)
+	}
 	if channels.ReadsCoordinates(m.Features) {
 		var origin [3]float64
 		copy(origin[:], m.Origin)

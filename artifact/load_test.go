@@ -103,7 +103,7 @@ func TestWhatOtherWritersMayWrite(t *testing.T) {
 	} {
 		c := fixture(t, "subm_k3_c3_5")
 		kit.EditText(t, filepath.Join(c.Dir, "graph.mlir"), edits...)
-		require.NoError(t, kit.Err(c.Verify(t.Context(), kit.CPU())), name)
+		require.NoError(t, kit.Err(c.Verify(t.Context(), kit.CPU(), 0)), name)
 		requireRoundTrip(t, c)
 	}
 
@@ -112,15 +112,15 @@ func TestWhatOtherWritersMayWrite(t *testing.T) {
 		w := e["layer.weight"]
 		w.Shape, w.Data = []int{27, 3, 5}, hostmem.As[byte](hostmem.Transposed(hostmem.As[float32](w.Data), 5))
 	})
-	require.NoError(t, kit.Err(c.Verify(t.Context(), kit.CPU())), "positions first")
+	require.NoError(t, kit.Err(c.Verify(t.Context(), kit.CPU(), 0)), "positions first")
 
 	c = fixture(t, "half_subm_norm_relu")
 	kit.EditText(t, filepath.Join(c.Dir, "graph.mlir"), "<conv3d, f16>", "<conv3d, f32>")
-	require.NoError(t, kit.Err(c.Verify(t.Context(), kit.CPU())), "float32 weights on float16 features")
+	require.NoError(t, kit.Err(c.Verify(t.Context(), kit.CPU(), 0)), "float32 weights on float16 features")
 
 	c = fixture(t, "global_max_head")
 	kit.EditText(t, filepath.Join(c.Dir, "graph.mlir"), "batch_size = 3", "batch_size = -1")
-	require.NoError(t, kit.Err(c.Verify(t.Context(), kit.CPU())), "a batch size of -1")
+	require.NoError(t, kit.Err(c.Verify(t.Context(), kit.CPU(), 0)), "a batch size of -1")
 }
 
 func TestALoadedModelIsFusedLikeAnyOther(t *testing.T) {

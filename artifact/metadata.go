@@ -24,6 +24,8 @@ type Metadata struct {
 	Unit string `json:"unit,omitempty"`
 	// VoxelSize is the side of a voxel.
 	VoxelSize float64 `json:"voxel_size,omitzero"`
+	// VoxelShape, unless it is nil, has what VoxelSize is multiplied by along x, y and z, for voxels that are not cubes.
+	VoxelShape []float64 `json:"voxel_shape,omitempty"`
 	// Origin is x, y and z of the corner of cell (0,0,0), from which the features x, y and z are
 	// measured. With nil it is taken to be 0, 0, 0, and unless the model has ExactCells, a cloud that
 	// lies far from there is refused.
@@ -33,6 +35,8 @@ type Metadata struct {
 	// Range, unless it is nil, is the least x, y and z from the origin, and then the greatest. Points
 	// outside it are left out, and cell (0,0,0) moves to its least corner.
 	Range []float64 `json:"range,omitempty"`
+	// Corner, unless it is nil, moves cell (0,0,0) that far from the origin, for a model with no Range.
+	Corner []float64 `json:"corner,omitempty"`
 	// ExactCells finds cells in float64. Otherwise they are found in float32, as in PyTorch, for as far
 	// from the origin as float32 can tell them apart.
 	ExactCells bool `json:"exact_cells,omitzero"`
@@ -63,7 +67,9 @@ type Class struct {
 
 // Clone returns a copy that shares nothing with m but its calibration.
 func (m Metadata) Clone() Metadata {
+	m.VoxelShape = slices.Clone(m.VoxelShape)
 	m.Origin = slices.Clone(m.Origin)
+	m.Corner = slices.Clone(m.Corner)
 	m.Range = slices.Clone(m.Range)
 	m.Features = slices.Clone(m.Features)
 	m.Detector = slices.Clone(m.Detector)
@@ -89,12 +95,32 @@ func (m Metadata) Length() (unit cloud.Unit, err error) {
 func (m Metadata) Check() error {
 	_, errFeatures := channels.Parse(m.Features)
 	_, errUnit := m.Length()
-	errVoxel := op.CheckVoxelSize(cmp.Or(m.VoxelSize, 1))
-	return cmp.Or(errVoxel, errFeatures, errUnit, m.Int8.Check(), m.checkOrigin(), m.checkRange(), m.checkClasses())
+	return cmp.Or(m.checkVoxel(), errFeatures, errUnit, m.Int8.Check(), m.checkOrigin(), m.checkRange(), m.checkClasses())
+}
+
+// VoxelSides returns those along x, y and z.
+func (m Metadata) VoxelSides() [3]float64 {
+	sides := [3]float64{1, 1, 1}
+	copy(sides[:], m.VoxelShape)
+	for axis := range sides {
+		sides[axis] *= m.VoxelSize
+	}
+	return sides
+}
+
+func (m Metadata) checkVoxel() error {
+	if m.VoxelShape != nil && len(m.VoxelShape) != 3 {
+		return fault.New(fault.ErrArgument, "voxel shape %v is not three numbers", m.VoxelShape)
+	}
+	m.VoxelSize = cmp.Or(m.VoxelSize, 1)
+	sides := m.VoxelSides()
+	return cmp.Or(op.CheckVoxelSize(m.VoxelSize), op.CheckVoxelSize(sides[0]), op.CheckVoxelSize(sides[1]), op.CheckVoxelSize(sides[2]))
 }
 
 func (m Metadata) checkOrigin() error {
 	switch {
+	case m.Corner != nil && (len(m.Corner) != 3 || !channels.Finite([3]float64(m.Corner))):
+		return fault.New(fault.ErrArgument, "corner %v is not three finite numbers", m.Corner)
 	case m.Origin == nil:
 		return nil
 	case len(m.Origin) != 3 || !channels.Finite([3]float64(m.Origin)):

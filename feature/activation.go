@@ -56,6 +56,11 @@ func LeakyReLU[T Tensor](x T, slope float64) (T, error) {
 	return apply(pointwise.Activate{Kind: activation.LeakyReLU, Slope: slope}, x)
 }
 
+// ELU returns x, or alpha·(e^x − 1) where x is negative.
+func ELU[T Tensor](x T, alpha float64) (T, error) {
+	return apply(pointwise.Activate{Kind: activation.ELU, Slope: alpha}, x)
+}
+
 // Softplus returns ln(1 + e^(beta·x))/beta, or x where beta·x is above threshold.
 func Softplus[T Tensor](x T, beta, threshold float64) (T, error) {
 	return apply(pointwise.Activate{Kind: activation.Softplus, Beta: beta, Threshold: op.Real(threshold)}, x)

@@ -54,6 +54,7 @@ func arithmeticCases(o operands) map[string]any {
 		"log":        with(func(x sparse, _ []array) (sparse, error) { return feature.Log(positive(x)) }),
 		"reciprocal": with(func(x sparse, _ []array) (sparse, error) { return feature.Reciprocal(positive(x)) }),
 		"clamp":      with(func(x sparse, _ []array) (sparse, error) { return feature.Clamp(x, -0.5, math.Inf(1)) }),
+		"elu":        with(func(x sparse, _ []array) (sparse, error) { return feature.ELU(x, 1.5) }),
 		"above":      with(func(x sparse, _ []array) (sparse, error) { return lattice.Mul(x, kit.Must(feature.Above(x, 0.25))) }),
 		"scalars": with(func(x sparse, _ []array) (sparse, error) {
 			return feature.DivScalar(kit.Must(feature.MulScalar(kit.Must(feature.AddScalar(x, 3)), 0.7)), -1.3)

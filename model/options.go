@@ -42,7 +42,8 @@ func forNewModels() artifact.Metadata {
 	return artifact.Metadata{VoxelSize: 0.05, Origin: []float64{0, 0, 0}, Features: []string{"x", "y", "z", "intensity"}}
 }
 
-// WithVoxelSize sets the side of a voxel, in the model's unit. The default of [Define] is 0.05.
+// WithVoxelSize sets the side of a voxel, in the model's unit. The default of [Define] is 0.05. Voxels that are
+// not cubes keep their shape.
 func WithVoxelSize(size float64) Option {
 	return func(c *config) error {
 		c.VoxelSize = size
@@ -63,7 +64,7 @@ func WithUnit(unit string) Option {
 // for a scan is the sensor. It is subtracted in float64, so survey coordinates lose no precision.
 func WithOrigin(x, y, z float64) Option {
 	return func(c *config) error {
-		c.Origin, c.FromMinimum = []float64{x, y, z}, false
+		c.Origin, c.FromMinimum, c.Corner = []float64{x, y, z}, false, nil
 		return nil
 	}
 }
@@ -72,7 +73,7 @@ func WithOrigin(x, y, z float64) Option {
 // shifted each cloud so. Every result then depends on the cloud's lowest points, however far away.
 func WithMinimumOrigin() Option {
 	return func(c *config) error {
-		c.Origin, c.FromMinimum = nil, true
+		c.Origin, c.FromMinimum, c.Corner = nil, true, nil
 		return nil
 	}
 }

@@ -56,9 +56,10 @@ type placement struct {
 // place needs the least and the greatest corner only if the origin is the minimum.
 func (m *Model) place(whole Bounds) *placement {
 	s := &m.settings
-	p := &placement{Grid: channels.Grid{Voxel: s.VoxelSize, Exact: s.ExactCells}}
+	p := &placement{Grid: channels.Grid{Voxel: s.VoxelSides(), Exact: s.ExactCells}}
 	p.Scale, p.notes = m.convert(whole.Units)
 	copy(p.Origin[:], s.Origin)
+	copy(p.Corner[:], s.Corner)
 	copy(p.Corner[:], s.Range)
 	// Nobody has said where the grid lies, and a network may depend on that. A cloud far from 0 was surely shifted.
 	assumed := s.Origin == nil && !s.FromMinimum && !s.ExactCells
@@ -83,7 +84,7 @@ func (m *Model) place(whole Bounds) *placement {
 
 func (m *Model) rangeCells(axis int) int64 {
 	s := &m.settings
-	return int64(min(math.Round((s.Range[3+axis]-s.Range[axis])/s.VoxelSize), math.MaxInt32))
+	return int64(min(math.Round((s.Range[3+axis]-s.Range[axis])/s.VoxelSides()[axis]), math.MaxInt32))
 }
 
 func (m *Model) checkRange() error {
@@ -125,7 +126,7 @@ func (p *placement) tooFar(cell *channels.Cell) bool {
 
 func (p *placement) errTooFar(index int, point [3]float64) error {
 	if p.reach == [3]int64{channels.WorldReach, channels.WorldReach, channels.WorldReach} {
-		return fault.New(fault.ErrRange, "point %d, at %g, is too far out for any grid of voxel size %g", index, point, p.Voxel)
+		return fault.New(fault.ErrRange, "point %d, at %g, is too far out for any grid of voxel size %g", index, point, p.Voxel[0])
 	}
 	return fault.New(fault.ErrRange, "point %d, at %.10g, is too far from the model's origin, %.10g, for float32; "+
 		"say where training put the origin: at each cloud's corner with model.WithMinimumOrigin, or elsewhere with model.WithOrigin", index, point, p.Origin)

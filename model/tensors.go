@@ -22,6 +22,8 @@ type Tensors struct {
 	// Corner is that of cell (0,0,0), and VoxelSize the side of an input's cell, both in the model's unit.
 	Corner    [3]float64
 	VoxelSize float64
+	// VoxelShape is that of the model's metadata.
+	VoxelShape []float64
 
 	// The rest is as in a [TiledResult].
 	Points, Voxels, Skipped, Noise, Outside int
@@ -71,7 +73,8 @@ func (m *Model) Tensors(ctx context.Context, chunks cloud.Chunks) (t *Tensors, e
 func (f *frame) tensors(ctx context.Context) (*Tensors, error) {
 	t := &Tensors{
 		VoxelSize: f.settings.VoxelSize, Voxels: f.x.Len(), Notes: f.notes, Device: (*tensor.Device)(f.device),
-		Skipped: f.census.skipped(), Noise: f.census.noise, Outside: f.census.outside,
+		VoxelShape: slices.Clone(f.settings.VoxelShape),
+		Skipped:    f.census.skipped(), Noise: f.census.noise, Outside: f.census.outside,
 	}
 	for axis := range t.Corner {
 		t.Corner[axis] = f.where.Origin[axis] + f.where.Corner[axis]
@@ -128,7 +131,7 @@ func (f *frame) worldCells(y *op.Value) ([][4]int64, error) {
 const tensorsVersion = "1"
 
 // WriteSafetensors writes a dense output under its name, and a sparse one as NAME.coords, NAME.features and
-// NAME.stride. The file's metadata has "version", "voxel_size" and "corner".
+// NAME.stride. The file's metadata has "version", "voxel_size", "corner" and any "voxel_shape".
 func (t *Tensors) WriteSafetensors(w io.Writer) error {
 	var entries []tensorfile.Entry
 	integers := func(name string, values []int64, shape ...int) {
@@ -147,9 +150,13 @@ func (t *Tensors) WriteSafetensors(w io.Writer) error {
 			entries = append(entries, tensorfile.Entry{Name: name, DType: tensorfile.F32, Shape: o.Shape, Data: hostmem.As[byte](o.Floats)})
 		}
 	}
-	return tensorfile.WriteSafetensorsWith(w, entries, map[string]string{
+	metadata := map[string]string{
 		"version":    tensorsVersion,
 		"voxel_size": fmt.Sprint(t.VoxelSize),
 		"corner":     fmt.Sprintf("%v,%v,%v", t.Corner[0], t.Corner[1], t.Corner[2]),
-	})
+	}
+	if shape := t.VoxelShape; len(shape) == 3 {
+		metadata["voxel_shape"] = fmt.Sprintf("%v,%v,%v", shape[0], shape[1], shape[2])
+	}
+	return tensorfile.WriteSafetensorsWith(w, entries, metadata)
 }

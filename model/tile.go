@@ -70,14 +70,14 @@ func (t Tile) withHalo() cellBox {
 // Halo returns how far beyond a tile, in x or y, a point can change the result inside it, in the model's unit.
 // A network with global pooling or instance statistics has no such bound: that is an [ErrNotLocal].
 func (m *Model) Halo() (float64, error) {
-	return float64(max(m.halo[0], m.halo[1])) * m.settings.VoxelSize, m.notLocal
+	sides := m.settings.VoxelSides()
+	return max(float64(m.halo[0])*sides[0], float64(m.halo[1])*sides[1]), m.notLocal
 }
 
 // cut returns one tile for the whole cloud, and the side in cells that divides it. Without a
 // side in the options, that is the total stride.
 func (m *Model) cut(whole Bounds, o TileOptions) (all Tile, side [2]int64, err error) {
 	const far = 1 << 40 // beyond any survey
-	cells := func(length float64) int64 { return int64(min(math.Ceil(length/m.settings.VoxelSize-1e-6), far)) }
 	switch {
 	case m.notLocal != nil:
 		return all, side, m.notLocal
@@ -89,6 +89,7 @@ func (m *Model) cut(whole Bounds, o TileOptions) (all Tile, side [2]int64, err e
 	all = Tile{Cloud: whole, Halo: [2]int64(m.halo[:2])}
 	where := m.place(whole)
 	for axis := range side {
+		cells := func(length float64) int64 { return int64(min(math.Ceil(length/where.Voxel[axis]-1e-6), far)) }
 		stride := m.totalStride[axis]
 		side[axis] = max((cells(o.Side)+stride-1)/stride, 1) * stride
 		index := func(v float64) int64 { return floorDiv(where.CellOf(axis, v), side[axis]) }

@@ -133,6 +133,36 @@ func TestARangeCropsAndIsSaved(t *testing.T) {
 	assert.ErrorContains(t, kit.Err(m.Predict(t.Context(), patch(1, 0.01, [3]float64{}))), "all 1500 points are outside")
 }
 
+func TestVoxelsCanHaveAShapeAndACorner(t *testing.T) {
+	t.Parallel()
+	d, dir := kit.CPU(), t.TempDir()
+	a := kit.Must(model.Define(d, nn.ReLU{}, model.WithVoxelSize(1), model.WithFeatures("z")))
+	a.Metadata.VoxelShape, a.Metadata.Corner = []float64{1, 0.5, 4}, []float64{0, 0, 1}
+	kit.Must(a.Save(dir))
+	c := &cloud.Cloud{Points: [][3]float64{{0, 0, 0.5}, {0.9, 0.4, 1}, {0, 0, 4}, {0, 0.5, 4}, {0, 0, 5}}}
+	m := kit.Must(model.Load(d, dir))
+	whole := kit.Must(m.Predict(t.Context(), c)).Features
+	assert.Equal(t, []float32{0.5, 2.5, 2.5, 4, 5}, whole)
+	inTiles, _ := tiled(t, m, c, model.TileOptions{Side: 0.5})
+	assert.Equal(t, bits(whole), inTiles)
+	for _, bad := range []artifact.Metadata{{VoxelShape: []float64{1, 2}}, {VoxelShape: []float64{1, 0, 1}}, {Corner: []float64{1}}} {
+		assert.Error(t, bad.Check(), bad)
+	}
+}
+
+func TestTilesOfAnExportedModelAgree(t *testing.T) {
+	t.Parallel()
+	c := &cloud.Cloud{Points: make([][3]float64, 3000)}
+	for i, r := 0, kit.Seeded(1); i < len(c.Points); i++ {
+		c.Points[i] = [3]float64{8*r.Float64() - 1, 7*r.Float64() - 1, 3 * r.Float64()}
+	}
+	for _, library := range []string{"spconv", "minkowski", "torchsparse"} {
+		m := kit.Must(model.Load(kit.CPU(), kit.Testdata("exported/"+library), model.WithFeatures("x,y,z,one")))
+		got, _ := tiled(t, m, c, model.TileOptions{Side: 2})
+		assert.True(t, slices.Equal(bits(kit.Must(m.Predict(t.Context(), c)).Features), got), library)
+	}
+}
+
 func TestTilesAgreeAtTheWallsOfARange(t *testing.T) {
 	t.Parallel()
 	for seed := range 15 {

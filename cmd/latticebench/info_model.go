@@ -120,12 +120,16 @@ func (m modelInfo) write(w io.Writer) {
 	const unset = "not stored"
 	bounds, voxel, origin := "nothing is clipped", unset, "[0 0 0]"
 	if m.Clips {
-		bounds = "clipped, as in torch-lattice"
+		bounds = "layers clip"
 	}
 	if m.VoxelSize != 0 {
-		voxel = fmt.Sprint(m.VoxelSize, " ", cmp.Or(m.Unit, "m"))
+		size := fmt.Sprint(m.VoxelSize)
+		if m.VoxelShape != nil {
+			size = fmt.Sprintf("%.6g", m.VoxelSides())
+		}
+		voxel = size + " " + cmp.Or(m.Unit, "m")
 		if m.Unit == artifact.CloudUnit {
-			voxel = fmt.Sprint(m.VoxelSize, ", in each cloud's own unit")
+			voxel = size + ", in each cloud's own unit"
 		}
 	}
 	if m.FromMinimum {
@@ -137,6 +141,8 @@ func (m modelInfo) write(w io.Writer) {
 	fmt.Fprintf(w, "bounds\t%s\nvoxel\t%s\norigin\t%s\nfeatures\t%s\n", bounds, voxel, origin, printable(cmp.Or(strings.Join(m.Features, ","), unset)))
 	if m.Range != nil {
 		fmt.Fprintf(w, "range\t%v to %v\n", m.Range[:3], m.Range[3:])
+	} else if m.Corner != nil {
+		fmt.Fprintf(w, "corner\t%v\n", m.Corner)
 	}
 	for i, c := range m.Classes {
 		fmt.Fprintf(w, "class %d\t%s, read from %v, written as %d\n", i, printable(c.Name), c.ReadFrom, c.WriteAs)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/conformance"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -40,9 +39,9 @@ type verifiedCase struct {
 func verifyCommand() *cobra.Command {
 	var f verifyFlags
 	cmd := &cobra.Command{
-		Use:     "verify SET",
-		Short:   "Replay a set of models whose outputs are known",
-		Example: "  latticebench verify testdata/conformance --backend 'ref|cpu' --case subm",
+		Use:     "verify MODEL|SET",
+		Short:   "Replay an exported model's example, or a set of models whose outputs are known",
+		Example: "  latticebench verify my-model\n  latticebench verify testdata/conformance --backend 'ref|cpu' --case subm",
 		Args:    cobra.ExactArgs(1),
 		RunE:    f.run,
 	}
@@ -64,13 +63,13 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if precisions[f.precision] == tensor.Int8 {
-		return errors.New("--precision int8: a conformance case has no calibration; choose from f32, f16, bf16")
+		return errors.New("--precision int8: a replay has no calibration; choose from f32, f16, bf16")
 	}
-	cases, err := conformance.ReadSet(args[0])
+	cases, err := conformance.Open(args[0])
 	if err != nil {
 		return failed(err)
 	}
-	if cases = slices.DeleteFunc(cases, func(c conformance.Case) bool { return !pattern.MatchString(c.Name) }); len(cases) == 0 {
+	if cases = slices.DeleteFunc(cases, func(c conformance.Replay) bool { return !pattern.MatchString(c.Label()) }); len(cases) == 0 {
 		return fmt.Errorf("--case %s matches no case of %s", f.cases, args[0])
 	}
 	var report verifyReport
@@ -112,17 +111,17 @@ func (f *verifyFlags) backends(cmd *cobra.Command) (names []string, err error) {
 	return names, nil
 }
 
-func (f *verifyFlags) replay(cmd *cobra.Command, d *tensor.Device, cases []conformance.Case, report *verifyReport) error {
-	var opts []graph.Option
+func (f *verifyFlags) replay(cmd *cobra.Command, d *tensor.Device, cases []conformance.Replay, report *verifyReport) error {
+	var precision tensor.DType
 	if cmd.Flags().Changed("precision") {
-		opts = append(opts, graph.WithPrecision(precisions[f.precision]))
+		precision = precisions[f.precision]
 	}
 	for _, c := range cases {
-		worst, err := c.Verify(cmd.Context(), d, opts...)
+		worst, err := c.Verify(cmd.Context(), d, precision)
 		if err := cmd.Context().Err(); err != nil {
 			return failed(err)
 		}
-		result := verifiedCase{Name: c.Name, Backend: d.Name(), OK: err == nil}
+		result := verifiedCase{Name: c.Label(), Backend: d.Name(), OK: err == nil}
 		if !math.IsInf(worst, 0) {
 			result.MaxError = &worst
 		}

@@ -28,6 +28,7 @@ const (
 	Log
 	Abs
 	Reciprocal
+	ELU
 	Clamp // x, kept from Alpha to Threshold
 	Above // 1 where x > Alpha, and otherwise 0
 )
@@ -35,7 +36,7 @@ const (
 // Func is a function with its parameters. The zero value is the identity.
 type Func struct {
 	Kind      Kind
-	Alpha     float64 // the slope of LeakyReLU, the β of Softplus, the least value of Clamp, or the bound of Above
+	Alpha     float64 // the slope of LeakyReLU, the α of ELU, the β of Softplus, the least value of Clamp, or the bound of Above
 	Threshold float64 // of Softplus, or the greatest value of Clamp
 }
 
@@ -114,6 +115,10 @@ func (f Func) At(x float64) float64 {
 		return math.Abs(x)
 	case Reciprocal:
 		return 1 / x
+	case ELU:
+		if x < 0 {
+			return f.Alpha * math.Expm1(x)
+		}
 	case Clamp:
 		if x < f.Alpha {
 			return f.Alpha
@@ -177,6 +182,10 @@ func (f Func) Slope(x float64) float64 {
 		return oneIf(x > 0) - oneIf(x < 0)
 	case Reciprocal:
 		return -1 / (x * x)
+	case ELU:
+		if x <= 0 {
+			return f.Alpha * math.Exp(x)
+		}
 	case Clamp:
 		return oneIf(f.Alpha <= x && x <= f.Threshold)
 	}

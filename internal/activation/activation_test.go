@@ -23,6 +23,7 @@ func TestValuesAndSlopesAtTheEdges(t *testing.T) {
 		{Kind: Abs}:                            {"[+Inf 1 0 0 1 +Inf NaN]", "[-1 -1 0 0 1 1 0]"},
 		{Kind: Reciprocal}:                     {"[-0 -1 -Inf +Inf 1 0 NaN]", "[-0 -1 -Inf -Inf -1 -0 NaN]"},
 		{Kind: Clamp, Alpha: -1, Threshold: 0}: {"[-1 -1 -0 0 0 0 NaN]", "[0 1 1 1 0 0 0]"},
+		{Kind: ELU, Alpha: 2}:                  {"[-2 -1.2642411176571153 -0 0 1 +Inf NaN]", "[0 0.7357588823428847 2 2 1 1 1]"},
 		{Kind: Above}:                          {"[0 0 0 0 1 1 0]", "[0 0 0 0 0 0 0]"},
 	} {
 		assert.Equal(t, want, [2]string{table(f.At), table(f.Slope)}, f.String())

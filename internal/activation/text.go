@@ -25,6 +25,7 @@ var kindWords = words.List[Kind]{What: "activation", Words: []string{
 	Log:         "log",
 	Abs:         "abs",
 	Reciprocal:  "reciprocal",
+	ELU:         "elu",
 	Clamp:       "clamp",
 	Above:       "above",
 }}

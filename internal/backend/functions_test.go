@@ -25,6 +25,7 @@ var (
 		{Kind: activation.Log},
 		{Kind: activation.Abs},
 		{Kind: activation.Reciprocal},
+		{Kind: activation.ELU, Alpha: 1.5},
 		{Kind: activation.Clamp, Alpha: -0.1, Threshold: 0.1},
 		{Kind: activation.Clamp, Alpha: 0, Threshold: inf},
 		{Kind: activation.Clamp, Alpha: -inf, Threshold: 2.5},

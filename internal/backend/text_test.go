@@ -42,7 +42,7 @@ func TestTextForms(t *testing.T) {
 	requireWords(t, backend.Add, "add, sub, mul, min, max, div")
 	requireWords(t, backend.LayerNorm, "layer, rms, softmax")
 	requireWords(t, activation.Identity, "identity, relu, leaky_relu, sigmoid, silu, tanh, gelu, gelu_tanh, gelu_fast, "+
-		"softplus, exp, round, inverse_sqrt, sqrt, log, abs, reciprocal, clamp, above")
+		"softplus, exp, round, inverse_sqrt, sqrt, log, abs, reciprocal, elu, clamp, above")
 
 	assert.JSONEq(t, `{"size":[1,1,1],"stride":[1,1,1],"padding":[0,0,0],"dilation":[1,1,1]}`,
 		string(kit.Must(json.Marshal(backend.Point()))))

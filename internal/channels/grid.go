@@ -29,7 +29,8 @@ type Grid struct {
 	Scale [3]float64
 	// Origin is where the features x, y and z are measured from, and Corner leads from there to cell (0,0,0).
 	Origin, Corner [3]float64
-	Voxel          float64
+	// Voxel has the sides of a cell.
+	Voxel [3]float64
 	// Exact works in float64. Otherwise a point within FloatReach is divided in float32, as PyTorch does it.
 	Exact bool
 }
@@ -54,14 +55,14 @@ func (g *Grid) fromOrigin(axis int, v float64) float64 {
 // to 1. It goes no further than WorldReach.
 func (g *Grid) locate(axis int, length float64) (cell int64, within float64) {
 	if !g.Exact {
-		u := float64((float32(length) - float32(g.Corner[axis])) / float32(g.Voxel))
+		u := float64((float32(length) - float32(g.Corner[axis])) / float32(g.Voxel[axis]))
 		if math.Abs(u) < FloatReach {
 			floor := math.Floor(u)
 			return int64(floor), u - floor
 		}
 	}
 	const unit = 1 << fractionBits
-	u := (length - g.Corner[axis]) / g.Voxel
+	u := (length - g.Corner[axis]) / g.Voxel[axis]
 	if !(math.Abs(u) < WorldReach) {
 		return int64(math.Copysign(WorldReach, u)), 0
 	}
@@ -84,9 +85,10 @@ func (g *Grid) place(cells []Cell, points [][3]float64) {
 
 // placeNear is locate in float32. It gives up at a point that is beyond FloatReach, or not finite.
 func (g *Grid) placeNear(cells []Cell, points [][3]float64) bool {
-	voxel, cells := float32(g.Voxel), cells[:len(points)]
+	cells = cells[:len(points)]
 	for axis := range 3 {
-		scale, origin, corner := g.Scale[axis], g.Origin[axis], float32(g.Corner[axis])
+		scale, origin := g.Scale[axis], g.Origin[axis]
+		corner, voxel := float32(g.Corner[axis]), float32(g.Voxel[axis])
 		for i := range points {
 			u := (float32(float64(points[i][axis]*scale)-origin) - corner) / voxel
 			if !(u > -FloatReach && u < FloatReach) {
@@ -110,7 +112,7 @@ func (g *Grid) CellOf(axis int, v float64) int64 {
 
 // Coordinate returns the cloud's coordinate at which a cell starts.
 func (g *Grid) Coordinate(axis int, cell int64) float64 {
-	return (float64(cell)*g.Voxel + g.Corner[axis] + g.Origin[axis]) / g.Scale[axis]
+	return (float64(cell)*g.Voxel[axis] + g.Corner[axis] + g.Origin[axis]) / g.Scale[axis]
 }
 
 // Finite reports whether p can be placed.

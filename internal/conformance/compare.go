@@ -89,12 +89,21 @@ func (c Case) compareOutput(name string, output graph.Value, expected map[string
 	if err != nil {
 		return math.Inf(1), err
 	}
-	wantRows, errWant := download(want)
-	gotRows, errGot := download(got)
-	if err := cmp.Or(errWant, errGot, sameCells(wantRows, gotRows)); err != nil {
+	wantRows, gotRows, err := downloadAlike(want, got)
+	if err != nil {
 		return math.Inf(1), err
 	}
-	return c.compareValues(wantRows, gotRows)
+	return compareValues(wantRows, gotRows, *c.ATol, *c.RTol)
+}
+
+// downloadAlike fails unless two values have the same shape and the same cells.
+func downloadAlike(want, got *op.Value) (wantRows, gotRows rows, _ error) {
+	wantRows, errWant := download(want)
+	gotRows, errGot := download(got)
+	if err := cmp.Or(errWant, errGot); err != nil {
+		return wantRows, gotRows, err
+	}
+	return wantRows, gotRows, sameCells(wantRows, gotRows)
 }
 
 func sameCells(want, got rows) error {
@@ -109,7 +118,7 @@ func sameCells(want, got rows) error {
 	return nil
 }
 
-func (c Case) compareValues(want, got rows) (worst float64, err error) {
+func compareValues(want, got rows, atol, rtol float64) (worst float64, err error) {
 	first, beyond := -1, 0
 	for i, w := range want.values {
 		g := got.values[i]
@@ -120,7 +129,7 @@ func (c Case) compareValues(want, got rows) (worst float64, err error) {
 		if math.IsNaN(gap) {
 			gap = math.Inf(1)
 		}
-		if worst = max(worst, gap); math.IsInf(gap, 1) || gap > *c.ATol+*c.RTol*math.Abs(w) {
+		if worst = max(worst, gap); math.IsInf(gap, 1) || gap > atol+rtol*math.Abs(w) {
 			if beyond++; first < 0 {
 				first = i
 			}

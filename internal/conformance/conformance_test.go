@@ -18,7 +18,7 @@ import (
 
 func replay(t *testing.T, d *tensor.Device, set string) {
 	for _, c := range kit.Must(conformance.ReadSet(set)) {
-		assert.NoError(t, kit.Err(c.Verify(t.Context(), d)), c.Name)
+		assert.NoError(t, kit.Err(c.Verify(t.Context(), d, 0)), c.Name)
 	}
 }
 
@@ -65,10 +65,10 @@ func TestACaseFailsIfAnythingInItIsChanged(t *testing.T) {
 		{"active row count is -1", "inputs", func(e entries) { hostmem.As[int32](e["x_active"].Data)[0] = -1 }},
 		{"both hold cell", "inputs", func(e entries) { clear(e["x_coords"].Data) }},
 	} {
-		require.ErrorContains(t, kit.Err(changed(t, "subm_k3_c3_5", c.file, c.edit).Verify(t.Context(), kit.CPU())), c.says)
+		require.ErrorContains(t, kit.Err(changed(t, "subm_k3_c3_5", c.file, c.edit).Verify(t.Context(), kit.CPU(), 0)), c.says)
 	}
 	beyond := changed(t, "global_sum_avg_empty_batches", "inputs", func(e entries) { hostmem.As[int32](e["x_coords"].Data)[0] = 4 })
-	assert.ErrorContains(t, kit.Err(beyond.Verify(t.Context(), kit.CPU())), "batch size is fixed at 4")
+	assert.ErrorContains(t, kit.Err(beyond.Verify(t.Context(), kit.CPU(), 0)), "batch size is fixed at 4")
 }
 
 func TestTheOrderOfRowsIsNotCompared(t *testing.T) {
@@ -77,7 +77,7 @@ func TestTheOrderOfRowsIsNotCompared(t *testing.T) {
 		slices.Reverse(hostmem.As[[4]int32](e["output.coords"].Data))
 		slices.Reverse(hostmem.As[[5]float32](e["output.features"].Data))
 	})
-	assert.Less(t, kit.Must(c.Verify(t.Context(), kit.CPU())), 1e-5)
+	assert.Less(t, kit.Must(c.Verify(t.Context(), kit.CPU(), 0)), 1e-5)
 }
 
 func TestBadManifests(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 
 	"github.com/golattice/go-lattice/artifact"
@@ -15,9 +16,32 @@ import (
 	"github.com/golattice/go-lattice/tensor"
 )
 
-// Verify runs the case on d. It returns the greatest absolute error, which is infinite if
-// the outputs could not be compared, and an error if the case fails.
-func (c Case) Verify(ctx context.Context, d *tensor.Device, opts ...graph.Option) (float64, error) {
+// Replay is a model with inputs whose outputs are known.
+type Replay interface {
+	Label() string
+	// Verify runs it on d, in a precision or with 0 in its own. It returns the greatest error, which is
+	// infinite if the outputs could not be compared, and an error if that is too much.
+	Verify(ctx context.Context, d *tensor.Device, precision tensor.DType) (float64, error)
+}
+
+// Open lists the cases of a set, or else the example of a model.
+func Open(dir string) (replays []Replay, _ error) {
+	if _, err := os.Stat(filepath.Join(dir, manifestFile)); err != nil && artifact.Exists(dir) {
+		example, err := ReadExample(dir)
+		return []Replay{example}, err
+	}
+	cases, err := ReadSet(dir)
+	for _, c := range cases {
+		replays = append(replays, c)
+	}
+	return replays, err
+}
+
+// Label implements [Replay].
+func (c Case) Label() string { return c.Name }
+
+// Verify implements [Replay]. The error that it returns is absolute.
+func (c Case) Verify(ctx context.Context, d *tensor.Device, precision tensor.DType) (float64, error) {
 	a, err := artifact.Load(d, c.Dir)
 	if err != nil {
 		return math.Inf(1), err
@@ -27,16 +51,27 @@ func (c Case) Verify(ctx context.Context, d *tensor.Device, opts ...graph.Option
 	if err != nil {
 		return math.Inf(1), err
 	}
-	plan, err := a.Graph.Compile(opts...)
-	if err != nil {
-		return math.Inf(1), err
-	}
-	outputs, err := plan.RunAll(ctx, inputs...)
+	outputs, err := run(ctx, a.Graph, inputs, withPrecision(precision))
 	defer free(outputs)
 	if err != nil {
 		return math.Inf(1), err
 	}
 	return c.compare(a.Graph.Outputs(), outputs)
+}
+
+func withPrecision(precision tensor.DType) []graph.Option {
+	if precision == 0 {
+		return nil
+	}
+	return []graph.Option{graph.WithPrecision(precision)}
+}
+
+func run(ctx context.Context, g *graph.Graph, inputs []graph.Value, options []graph.Option) ([]graph.Value, error) {
+	plan, err := g.Compile(options...)
+	if err != nil {
+		return nil, err
+	}
+	return plan.RunAll(ctx, inputs...)
 }
 
 func free(values []graph.Value) {

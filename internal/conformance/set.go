@@ -1,4 +1,4 @@
-// Package conformance replays sets of models with known outputs.
+// Package conformance replays models with known outputs: the cases of a set, and the example of an exported model.
 //
 // A set is a folder with manifest.json, and a folder for each case that holds a model,
 // inputs.safetensors and expected.safetensors.
@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 )
+
+const manifestFile = "manifest.json"
 
 // Case is an entry of a manifest.
 type Case struct {
@@ -30,10 +32,10 @@ type Case struct {
 
 // ReadSet lists the cases of the set in a folder.
 func ReadSet(dir string) ([]Case, error) {
-	path := filepath.Join(dir, "manifest.json")
+	path := filepath.Join(dir, manifestFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: a set is a folder with manifest.json and a folder for each case", err)
+		return nil, fmt.Errorf("%w: give a model's folder, or a set, which is a folder with manifest.json and a folder for each case", err)
 	}
 	if err != nil {
 		return nil, err

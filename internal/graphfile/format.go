@@ -17,8 +17,14 @@ import (
 	_ "github.com/golattice/go-lattice/internal/op/voxel"
 )
 
-// Version is that of the format.
-const Version = 1
+const (
+	// Version is that of the format.
+	Version = 1
+	// Name is that of the file in a model's folder.
+	Name = "graph.json"
+	// ExampleName is that of the file beside it that has an input, and what the graph's values should be for that.
+	ExampleName = "example.safetensors"
+)
 
 // document is the whole file. Its entries are decoded one by one, so that an error can name its line.
 type document struct {

@@ -69,6 +69,16 @@ func Parse(text []byte) (*File, error) {
 	return f, nil
 }
 
+// Exposing returns the graph with some of its values for outputs, under their own names.
+func (f *File) Exposing(values []string) *File {
+	exposed := *f
+	exposed.outputs = nil
+	for _, name := range values {
+		exposed.outputs = append(exposed.outputs, entry[output]{item: output{Name: name, Value: name}})
+	}
+	return &exposed
+}
+
 // checkVersion goes first, since a newer file may have keys that this release lacks.
 func (f *File) checkVersion(text []byte) error {
 	var header struct{ Version int }

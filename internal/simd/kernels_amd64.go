@@ -310,6 +310,9 @@ func activateAbs(values []float32, alpha float32, threshold float32)
 func activateReciprocal(values []float32, alpha float32, threshold float32)
 
 //go:noescape
+func activateELU(values []float32, alpha float32, threshold float32)
+
+//go:noescape
 func activateClamp(values []float32, alpha float32, threshold float32)
 
 //go:noescape

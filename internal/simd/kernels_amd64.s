@@ -17330,6 +17330,75 @@ more:
 	VZEROUPPER
 	RET
 
+// func activateELU(values []float32, alpha float32, threshold float32)
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·activateELU(SB), NOSPLIT, $0-32
+	MOVSS        alpha+24(FP), X0
+	MOVSS        threshold+28(FP), X1
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS X1, Y1
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_base+0(FP), CX
+	MOVQ         values_len+8(FP), DX
+	XORQ         BX, BX
+	JMP          more
+
+loop:
+	VMOVUPS      (CX)(BX*4), Y1
+	VBROADCASTSS f32_00000000<>+0(SB), Y2
+	VCMPPS       $0x01, Y2, Y1, Y2
+	VBROADCASTSS f32_41a00000<>+0(SB), Y3
+	VBROADCASTSS f32_c1a00000<>+0(SB), Y4
+	VMAXPS       Y1, Y4, Y4
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS f32_3fb8aa3b<>+0(SB), Y4
+	VMULPS       Y4, Y3, Y4
+	VROUNDPS     $0x00, Y4, Y4
+	VBROADCASTSS f32_395e8083<>+0(SB), Y5
+	VBROADCASTSS f32_bf318000<>+0(SB), Y6
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y4, Y6, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y4, Y5, Y3
+	VCVTPS2DQ    Y4, Y4
+	VBROADCASTSS f32_39500d01<>+0(SB), Y5
+	VBROADCASTSS f32_3ab60b61<>+0(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS f32_3c088889<>+0(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS f32_3d2aaaab<>+0(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS f32_3e2aaaab<>+0(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS f32_3f000000<>+0(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS f32_3f800000<>+0(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VMULPS       Y5, Y3, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VBROADCASTSS f32_3f800000<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS f32_3f800000<>+0(SB), Y5
+	VSUBPS       Y5, Y4, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMULPS       Y5, Y0, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVUPS      Y1, (AX)(BX*4)
+	ADDQ         $0x08, BX
+
+more:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
 // func activateClamp(values []float32, alpha float32, threshold float32)
 // Requires: AVX, AVX2, SSE
 TEXT ·activateClamp(SB), NOSPLIT, $0-32

@@ -60,6 +60,7 @@ func avx2() *Kernels {
 			activation.Log:         activateLog,
 			activation.Abs:         activateAbs,
 			activation.Reciprocal:  activateReciprocal,
+			activation.ELU:         activateELU,
 			activation.Clamp:       activateClamp,
 			activation.Above:       activateAbove,
 		},

@@ -18,6 +18,7 @@ package tensorfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -35,6 +36,8 @@ type File struct {
 	// Tensors is sorted by name for safetensors, and in the order of the pickle
 	// for PyTorch.
 	Tensors []Tensor
+	// Metadata is that of safetensors, if it has any.
+	Metadata json.RawMessage
 
 	byName map[string]Tensor
 	file   *os.File
@@ -84,12 +87,12 @@ func (f *File) Close() error {
 }
 
 // A lister names the format of a file and lists its tensors.
-type lister func(src source, head []byte) (string, []Tensor, error)
+type lister func(src source, head []byte) (File, error)
 
 // listerFor returns a lister that chooses the format from the content. The
 // path decides only which reader explains a file that none recognizes.
 func listerFor(path string) lister {
-	return func(src source, head []byte) (string, []Tensor, error) {
+	return func(src source, head []byte) (File, error) {
 		switch {
 		case isSafetensors(head):
 			return listSafetensors(src, head)
@@ -100,7 +103,7 @@ func listerFor(path string) lister {
 		case len(head) > 8 && head[8] == '{', strings.EqualFold(filepath.Ext(path), ".safetensors"):
 			return listSafetensors(src, head)
 		}
-		return "", nil, unsupported("it is neither safetensors nor a checkpoint from torch.save")
+		return File{}, unsupported("it is neither safetensors nor a checkpoint from torch.save")
 	}
 }
 
@@ -138,16 +141,16 @@ func index(path string, src source, list lister) (*File, error) {
 	case bytes.HasPrefix(head, []byte("version https://git-lfs")):
 		return nil, corrupt("it is a Git LFS pointer; fetch the real file with git lfs pull")
 	}
-	format, tensors, err := list(src, head)
+	f, err := list(src, head)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Format: format, Tensors: tensors, byName: make(map[string]Tensor, len(tensors))}
-	for i := range tensors {
-		tensors[i].path = path
-		f.byName[tensors[i].Name] = tensors[i]
+	f.byName = make(map[string]Tensor, len(f.Tensors))
+	for i := range f.Tensors {
+		f.Tensors[i].path = path
+		f.byName[f.Tensors[i].Name] = f.Tensors[i]
 	}
-	return f, nil
+	return &f, nil
 }
 
 // source is the content of a file.

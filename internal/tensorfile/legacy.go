@@ -25,7 +25,7 @@ func isLegacy(head []byte) bool {
 
 // listLegacy reads what torch.save wrote before version 1.6: five pickles, then
 // the storages, which are little-endian whatever machine wrote them.
-func listLegacy(src source, _ []byte) (string, []Tensor, error) {
+func listLegacy(src source, _ []byte) (File, error) {
 	const (
 		magic = iota
 		version
@@ -38,15 +38,15 @@ func listLegacy(src source, _ []byte) (string, []Tensor, error) {
 	for i := range parts {
 		var err error
 		if parts[i], err = u.load(); err != nil {
-			return "", nil, err
+			return File{}, err
 		}
 		if i == version && parts[i] != legacyVersion {
-			return "", nil, unsupported("its version of torch.save's old format is not %d", legacyVersion)
+			return File{}, unsupported("its version of torch.save's old format is not %d", legacyVersion)
 		}
 	}
 	storages, err := legacyStorages(src, u.pos, itemsOf(parts[keys]), u.references)
 	if err != nil {
-		return "", nil, err
+		return File{}, err
 	}
 	c := checkpoint{root: parts[root], storage: func(key string) (blob, error) {
 		b, ok := storages[key]
@@ -56,7 +56,7 @@ func listLegacy(src source, _ []byte) (string, []Tensor, error) {
 		return b, nil
 	}}
 	tensors, err := c.tensors(src.size)
-	return "pytorch", tensors, err
+	return File{Format: "pytorch", Tensors: tensors}, err
 }
 
 // legacyStorages finds the storages, which follow each other from an offset in

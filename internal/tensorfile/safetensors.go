@@ -45,31 +45,32 @@ func isSafetensors(head []byte) bool {
 	return len(text) > 0 && (text[0] == '"' || text[0] == '}')
 }
 
-func listSafetensors(src source, head []byte) (string, []Tensor, error) {
+func listSafetensors(src source, head []byte) (File, error) {
 	if isTorchZip(head) || isLegacy(head) {
-		return "", nil, unsupported("it is a checkpoint from torch.save, not safetensors")
+		return File{}, unsupported("it is a checkpoint from torch.save, not safetensors")
 	}
 	if len(head) < 8 {
-		return "", nil, corrupt("truncated: %d bytes are too few for safetensors", len(head))
+		return File{}, corrupt("truncated: %d bytes are too few for safetensors", len(head))
 	}
 	n := binary.LittleEndian.Uint64(head)
 	if n > uint64(src.size-8) {
-		return "", nil, corrupt("the header length is %d, but the file has %d bytes: it is truncated, or not safetensors", n, src.size)
+		return File{}, corrupt("the header length is %d, but the file has %d bytes: it is truncated, or not safetensors", n, src.size)
 	}
 	if n > maxHeader {
-		return "", nil, corrupt("the header length is %d, and the limit of safetensors is %d", n, maxHeader)
+		return File{}, corrupt("the header length is %d, and the limit of safetensors is %d", n, maxHeader)
 	}
 	header, err := src.read(8, int(n))
 	if err != nil {
-		return "", nil, err
+		return File{}, err
 	}
-	entries, err := parseHeader(header)
+	var metadata json.RawMessage
+	entries, err := parseHeader(header, &metadata)
 	if err != nil {
-		return "", nil, err
+		return File{}, err
 	}
 	start := 8 + int64(n)
 	if err := checkLayout(entries, src.size-start); err != nil {
-		return "", nil, err
+		return File{}, err
 	}
 	tensors := make([]Tensor, len(entries))
 	for i, e := range entries {
@@ -79,12 +80,12 @@ func listSafetensors(src source, head []byte) (string, []Tensor, error) {
 		}}
 	}
 	slices.SortFunc(tensors, func(a, b Tensor) int { return cmp.Compare(a.Name, b.Name) })
-	return "safetensors", tensors, nil
+	return File{Format: "safetensors", Tensors: tensors, Metadata: metadata}, nil
 }
 
 // parseHeader goes key by key, because decoding into a map would hide a name
 // that occurs twice.
-func parseHeader(header []byte) ([]headerEntry, error) {
+func parseHeader(header []byte, metadata *json.RawMessage) ([]headerEntry, error) {
 	if !utf8.Valid(header) {
 		return nil, corrupt("the JSON header is not UTF-8")
 	}
@@ -105,7 +106,7 @@ func parseHeader(header []byte) ([]headerEntry, error) {
 		}
 		seen[name] = true
 		if name == metadataKey {
-			if err := dec.Decode(new(json.RawMessage)); err != nil {
+			if err := dec.Decode(metadata); err != nil {
 				return nil, badJSON(err)
 			}
 			continue

@@ -37,10 +37,10 @@ type archive struct {
 	members map[string]*zip.File
 }
 
-func listZip(src source, _ []byte) (string, []Tensor, error) {
+func listZip(src source, _ []byte) (File, error) {
 	a, err := openArchive(src)
 	if err != nil {
-		return "", nil, err
+		return File{}, err
 	}
 	c := checkpoint{storage: func(key string) (blob, error) {
 		return a.blob("data/"+key, inflationLimit(src.size))
@@ -48,23 +48,23 @@ func listZip(src source, _ []byte) (string, []Tensor, error) {
 	if a.has("byteorder") {
 		order, err := a.read("byteorder", 64)
 		if err != nil {
-			return "", nil, err
+			return File{}, err
 		}
 		if c.bigEndian = string(order) == "big"; !c.bigEndian && string(order) != "little" {
-			return "", nil, corrupt("the byte order %s is unknown", quote(string(order)))
+			return File{}, corrupt("the byte order %s is unknown", quote(string(order)))
 		}
 	}
 	// A byte of pickle can become a hundred in memory, so it may inflate less
 	// than a storage.
 	pickle, err := a.read("data.pkl", 256<<10+16*src.size)
 	if err != nil {
-		return "", nil, err
+		return File{}, err
 	}
 	if c.root, err = newUnpickler(bytes.NewReader(pickle), int64(len(pickle))).load(); err != nil {
-		return "", nil, err
+		return File{}, err
 	}
 	tensors, err := c.tensors(src.size)
-	return "pytorch", tensors, err
+	return File{Format: "pytorch", Tensors: tensors}, err
 }
 
 func openArchive(src source) (*archive, error) {

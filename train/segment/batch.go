@@ -77,7 +77,7 @@ func (b *batch) addCrop(s *source, centre int, crop int32, o *Options, r *rand.R
 	middle := s.point(centre)
 	middle[2] = max(s.floor, middle[2]-deepest*voxel)
 	reach := o.Crop * (1 + a.Scale)
-	grid := channels.Grid{Scale: [3]float64{1, 1, 1}, Voxel: voxel}
+	grid := channels.Grid{Scale: [3]float64{1, 1, 1}, Voxel: o.Metadata.VoxelSides()}
 	grid.Origin = [3]float64{-reach - 64*voxel*r.Float64(), -reach - 64*voxel*r.Float64(), -o.heightShift() * voxel * r.Float64()}
 	b.width = 3 + len(o.Metadata.Features)
 	for i, p := range s.around(middle, o.Crop) {

@@ -38,7 +38,7 @@ func (o *Options) newSource(c *cloud.Cloud) (s source, err error) {
 	}
 	units, err := c.Units()
 	unit, _ := o.Metadata.Length()
-	s.world = channels.Grid{Scale: channels.Scale(units, unit), Voxel: o.Metadata.VoxelSize, Exact: true}
+	s.world = channels.Grid{Scale: channels.Scale(units, unit), Voxel: o.Metadata.VoxelSides(), Exact: true}
 	s.noise = channels.NoiseOf(c, codes.Vocabulary(o.Metadata.Classes))
 	return s, err
 }

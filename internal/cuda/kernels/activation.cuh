@@ -20,6 +20,7 @@ enum Activation : u8 {
   kLog,
   kAbs,
   kReciprocal,
+  kELU,
   kClamp,
   kAbove
 };
@@ -50,6 +51,8 @@ INLINE Real activate(Real x, int kind, Real alpha, Real threshold) {
       return fabs(x);
     case kReciprocal:
       return 1 / x;
+    case kELU:
+      return x < 0 ? alpha * expm1(x) : x;
     case kClamp:  // not fmin and fmax, which drop NaN
       if (x < alpha) return alpha;
       return x > threshold ? threshold : x;
@@ -98,6 +101,8 @@ INLINE Real slope_of(Real x, int kind, Real alpha, Real threshold) {
       return x > 0 ? 1 : 0;
     case kReciprocal:  // x² would overflow first
       return -(1 / x) * (1 / x);
+    case kELU:
+      return x <= 0 ? alpha * exp(x) : 1;
     case kClamp:
       return alpha <= x && x <= threshold ? 1 : 0;
     case kTanh:

@@ -2,7 +2,7 @@ package ptx
 
 import "math"
 
-// The instructions here are those that CUDA's maths library builds exp, tanh, erfc
+// The instructions here are those that CUDA's maths library builds exp, expm1, tanh, erfc
 // and log1p from. An approximate one gives the nearest value, which a card may miss
 // by a step or two.
 
@@ -20,9 +20,13 @@ func approximate32(d *decoder, f func(float64) float64) {
 
 func decodeEx2(d *decoder) {
 	d.choice("approx")
-	d.choice("ftz")
+	flushes := d.flag("ftz")
 	d.typ(f32)
-	approximate32(d, math.Exp2)
+	if flushes {
+		approximate32(d, math.Exp2)
+		return
+	}
+	d.lanewise(func(a, _, _ uint64) uint64 { return roundF32(math.Exp2(toF32(a))) }, f32, f32)
 }
 
 // approximateRcp works, in f64, on the upper halves only.

@@ -88,6 +88,7 @@ var valueCases = []struct {
 	{"rcp.approx.ftz.f32 %f0, 0f00000001;", 0x7f800000},
 	{"ex2.approx.ftz.f32 %f0, 3.0;", 0x41000000},
 	{"ex2.approx.ftz.f32 %f0, -130.0;", 0},
+	{"ex2.approx.f32 %f0, -130.0;", 0x00080000},
 	{"add.rz.f32 %f0, -1.0, 0f00000001;", 0xbf7fffff},
 	{"fma.rm.f32 %f0, 0f00000001, -1.0, 1.0;", 0x3f7fffff},
 	{"fma.rm.f32 %f0, 0f00000001, -1.0, -1.0;", 0xbf800001},

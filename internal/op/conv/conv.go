@@ -63,7 +63,7 @@ func ApplyLinear(x, weight, bias *op.Value) (*op.Value, error) {
 func (c Conv) String() string {
 	s := string(c.Kind)
 	if c.Kind != Linear {
-		s += fmt.Sprintf(" conv, %v", c.Geometry)
+		s += fmt.Sprintf(" conv, %v%s", c.Geometry, c.boundsText())
 	}
 	if c.Image != [2]int{} {
 		s = "image " + s

@@ -36,7 +36,7 @@ func (p Pool) String() string {
 	if p.Trilinear {
 		name = "trilinear"
 	}
-	return fmt.Sprintf("%s %s pool, %v", p.Kind, name, p.Geometry)
+	return fmt.Sprintf("%s %s pool, %v%s", p.Kind, name, p.Geometry, p.boundsText())
 }
 
 func (p Pool) relation() Relation {

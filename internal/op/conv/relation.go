@@ -6,6 +6,8 @@
 package conv
 
 import (
+	"cmp"
+	"errors"
 	"math"
 
 	"github.com/golattice/go-lattice/internal/backend"
@@ -31,6 +33,10 @@ type Relation struct {
 	Geometry backend.Geometry `json:"kernel"`
 	// Clip bounds the cells that are made as torch-lattice does.
 	Clip bool `json:"clip"`
+	// Limit, unless it is zero, bounds them to those from 0 up to this, as spconv's spatial shape does.
+	Limit [3]int `json:"limit"`
+	// Trim leaves out those whose kernel ends beyond the greatest input cell and the padding, as TorchSparse 2.1 does.
+	Trim bool `json:"trim"`
 	// Image, unless it is zero, is the height and width of the images whose pixels are produced.
 	Image [2]int `json:"-"`
 
@@ -41,6 +47,9 @@ func (r Relation) upwards() bool { return r.Kind == Transposed || r.Kind == Gene
 
 // cells returns the output's cells, and builds the map. target may be nil.
 func (r Relation) cells(in, target *op.Support) (*op.Support, error) {
+	if err := r.checkBounds(target); err != nil {
+		return nil, err
+	}
 	out, err := r.chooseCells(in, target)
 	if err != nil {
 		return nil, err
@@ -61,7 +70,7 @@ func (r Relation) chooseCells(in, target *op.Support) (*op.Support, error) {
 		return in, checkSubmanifold(r.Geometry, target)
 	case target != nil:
 		return target, r.checkTarget(in, target)
-	case r.Geometry == backend.Point() && !r.pool:
+	case r.Geometry == backend.Point() && !r.pool && !r.limited():
 		return in, nil
 	case r.Kind == Transposed:
 		return source(in, r.Geometry)
@@ -128,7 +137,7 @@ func (r Relation) generate(in *op.Support) (out *op.Support, err error) {
 		return nil, err
 	}
 	if layout.Ranged {
-		layout.Range = r.SizeAfter(layout.Range)
+		layout.Range = cmp.Or(r.Limit, r.SizeAfter(layout.Range))
 	}
 	if err := layout.Check(); err != nil {
 		return nil, err
@@ -144,40 +153,17 @@ func (r Relation) generate(in *op.Support) (out *op.Support, err error) {
 	return out, nil
 }
 
-func (r Relation) reached(in *op.Support, layout op.Layout) (_ *op.Support, err error) {
+func (r Relation) reached(in *op.Support, layout op.Layout) (*op.Support, error) {
 	reach := backend.Unclipped(r.Geometry)
 	reach.Transposed = r.upwards()
-	if r.Clips() {
-		reach.Lo = [3]int32{}
-		if reach.Hi, err = r.upperBound(in, reach.Hi); err != nil {
-			return nil, err
-		}
+	if err := r.bound(&reach, in); err != nil {
+		return nil, err
 	}
 	return in.Reached(reach, layout)
 }
 
 func (r Relation) undilatedConv() bool {
 	return r.Kind == Strided && !r.pool && r.Geometry.Dilation == backend.Point().Dilation
-}
-
-// upperBound follows torch-lattice: without a declared range, only an undilated
-// convolution has a bound, which it takes from the greatest input.
-func (r Relation) upperBound(in *op.Support, hi [3]int32) ([3]int32, error) {
-	size := in.Layout().Range
-	if !in.Layout().Ranged {
-		if !r.undilatedConv() {
-			return hi, nil
-		}
-		b, err := in.Bounds()
-		if err != nil {
-			return hi, err
-		}
-		size = [3]int{int(b.Hi[1]) + 1, int(b.Hi[2]) + 1, int(b.Hi[3]) + 1}
-	}
-	for axis, n := range r.SizeAfter(size) {
-		hi[axis] = int32(min(n-1, math.MaxInt32))
-	}
-	return hi, nil
 }
 
 // source returns the cells that a strided convolution with geometry g turned into s.
@@ -244,11 +230,11 @@ func (r Relation) mapBack(s *op.Scratch, in, out *op.Support) backend.Map {
 	return r.mapBetween(s, out, in)
 }
 
-// Clips implements op.Clipper.
-func (r Relation) Clips() bool { return r.Clip && r.Kind == Strided }
-
 // Reach implements op.Local.
 func (r Relation) Reach(axis int, result op.Span) (op.Span, error) {
+	if r.Trim {
+		return result, errors.New("the cells that it makes depend on the cloud's extent")
+	}
 	g := r.kernel()
 	stride := int64(g.Stride[axis])
 	first := -int64(g.Padding[axis])

@@ -46,7 +46,7 @@ func pullActivation(a Activation, p *op.Pullback) {
 type Activate struct {
 	eachElement
 	Kind activation.Kind `json:"function"`
-	// Slope is that of a leaky ReLU below zero.
+	// Slope is that of a leaky ReLU below zero, or of an ELU just below.
 	Slope float64 `json:"slope"`
 	// Beta is that of softplus.
 	Beta float64 `json:"beta"`
@@ -62,7 +62,7 @@ func (a Activate) String() string { return activation.Func{Kind: a.Kind}.String(
 func (a Activate) Func(dtype backend.DType) activation.Func {
 	f := activation.Func{Kind: a.Kind}
 	switch a.Kind {
-	case activation.LeakyReLU:
+	case activation.LeakyReLU, activation.ELU:
 		f.Alpha = op.Real(a.Slope).In(dtype)
 	case activation.Softplus:
 		f.Alpha = op.Real(a.Beta).In(dtype)

@@ -22,10 +22,7 @@ func activations() {
 		return gate(x, mul(x, polynomial(mul(x, x), scale, scale*0.044715)))
 	})
 	activate("Tanh", func(x, _, _ vec) vec {
-		// With e^2x − 1 formed directly, small values keep their precision.
-		n, small := splitExp(clamp(add(x, x), -20, 20))
-		power := twoToThe(n)
-		e := fma(power, small, sub(power, constant(1)))
+		e := expMinusOne(add(x, x))
 		return div(e, add(e, constant(2)))
 	})
 	activate("GELU", func(x, _, _ vec) vec {
@@ -51,6 +48,7 @@ func activations() {
 	activate("Log", func(x, _, _ vec) vec { return logarithm(x) })
 	activate("Abs", func(x, _, _ vec) vec { return abs(x) })
 	activate("Reciprocal", func(x, _, _ vec) vec { return div(constant(1), x) })
+	activate("ELU", func(x, alpha, _ vec) vec { return whereNegative(less(x, constant(0)), mul(alpha, expMinusOne(x)), x) })
 	activate("Clamp", func(x, least, greatest vec) vec { return binary(VMINPS, greatest, binary(VMAXPS, least, x)) })
 	activate("Above", func(x, bound, _ vec) vec { return binary(VANDPS, less(bound, x), constant(1)) })
 }
@@ -74,6 +72,13 @@ func splitExp(x vec) (n, s vec) {
 	r := fma(whole, constant(ln2High-math.Ln2), fma(whole, constant(-ln2High), x))
 	VCVTPS2DQ(whole, whole)
 	return whole, mul(r, polynomial(r, 1, 1.0/2, 1.0/6, 1.0/24, 1.0/120, 1.0/720, 1.0/5040))
+}
+
+// expMinusOne keeps the precision of small values. It holds up to 20.
+func expMinusOne(x vec) vec {
+	n, small := splitExp(clamp(x, -20, 20))
+	power := twoToThe(n)
+	return fma(power, small, sub(power, constant(1)))
 }
 
 func exp(x vec) vec {
