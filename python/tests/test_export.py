@@ -5,6 +5,7 @@ import copy
 import dataclasses
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -209,12 +210,22 @@ def test_the_usual_features_are_not_stored_for_another_number_of_channels(tmp_pa
     assert "features" not in stored(tmp_path / "m", "model.json")
 
 
-def test_it_installs_from_a_wheel(tmp_path):
-    source = tmp_path / "source"
-    subprocess.run(["cp", "-R", Path(golattice.__file__).parent.parent, source], check=True)
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "--no-index", "--no-build-isolation", source, "--wheel-dir", tmp_path], check=True)
-    subprocess.run([*pip, "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl"), "--target", tmp_path / "site"], check=True)
+@pytest.mark.parametrize("way", ["checkout", "wheel", "git"])
+def test_it_installs(way, tmp_path):
+    clone = tmp_path / "clone"
+    source = shutil.copytree(Path(golattice.__file__).parent.parent, clone / "python", ignore=shutil.ignore_patterns(".*_cache"))
+
+    def pip(command, *args):
+        subprocess.run([sys.executable, "-m", "pip", "-q", command, "--no-deps", "--no-index", "--no-build-isolation", *args], check=True)
+
+    if way == "wheel":
+        pip("wheel", source, "--wheel-dir", tmp_path)
+        [source] = tmp_path.glob("*.whl")
+    if way == "git":
+        for command in ["init -q", "add .", "-c user.name=test -c user.email=test@localhost commit -qm Source"]:
+            subprocess.run(["git", *command.split()], cwd=clone, check=True)
+        source = f"git+{clone.as_uri()}#subdirectory=python"
+    pip("install", source, "--target", tmp_path / "site")
     show = "import golattice, json, importlib.metadata as m; print(json.dumps([golattice.__file__, m.requires('golattice')]))"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     file, requires = json.loads(subprocess.check_output([sys.executable, "-c", show], cwd=tmp_path, env=environment))
