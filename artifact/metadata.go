@@ -44,6 +44,8 @@ type Metadata struct {
 	Features []string `json:"features,omitempty"`
 	// Classes has an entry for each output channel.
 	Classes []Class `json:"classes,omitempty"`
+	// Airborne marks a model that refuses a cloud which is plainly no airborne survey.
+	Airborne bool `json:"airborne,omitzero"`
 	// Detector is set for a model that gives boxes, and takes the place of all the above. It belongs to package
 	// detect, and docs/detection.md defines it.
 	Detector json.RawMessage `json:"detector,omitempty"`

@@ -48,7 +48,7 @@ func allCases(channels []int) []benchCase {
 	for _, width := range []float64{0.25, 0.5, 1} {
 		cases = append(cases, benchCase{fmt.Sprint("resunet42-w", width), resUNet(width)})
 	}
-	cases = append(cases, benchCase{"resnet21", backbone}, benchCase{"second", second}, benchCase{"step-w0.25", trainNetwork(0.25)})
+	cases = append(cases, benchCase{"resnet21", backbone}, benchCase{"second", second}, benchCase{"aerial", builtIn}, benchCase{"step-w0.25", trainNetwork(0.25)})
 	for _, format := range []cloud.Format{cloud.LAS, cloud.PLY, cloud.PCD, cloud.NPY, cloud.Text} {
 		cases = append(cases, benchCase{fmt.Sprint("read-", format), read(format)})
 	}

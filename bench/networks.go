@@ -5,9 +5,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/model"
+	"github.com/golattice/go-lattice/model/aerial"
 	"github.com/golattice/go-lattice/nn"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -23,18 +25,32 @@ func resUNet(width float64) preparer {
 		if err != nil {
 			return job{}, err
 		}
-		m, err := model.Compile(a, model.WithPrecision(f.Precision))
-		if err != nil {
-			return job{}, err
-		}
-		flop, err := m.FLOP(ctx, f.cloud)
-		var result model.Result
-		return job{run: func(out *output) error {
-			err := m.PredictInto(ctx, &result, f.cloud)
-			out.addFloats(result.Features...)
-			return err
-		}, work: work{flop: flop, integer: f.Precision == tensor.Int8}}, err
+		return f.frameJob(ctx, a)
 	}
+}
+
+// builtIn is a frame of the model aerial, on its own voxels.
+func builtIn(ctx context.Context, f *fixture) (job, error) {
+	a, err := aerial.Load(f.device)
+	if err != nil {
+		return job{}, err
+	}
+	return f.frameJob(ctx, a)
+}
+
+// frameJob goes from the points of the cloud, whatever kind it is, to their rows.
+func (f *fixture) frameJob(ctx context.Context, a *artifact.Artifact) (job, error) {
+	m, err := model.Compile(a, model.WithPrecision(f.Precision), model.WithoutChecks())
+	if err != nil {
+		return job{}, err
+	}
+	flop, err := m.FLOP(ctx, f.cloud)
+	var result model.Result
+	return job{run: func(out *output) error {
+		err := m.PredictInto(ctx, &result, f.cloud)
+		out.addFloats(result.Features...)
+		return err
+	}, work: work{flop: flop, integer: f.Precision == tensor.Int8}}, err
 }
 
 // backbone is the detection network, from voxels to all of its stages, maps included.

@@ -2,10 +2,10 @@ package model
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/channels"
-	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/spool"
 )
 
@@ -16,6 +16,7 @@ type blocks struct {
 	spool  spool.Spool
 	list   []*block
 	census census
+	stored []int // the channels in a record
 }
 
 // block has a record for each of its points. A voxel's points are all in one block and keep their
@@ -26,7 +27,7 @@ type block struct {
 	points int
 }
 
-// A record has a point's index and its cell, in two words each, and then its features.
+// A record has a point's index and its cell, in two words each, and then its features, but for the heights.
 const headWords = 8
 
 func putInt(words []uint32, v int64) { words[0], words[1] = uint32(v), uint32(v>>32) }
@@ -36,7 +37,8 @@ func getInt(words []uint32) int64 { return int64(words[0]) | int64(words[1])<<32
 func (b *blocks) sort(ctx context.Context) (err error) {
 	const across, leastSide = 32, 16
 	side := max(b.spread()/across, leastSide)
-	byPlace, record := map[[2]int64]*block{}, make([]uint32, headWords+len(b.channels))
+	b.stored = b.relief.Others(len(b.channels))
+	byPlace, record := map[[2]int64]*block{}, make([]uint32, headWords+len(b.stored))
 	var to *block // the last point's, which is usually the next one's too
 	b.census, err = b.eachRow(ctx, b.overview, func(index int, cell channels.Cell, features []float32) error {
 		if to == nil || !to.holds(cell) {
@@ -47,7 +49,9 @@ func (b *blocks) sort(ctx context.Context) (err error) {
 		for axis, v := range cell {
 			putInt(record[2+2*axis:], v)
 		}
-		copy(record[headWords:], hostmem.As[uint32](features))
+		for k, c := range b.stored {
+			record[headWords+k] = math.Float32bits(features[c])
+		}
 		return b.spool.Add(&to.Bin, record)
 	})
 	return err
@@ -73,13 +77,17 @@ func (b *blocks) load(ctx context.Context, w *window, from []*block, most int) (
 	w.cells = make([]channels.Cell, 0, room(w.withHalo))
 	w.values = make([]float32, 0, cap(w.cells)*w.width)
 	w.own = make([]ownPoint, 0, room(w.core))
+	features := make([]float32, len(b.channels))
 	for i := 0; err == nil && i < len(from); i++ {
-		err = b.spool.Records(&from[i].Bin, headWords+len(b.channels), func(record []uint32) bool {
+		err = b.spool.Records(&from[i].Bin, headWords+len(b.stored), func(record []uint32) bool {
 			if len(w.cells) > most {
 				return false
 			}
 			cell := channels.Cell{getInt(record[2:]), getInt(record[4:]), getInt(record[6:])}
-			w.add(int(getInt(record)), cell, hostmem.As[float32](record[headWords:]))
+			for k, c := range b.stored {
+				features[c] = math.Float32frombits(record[headWords+k])
+			}
+			w.add(int(getInt(record)), cell, features)
 			return true
 		})
 		if err == nil {

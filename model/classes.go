@@ -29,6 +29,19 @@ func (r *Result) Class(i int) int {
 	return best
 }
 
+// Confidence returns the probability of point i's class, by a softmax of its row, or NaN if it has none.
+func (r *Result) Confidence(i int) float32 {
+	class, row := r.Class(i), r.Row(i)
+	if class < 0 {
+		return float32(math.NaN())
+	}
+	sum := 0.0
+	for _, v := range row {
+		sum += math.Exp(float64(v) - float64(row[class]))
+	}
+	return float32(1 / sum)
+}
+
 // Classified returns c with the result's classes as its attribute "classification". All else is
 // shared with c. A point with no class, such as noise, keeps the code that it had, or else gets 0.
 //
@@ -45,7 +58,7 @@ func (m *Model) Classified(c *cloud.Cloud, r *Result) (*cloud.Cloud, error) {
 		return nil, err
 	}
 	all := m.codes(c, r)
-	return m.withCodes(c, all, slices.ContainsFunc(all, needsWords)), nil
+	return m.withCodes(c, r, all, slices.ContainsFunc(all, needsWords)), nil
 }
 
 var errNoClasses = fault.New(ErrClasses, "the model does not say what its output channels stand for, and their numbers "+
@@ -108,7 +121,7 @@ func (m *Model) code(class int) uint32 {
 func needsWords(code uint32) bool { return code > math.MaxUint8 }
 
 // withCodes stores them as bytes, unless they are wide or the model's own could be.
-func (m *Model) withCodes(c *cloud.Cloud, all []uint32, wide bool) *cloud.Cloud {
+func (m *Model) withCodes(c *cloud.Cloud, r *Result, all []uint32, wide bool) *cloud.Cloud {
 	for class := range m.outputs[0].channels {
 		wide = wide || needsWords(m.code(class))
 	}
@@ -121,6 +134,13 @@ func (m *Model) withCodes(c *cloud.Cloud, all []uint32, wide bool) *cloud.Cloud 
 		classes = cloud.NewAttribute("classification", narrow)
 	}
 	classified := c.With(classes)
+	if m.confidence {
+		confidence := make([]float32, len(all))
+		for i := range confidence {
+			confidence[i] = r.Confidence(i)
+		}
+		classified = classified.With(cloud.NewAttribute("confidence", confidence))
+	}
 	classified.Source.Channels = len(m.settings.Classes) == 0
 	return classified
 }

@@ -66,6 +66,9 @@ func (m *Model) withCloud(ctx context.Context, c *cloud.Cloud, use func(*frame) 
 		if f.notes, err = f.census.judge(input.placement); err != nil {
 			return err
 		}
+		if err := m.measureHeights(t, everywhere, meter); err != nil {
+			return err
+		}
 		return f.voxelize(t, input.placement, use)
 	})
 }
@@ -78,6 +81,11 @@ func (m *Model) feedWhole(c *cloud.Cloud) (*feed, error) {
 	var whole extent
 	if whole.Units, err = c.Units(); err != nil {
 		return nil, err
+	}
+	if m.settings.Airborne {
+		if err := m.checkAirborne(input.someOf(), len(c.Points), whole.Units); err != nil {
+			return nil, err
+		}
 	}
 	if m.settings.FromMinimum {
 		whole.include(c.Points, input.noise)

@@ -15,11 +15,12 @@ type geometry struct {
 	anchored      bool    // see op.Anchored
 	cellsPerVoxel float64 // of all the levels together, in a likely frame
 	totalStride   [3]int64
-	halo          [3]int64
-	notLocal      error // why there is no halo
+	sight         [3]int64 // of the network
+	halo          [3]int64 // that, and the reach of its features
+	notLocal      error    // why there is no halo
 }
 
-func geometryOf(flat *ir.Graph) (g geometry) {
+func geometryOf(flat *ir.Graph, featureReach int64) (g geometry) {
 	flat.EachOperator(func(n ir.Node) {
 		g.clips = g.clips || op.Clips(n.Op)
 		g.anchored = g.anchored || op.IsAnchored(n.Op)
@@ -33,8 +34,9 @@ func geometryOf(flat *ir.Graph) (g geometry) {
 		err = errors.New("one of its outputs is for the whole cloud")
 	}
 	for axis := 0; err == nil && axis < len(g.halo); axis++ {
-		g.halo[axis], err = flat.Halo(axis)
+		g.sight[axis], err = flat.Halo(axis)
 	}
+	g.halo = [3]int64{g.sight[0] + featureReach, g.sight[1] + featureReach, g.sight[2]}
 	if err != nil {
 		g.notLocal = fmt.Errorf("%w: %w", ErrNotLocal, err)
 	}
@@ -45,7 +47,7 @@ func geometryOf(flat *ir.Graph) (g geometry) {
 func (g *geometry) margin(axis int) int64 {
 	const least, most = 1 << 12, 1 << 20
 	stride := g.totalStride[axis]
-	return (min(max(g.halo[axis], least), most)/stride + 2) * stride
+	return (min(max(g.sight[axis], least), most)/stride + 2) * stride
 }
 
 func floorDiv(v, d int64) int64 {

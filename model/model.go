@@ -42,7 +42,9 @@ type Model struct {
 	unit       cloud.Unit // 0 for each cloud's own
 	ownVoxel   float64    // before any option
 	channels   []channels.Channel
+	relief     channels.Relief
 	vocabulary channels.Vocabulary
+	confidence bool
 	keep       []int
 	note       func(string)
 
@@ -160,7 +162,7 @@ func compile(g *graph.Graph, c config, ownVoxel float64) (*Model, error) {
 // prepare returns a model that lacks only its plan, and the graph for that.
 func prepare(g *graph.Graph, c config, d *op.Device) (*Model, *graph.Graph, error) {
 	m := &Model{
-		settings: c.Metadata, vocabulary: codes.Vocabulary(c.Classes), keep: c.keep, note: c.note,
+		settings: c.Metadata, vocabulary: codes.Vocabulary(c.Classes), keep: c.keep, confidence: c.confidence, note: c.note,
 		input: g.Inputs()[0], precision: cmp.Or(c.precision, tensor.Float32), device: d,
 	}
 	if c.precision == 0 && c.Int8 != nil && !c.Int8OnRequest && d.HasIntegers() {
@@ -176,7 +178,8 @@ func prepare(g *graph.Graph, c config, d *op.Device) (*Model, *graph.Graph, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	m.geometry = geometryOf(flat)
+	m.relief = channels.NewRelief(m.channels, c.VoxelSides())
+	m.geometry = geometryOf(flat, m.relief.Reach())
 	m.budget = budget.New(c.maxMemory, flat)
 	return m, (*graph.Graph)(ir.Wrap(flat)), m.checkRange()
 }

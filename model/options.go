@@ -16,11 +16,12 @@ type Option func(*config) error
 
 type config struct {
 	artifact.Metadata
-	precision tensor.DType
-	maxMemory int64
-	keep      []int // nil for the default rule
-	note      func(string)
-	functions []*graph.Function
+	precision  tensor.DType
+	maxMemory  int64
+	keep       []int // nil for the default rule
+	confidence bool
+	note       func(string)
+	functions  []*graph.Function
 }
 
 // newConfig lays the options over a model's own settings.
@@ -97,6 +98,8 @@ func WithRange(least, greatest [3]float64) Option {
 //   - x, y and z are measured from the origin.
 //   - offset_x, offset_y and offset_z are measured from the voxel's centre, in voxels.
 //   - last_return and only_return are 1 or 0. Without return numbers both are 1.
+//   - above_opening_N, above_plane_N, raised_N and enclosed_N are heights above the lowest points around, in squares
+//     of N voxels. docs/inputs.md defines them.
 func WithFeatures(list string) Option {
 	return func(c *config) error {
 		c.Features = strings.Split(list, ",")
@@ -117,6 +120,22 @@ func WithClasses(classes ...artifact.Class) Option {
 func WithKeep(codes ...int) Option {
 	return func(c *config) error {
 		c.keep = append([]int{}, codes...)
+		return nil
+	}
+}
+
+// WithConfidence has [Model.Classified] add the attribute "confidence", which is [Result.Confidence].
+func WithConfidence() Option {
+	return func(c *config) error {
+		c.confidence = true
+		return nil
+	}
+}
+
+// WithoutChecks lets a model for airborne surveys take a cloud that seems not to be one.
+func WithoutChecks() Option {
+	return func(c *config) error {
+		c.Airborne = false
 		return nil
 	}
 }

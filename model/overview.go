@@ -51,6 +51,9 @@ func (m *Model) survey(ctx context.Context, chunks cloud.Chunks) (*overview, err
 	if err == nil {
 		o.whole.Units, err = o.sample.Units()
 	}
+	if err == nil {
+		err = m.checkAirborne(o.sample.Points, o.points, o.whole.Units)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -93,5 +93,5 @@ func (m *Model) digestOf(g *graph.Graph) (string, error) {
 	if m.precision != tensor.Int8 {
 		settings.Int8, settings.Int8For, settings.Int8OnRequest = nil, "", false
 	}
-	return (*ir.Handle)(g).Graph().Digest(settings, m.precision.String(), m.keep, m.clips)
+	return (*ir.Handle)(g).Graph().Digest(settings, m.precision.String(), m.keep, m.clips, m.confidence)
 }

@@ -106,6 +106,9 @@ func (s *sample) observePatches(ctx context.Context, share int, chunks cloud.Chu
 	}
 	return append(seen.sample.Source.Notes, notes...), s.budget.Lend(ctx, s.EstimateMemory(len(t.cells)), s.budget.Limit, func(meter *op.Meter) error {
 		f, err := s.newFrame(ctx, meter, len(t.cells))
+		if err == nil {
+			err = s.measureHeights(t, everywhere, meter)
+		}
 		if err != nil {
 			return err
 		}
@@ -127,7 +130,7 @@ func (s *sample) observePatches(ctx context.Context, share int, chunks cloud.Chu
 func (s *sample) patches(ctx context.Context, o *overview, points int) (patches []cellBox, _ error) {
 	sampled := o.sample.Points
 	if o.points <= points || len(sampled) == 0 {
-		return []cellBox{{[2]int64{math.MinInt64, math.MinInt64}, [2]int64{math.MaxInt64, math.MaxInt64}}}, nil
+		return []cellBox{everywhere}, nil
 	}
 	extremes, err := s.extremes(ctx, o)
 	for _, cell := range extremes {

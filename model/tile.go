@@ -45,6 +45,8 @@ type Tile struct {
 // cellBox is the cells from lo to hi in x and y, both included.
 type cellBox struct{ lo, hi [2]int64 }
 
+var everywhere = cellBox{[2]int64{math.MinInt64, math.MinInt64}, [2]int64{math.MaxInt64, math.MaxInt64}}
+
 func (b *cellBox) holds(cell channels.Cell) bool {
 	return cell[0] >= b.lo[0] && cell[0] <= b.hi[0] && cell[1] >= b.lo[1] && cell[1] <= b.hi[1]
 }

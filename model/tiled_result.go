@@ -145,7 +145,7 @@ func (t *TiledResult) Classified() cloud.Chunks {
 		known = true
 		return t.Each(func(c *cloud.Cloud, r *Result) error {
 			codes := t.model.codes(c, r)
-			return t.model.withCodes(c, codes, wide || slices.ContainsFunc(codes, needsWords)).Chunks()(visit)
+			return t.model.withCodes(c, r, codes, wide || slices.ContainsFunc(codes, needsWords)).Chunks()(visit)
 		})
 	}
 }

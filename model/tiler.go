@@ -67,7 +67,7 @@ func (t Tile) halves(unit [2]int64) (first, second Tile, ok bool) {
 func (t *tiler) limitFor(tile Tile, divisible bool) int64 {
 	const leastHalos = 6 // along the side that would be cut
 	longest := max(tile.Hi[0]-tile.Lo[0], tile.Hi[1]-tile.Lo[1])
-	if divisible && t.options.Side == 0 && longest >= leastHalos*max(tile.Halo[0], tile.Halo[1]) {
+	if divisible && t.options.Side == 0 && longest >= leastHalos*min(max(tile.Halo[0], tile.Halo[1]), max(t.sight[0], t.sight[1])) {
 		return min(t.limit, t.budget.Comfortable)
 	}
 	return t.limit
@@ -75,7 +75,7 @@ func (t *tiler) limitFor(tile Tile, divisible bool) int64 {
 
 // run does one tile. If it could be halved instead, it is tried only if it is likely to fit.
 func (t *tiler) run(ctx context.Context, tile Tile, near []*block, divisible bool) error {
-	each, limit := float64(t.pointBytes()), t.limitFor(tile, divisible)
+	each, limit := float64(t.tableBytes()), t.limitFor(tile, divisible)
 	if divisible {
 		each = max(each, t.lastBytes)
 	}
@@ -104,8 +104,9 @@ func (t *tiler) run(ctx context.Context, tile Tile, near []*block, divisible boo
 }
 
 func (t *tiler) predict(ctx context.Context, w *window, meter *op.Meter) error {
+	loaded := len(w.cells)
 	err := w.predict(ctx, meter)
-	if measured := float64(meter.Peak) / float64(len(w.cells)); err == nil || measured > t.lastBytes {
+	if measured := float64(meter.Peak) / float64(loaded); err == nil || measured > t.lastBytes {
 		t.lastBytes = measured
 	}
 	if err == nil {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"time"
 
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/op"
@@ -13,6 +14,7 @@ type window struct {
 	model          *Model
 	where          *placement
 	core, withHalo cellBox
+	seen           cellBox // by the network, from the core
 	own            []ownPoint
 	// result has a row for each row of the table, but counts only the tile's own voxels.
 	result Result
@@ -25,7 +27,10 @@ type ownPoint struct{ index, row int }
 const ownPointBytes = 16
 
 func (m *Model) newWindow(t Tile, where *placement) *window {
-	return &window{table: table{width: m.width(), box: noCells}, model: m, where: where, core: t.core(), withHalo: t.withHalo()}
+	w := &window{table: table{width: m.width(), box: noCells}, model: m, where: where, core: t.core(), withHalo: t.withHalo()}
+	t.Halo = [2]int64(m.sight[:2])
+	w.seen = t.withHalo()
+	return w
 }
 
 // add ignores a point that is outside.
@@ -40,13 +45,20 @@ func (w *window) add(index int, cell channels.Cell, features []float32) {
 }
 
 func (w *window) predict(ctx context.Context, meter *op.Meter) error {
-	f, err := w.model.newFrame(ctx, meter, len(w.cells))
-	if err == nil {
-		err = meter.Take(int64(cap(w.own)) * ownPointBytes)
+	start, loaded, each := time.Now(), len(w.cells), w.model.tableBytes()
+	if err := meter.Take(int64(loaded)*each + int64(cap(w.own))*ownPointBytes); err != nil {
+		return err
 	}
+	if err := w.model.measureHeights(&w.table, w.seen, meter); err != nil {
+		return err
+	}
+	w.narrow()
+	meter.Add(-int64(len(w.cells)) * each) // the frame counts its own rows
+	f, err := w.model.newFrame(ctx, meter, len(w.cells))
 	if err != nil {
 		return err
 	}
+	f.start = start
 	return f.voxelize(&w.table, w.where, func(f *frame) error {
 		f.countsFLOP = true
 		if err := f.predict(ctx, &w.result); err != nil {

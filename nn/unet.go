@@ -101,19 +101,61 @@ func (b *Builder) ResUNet42(in int, width float64) *UNet {
 // and a score for each class. A level has a residual block on the way down, and one convolution
 // on the way up.
 func (b *Builder) SegmentationUNet(in, classes int, channels ...int) Sequential {
-	const mostLevels = 12
-	if len(channels) < 1 || len(channels) > mostLevels {
-		b.err = cmp.Or(b.err, fault.New(fault.ErrArgument, "%d levels: there can be from 1 to %d", len(channels), mostLevels))
+	if !b.checkLevels(channels, 1) {
 		return nil
 	}
 	halve, first := kmap.Cube(2).WithStride(2), channels[0]
-	block := func(conv Module, out int) Sequential { return Sequential{conv, b.BatchNorm(out), ReLU{}} }
-	u := &UNet{Stem: append(block(b.SubmanifoldConv(in, first, kmap.Cube(3)), first), b.Residual(first, first))}
+	u := &UNet{Stem: append(b.normed(b.SubmanifoldConv(in, first, kmap.Cube(3)), first), b.Residual(first, first))}
 	for level, c := range channels[1:] {
-		u.Encoders = append(u.Encoders, append(block(b.StridedConv(channels[level], c, halve), c), b.Residual(c, c)))
+		u.Encoders = append(u.Encoders, append(b.normed(b.StridedConv(channels[level], c, halve), c), b.Residual(c, c)))
 	}
 	for level, c := range slices.Backward(channels[:len(channels)-1]) {
-		u.Decoders = append(u.Decoders, Decoder{block(b.TransposedConv(channels[level+1], c, halve), c), block(b.SubmanifoldConv(2*c, c, kmap.Cube(3)), c)})
+		u.Decoders = append(u.Decoders, Decoder{b.normed(b.TransposedConv(channels[level+1], c, halve), c), b.normed(b.SubmanifoldConv(2*c, c, kmap.Cube(3)), c)})
 	}
 	return Sequential{u, b.Linear(first, classes)}
+}
+
+// SlicedUNet is a lighter U-Net for flat voxels, of which that many, stacked, make a cube. Its finest level
+// works on each by itself, so that it can tell the ground from the grass just above. The next has cubes of twice
+// the side, and one convolution. Each other has a residual block on the way down, and a convolution on the way up.
+func (b *Builder) SlicedUNet(in, classes, stacked int, channels ...int) Sequential {
+	if stacked < 1 || stacked > 64 {
+		b.err = cmp.Or(b.err, fault.New(fault.ErrArgument, "%d slices: there can be from 1 to 64", stacked))
+		return nil
+	}
+	if !b.checkLevels(channels, 2) {
+		return nil
+	}
+	subm := func(in, out, size int) Sequential { return b.normed(b.SubmanifoldConv(in, out, kmap.Cube(size)), out) }
+	u := &UNet{Stem: subm(in, channels[0], 1)}
+	for level, c := range channels[1:] {
+		finer, step := channels[level], kmap.Cube(2).WithStride(2)
+		var block Module
+		if level == 0 {
+			step.Size[2], step.Stride[2] = 2*stacked, 2*stacked
+			block = subm(c, c, 3)
+		} else {
+			block = b.Residual(c, c)
+		}
+		fuse := subm(2*finer, finer, 1)
+		if level > 1 {
+			fuse = append(fuse, subm(finer, finer, 3)...)
+		}
+		u.Encoders = append(u.Encoders, append(b.normed(b.StridedConv(finer, c, step), c), block))
+		u.Decoders = slices.Insert(u.Decoders, 0, Decoder{b.normed(b.TransposedConv(c, finer, step), finer), fuse})
+	}
+	return Sequential{u, b.Linear(channels[0], classes)}
+}
+
+func (b *Builder) normed(conv Module, channels int) Sequential {
+	return Sequential{conv, b.BatchNorm(channels), ReLU{}}
+}
+
+func (b *Builder) checkLevels(channels []int, fewest int) bool {
+	const most = 12
+	if len(channels) < fewest || len(channels) > most {
+		b.err = cmp.Or(b.err, fault.New(fault.ErrArgument, "%d levels: there can be from %d to %d", len(channels), fewest, most))
+		return false
+	}
+	return true
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -142,4 +143,30 @@ func TestBadArguments(t *testing.T) {
 	} {
 		assert.ErrorContains(t, err, says)
 	}
+}
+
+func TestAPartialLabelIsScoredByTheSumOfItsClasses(t *testing.T) {
+	t.Parallel()
+	values := []float64{0.5, -1, 2, -900, 0, -901}
+	loss := train.CrossEntropy{
+		Labels: []int32{3, 1, 3}, Rows: []int32{0, 0, 1}, Sets: [][]int32{{2, 0}}, Weights: []float64{2, 1, 3}, Emphasis: []float32{1, 3, 0.5},
+	}
+	evaluate := func(values []float64) (float64, []float64) {
+		value, gradients, err := loss.Evaluate([]graph.Value{kit.Dense(kit.Ref(), values, 2, 3)})
+		require.NoError(t, err)
+		return value, kit.Must(tensor.Values[float64](gradients[0]))
+	}
+	all := math.Exp(0.5) + math.Exp(-1) + math.Exp(2)
+	want := -(2*math.Log((math.Exp(0.5)+math.Exp(2))/all) + 3*math.Log(math.Exp(-1)/all) + (-900 + math.Log1p(math.Exp(-1)))) / 6
+	got, gradient := evaluate(values)
+	assert.InDelta(t, want, got, 1e-9)
+	for i := range values {
+		moved := slices.Clone(values)
+		moved[i] += 1e-6
+		after, _ := evaluate(moved)
+		assert.InDelta(t, (after-got)/1e-6, gradient[i], 1e-5)
+	}
+	loss.Sets = [][]int32{{3}}
+	_, _, err := loss.Evaluate([]graph.Value{kit.Dense(kit.Ref(), values, 2, 3)})
+	assert.ErrorIs(t, err, tensor.ErrRange)
 }

@@ -86,6 +86,11 @@ type CrossEntropy struct {
 	Ignore []int32
 	// Weights, if it is not nil, has one for each class.
 	Weights []float64
+	// Sets gives meaning to the labels after the last channel: each allows several classes, such as all but
+	// ground. It is scored by the sum of their probabilities, and has the least of their weights.
+	Sets [][]int32
+	// Emphasis, if it is not nil, has a further weight for each label.
+	Emphasis []float32
 }
 
 // Evaluate implements [Loss].
@@ -96,15 +101,43 @@ func (l CrossEntropy) Evaluate(outputs []graph.Value) (float64, []*tensor.Tensor
 // chains links the labels of each row. Its entries count from 1, and 0 ends a chain.
 type chains struct{ first, next []int32 }
 
-// gather returns the labels that count, by row, and the weight of one label of each class.
-func (l CrossEntropy) gather(rows, classes int) (byRow chains, shares []float64, err error) {
+// allowed returns the classes of each label that there can be, and its weight.
+func (l CrossEntropy) allowed(classes int) (sets [][]int32, weights []float64, _ error) {
+	if l.Weights != nil && (len(l.Weights) != classes || !(slices.Min(l.Weights) >= 0)) {
+		return nil, nil, fault.New(fault.ErrArgument, "the class weights %v must be %d numbers from 0 up", l.Weights, classes)
+	}
+	weights = slices.Repeat([]float64{1}, classes)
+	copy(weights, l.Weights)
+	for class := range int32(classes) {
+		sets = append(sets, []int32{class})
+	}
+	for _, set := range l.Sets {
+		distinct := slices.Compact(slices.Sorted(slices.Values(set)))
+		if len(set) == 0 || distinct[0] < 0 || int(slices.Max(set)) >= classes {
+			return nil, nil, fault.New(fault.ErrRange, "the set %v must list some of the %d classes", set, classes)
+		}
+		lightest := slices.MinFunc(set, func(a, b int32) int { return cmp.Compare(weights[a], weights[b]) })
+		sets, weights = append(sets, distinct), append(weights, weights[lightest])
+	}
+	return sets, weights, nil
+}
+
+func (l CrossEntropy) emphasis(i int32) float64 {
+	if l.Emphasis == nil {
+		return 1
+	}
+	return float64(l.Emphasis[i])
+}
+
+// gather returns the labels that count, by row, and their total weight.
+func (l CrossEntropy) gather(rows int, weights []float64) (byRow chains, total float64, err error) {
 	switch {
 	case l.Rows == nil && len(l.Labels) != rows, l.Rows != nil && len(l.Labels) != len(l.Rows):
-		return byRow, nil, fault.New(fault.ErrShape, "there are %d labels for %d rows", len(l.Labels), cmp.Or(len(l.Rows), rows))
-	case l.Weights != nil && (len(l.Weights) != classes || !(slices.Min(l.Weights) >= 0)):
-		return byRow, nil, fault.New(fault.ErrArgument, "the class weights %v must be %d numbers from 0 up", l.Weights, classes)
+		return byRow, 0, fault.New(fault.ErrShape, "there are %d labels for %d rows", len(l.Labels), cmp.Or(len(l.Rows), rows))
+	case l.Emphasis != nil && (len(l.Emphasis) != len(l.Labels) || slices.ContainsFunc(l.Emphasis, func(v float32) bool { return !(v >= 0) })):
+		return byRow, 0, fault.New(fault.ErrArgument, "the emphasis must be %d numbers from 0 up", len(l.Labels))
 	}
-	byRow, totals := chains{make([]int32, rows), make([]int32, len(l.Labels))}, make([]float64, classes)
+	byRow = chains{make([]int32, rows), make([]int32, len(l.Labels))}
 	for i, label := range l.Labels {
 		row := i
 		if l.Rows != nil {
@@ -112,41 +145,39 @@ func (l CrossEntropy) gather(rows, classes int) (byRow chains, shares []float64,
 		}
 		switch {
 		case label < 0 || row < 0 || slices.Contains(l.Ignore, label):
-		case int(label) >= classes || row >= rows:
-			return byRow, nil, fault.New(fault.ErrRange, "label %d is %d, for row %d, but there are %d classes and %d rows", i, label, row, classes, rows)
+		case int(label) >= len(weights) || row >= rows:
+			return byRow, 0, fault.New(fault.ErrRange, "label %d is %d, for row %d, but there are %d classes and %d rows", i, label, row, len(weights), rows)
 		default:
 			byRow.next[i], byRow.first[row] = byRow.first[row], int32(i+1)
-			totals[label]++
+			total += weights[label] * l.emphasis(int32(i))
 		}
 	}
-	shares, sum := slices.Repeat([]float64{1}, classes), 0.0
-	copy(shares, l.Weights)
-	for c, n := range totals {
-		sum += shares[c] * n
-	}
-	for c := range shares {
-		shares[c] /= cmp.Or(sum, 1)
-	}
-	return byRow, shares, nil
+	return byRow, cmp.Or(total, 1), nil
 }
 
 func crossEntropy[T float32 | float64](l CrossEntropy) func([]T, op.Type) (float64, error) {
 	const block = 1024
 	return func(values []T, t op.Type) (loss float64, _ error) {
 		rows, classes := t.Matrix()
-		byRow, shares, err := l.gather(rows, classes)
+		sets, weights, err := l.allowed(classes)
+		if err != nil {
+			return 0, err
+		}
+		byRow, total, err := l.gather(rows, weights)
 		if err != nil {
 			return 0, err
 		}
 		parts := make([]float64, parallel.Chunks(rows, block))
 		parallel.Ranges(t.Device.Backend().Info().Threads, rows, block, func(lo, hi int) {
-			counts, exps, part := make([]int32, classes), make([]float64, classes), 0.0
+			e := entropy[T]{sets, make([]float64, len(sets)), make([]float64, classes), make([]float64, classes)}
+			part := 0.0
 			for row := lo; row < hi; row++ {
-				clear(counts)
+				clear(e.shares)
 				for i := byRow.first[row]; i > 0; i = byRow.next[i-1] {
-					counts[l.Labels[i-1]]++
+					label := l.Labels[i-1]
+					e.shares[label] += weights[label] * l.emphasis(i-1) / total
 				}
-				part += rowEntropy(values[row*classes:][:classes], counts, shares, exps)
+				part += e.ofRow(values[row*classes:][:classes])
 			}
 			parts[lo/block] = part
 		})
@@ -157,17 +188,47 @@ func crossEntropy[T float32 | float64](l CrossEntropy) func([]T, op.Type) (float
 	}
 }
 
-func rowEntropy[T float32 | float64](scores []T, counts []int32, shares, exps []float64) float64 {
-	top, sum, mass, hits := float64(slices.Max(scores)), 0.0, 0.0, 0.0
+// entropy scores one row at a time.
+type entropy[T float32 | float64] struct {
+	sets         [][]int32
+	shares       []float64 // of each label in the whole loss
+	exps, wanted []float64 // for each class
+}
+
+// ofRow returns the loss, and replaces the scores with their gradients.
+func (e *entropy[T]) ofRow(scores []T) (loss float64) {
+	top, sum, mass := float64(slices.Max(scores)), 0.0, 0.0
 	for c, v := range scores {
-		exps[c] = math.Exp(float64(v) - top)
-		if sum += exps[c]; counts[c] > 0 {
-			weight := float64(counts[c]) * shares[c]
-			mass, hits = mass+weight, hits+weight*(float64(v)-top)
+		e.exps[c], e.wanted[c] = math.Exp(float64(v)-top), 0
+		sum += e.exps[c]
+	}
+	for label, share := range e.shares {
+		if share != 0 {
+			mass += share
+			loss -= share * (e.want(scores, e.sets[label], share) - top)
 		}
 	}
 	for c := range scores {
-		scores[c] = T(mass*exps[c]/sum - float64(counts[c])*shares[c])
+		scores[c] = T(mass*e.exps[c]/sum - e.wanted[c])
 	}
-	return mass*math.Log(sum) - hits
+	return loss + mass*math.Log(sum)
+}
+
+// want divides a share among a set of classes by their probabilities. It returns the log of the sum of their exponentials.
+func (e *entropy[T]) want(scores []T, set []int32, share float64) float64 {
+	if len(set) == 1 {
+		e.wanted[set[0]] += share
+		return float64(scores[set[0]])
+	}
+	top, sum := math.Inf(-1), 0.0
+	for _, c := range set {
+		top = max(top, float64(scores[c]))
+	}
+	for _, c := range set {
+		sum += math.Exp(float64(scores[c]) - top)
+	}
+	for _, c := range set {
+		e.wanted[c] += share * math.Exp(float64(scores[c])-top) / sum
+	}
+	return top + math.Log(sum)
 }

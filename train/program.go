@@ -29,6 +29,7 @@ type program struct {
 	graph   *ir.Graph
 	weights []*weight
 	of      map[*op.Value]*weight
+	settled bool // no batch norm is live
 }
 
 func newProgram(g *graph.Graph, frozen func(name string) bool) (_ *program, err error) {
@@ -67,7 +68,7 @@ func (w *weight) learnt() bool { return w != nil && !w.frozen && !w.statistic }
 // live reports whether a node is a batch norm that keeps running statistics.
 func (p *program) live(n ir.Node) bool {
 	_, isNorm := n.Op.(norm.Batch)
-	return isNorm && p.of[n.In[1]] != nil && p.of[n.In[2]] != nil && !p.of[n.In[1]].frozen && !p.of[n.In[2]].frozen
+	return isNorm && !p.settled && p.of[n.In[1]] != nil && p.of[n.In[2]] != nil && !p.of[n.In[1]].frozen && !p.of[n.In[2]].frozen
 }
 
 // needed marks the nodes whose gradients lead to something that is wanted.

@@ -36,6 +36,9 @@ type Config struct {
 	// Frozen, if it is set, picks by name the weights that stay as they are. A batch norm whose
 	// mean is frozen normalizes by its stored statistics.
 	Frozen func(name string) bool
+	// Settled, if it is set, says whether a step, from 0, normalizes by the stored statistics as a run does, and leaves
+	// them as they are. Where batches differ much, the weights need some such steps at the end.
+	Settled func(step int) bool
 }
 
 // Trainer holds its own copy of a graph's weights, and updates it step by step. The graph, and
@@ -105,6 +108,7 @@ func (t *Trainer) Step(ctx context.Context, loss Loss, inputs ...graph.Value) (f
 	if err := t.upload(); err != nil {
 		return 0, err
 	}
+	t.program.settled = t.config.Settled != nil && t.config.Settled(t.steps)
 	r, err := t.program.run(ctx, loss, inputs, false)
 	if err != nil {
 		return 0, err

@@ -146,3 +146,18 @@ func FuzzRestore(f *testing.F) {
 		}
 	})
 }
+
+func TestASettledStepHasTheLossOfARun(t *testing.T) {
+	t.Parallel()
+	d, r := kit.CPU(), kit.Seeded(1)
+	b, x := nn.NewBuilder(d, 1), r.Sparse(r.Cells(20, 1), 3).On(d)
+	g := kit.Must(graph.Trace(nn.Sequential{b.Linear(3, 2), b.BatchNorm(2)}, graph.Input{Device: d, Channels: 3}))
+	trainer := kit.Must(train.New(g, train.Config{Settled: func(step int) bool { return step >= 1 }}))
+	loss := train.CrossEntropy{Labels: make([]int32, x.Len())}
+	for step := range 3 {
+		outputs := kit.Must(kit.Must(kit.Must(trainer.Graph()).Compile()).RunAll(t.Context(), x))
+		ofRun, _, err := loss.Evaluate(outputs)
+		require.NoError(t, err)
+		assert.Equal(t, step >= 1, math.Abs(ofRun-kit.Must(trainer.Step(t.Context(), loss, x))) < 1e-5, step)
+	}
+}

@@ -1,7 +1,7 @@
 // Package simulate makes labelled LiDAR clouds from a seed, so that tests and
 // benchmarks have data of any size without a download. It owns one procedural
 // town and two sensors that cast rays into it: [Street] from the roof of a car
-// and [Survey] from the air.
+// and [Survey] from the air. [Landscape] flies over other country, for training.
 //
 // The speed of a sparse convolution depends on how many neighbours a voxel has.
 // Random points have almost none. These lie on surfaces, in scan lines and with
@@ -15,7 +15,7 @@
 //
 // Every cloud has these attributes:
 //
-//	intensity          float32 from 0 to 1 (Street), or uint16 (Survey)
+//	intensity          float32 from 0 to 1 (Street), or uint16 (from the air)
 //	classification     uint8 ASPRS code: 1 other, 2 ground, 3, 4 and 5 low,
 //	                   medium and high vegetation, 6 building
 //	return_number      uint8, counted from 1

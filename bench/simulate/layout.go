@@ -11,16 +11,16 @@ type object struct {
 // corner and y back from that road's centre line.
 type builder struct {
 	dice
-	terrain terrain
-	x0, y0  float64 // the town coordinates of (0, 0)
-	inward  float64 // 1 or -1: the town direction of growing y
-	level   float64 // the height that the current object stands on
+	height  func(x, y float64) float64 // of the ground
+	x0, y0  float64                    // the town coordinates of (0, 0)
+	inward  float64                    // 1 or -1: the town direction of growing y
+	level   float64                    // the height that the current object stands on
 	objects []object
 }
 
 // layOut returns the objects of block (i, j), all inside its bounds.
 func layOut(seed uint64, t terrain, i, j int) []object {
-	b := builder{dice: newDice(seed, forBlock), terrain: t, x0: float64(i) * blockX}
+	b := builder{dice: newDice(seed, forBlock), height: t.height, x0: float64(i) * blockX}
 	b.restart(i, j)
 	b.y0, b.inward = float64(j)*blockY, 1
 	b.row()
@@ -31,7 +31,7 @@ func layOut(seed uint64, t terrain, i, j int) []object {
 
 // standAt makes later heights relative to the terrain at (x, y).
 func (b *builder) standAt(x, y float64) {
-	b.level = b.terrain.height(b.x0+x, b.y0+b.inward*y)
+	b.level = b.height(b.x0+x, b.y0+b.inward*y)
 }
 
 // add places a shape centred on (x, y) that reaches dx and dy to either side.

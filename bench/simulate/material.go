@@ -32,5 +32,7 @@ var (
 	paint   = material{class: classOther, reflectance: 0.15, loss: 0.10}
 	glass   = material{class: classOther, reflectance: 0.05, loss: 0.45}
 	steel   = material{class: classOther, reflectance: 0.55, loss: 0.02}
+	deck    = material{class: classOther, reflectance: 0.22, loss: 0.01}
+	water   = material{class: classGround, reflectance: 0.05, loss: 0.9}
 	pickets = material{class: classOther, reflectance: 0.30, loss: 0.02, freePath: 0.06}
 )

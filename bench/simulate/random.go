@@ -1,6 +1,9 @@
 package simulate
 
-import "math/rand/v2"
+import (
+	"math"
+	"math/rand/v2"
+)
 
 // purpose keeps the random streams of one seed apart.
 type purpose uint64
@@ -9,6 +12,7 @@ const (
 	forTerrain purpose = iota
 	forBlock
 	forPulse
+	forOptions
 )
 
 // dice is a generator that is cheap to restart. Each block and each pulse has
@@ -33,6 +37,9 @@ func (d dice) restart(i, j int) {
 }
 
 func (d dice) between(lo, hi float64) float64 { return lo + (hi-lo)*d.Float64() }
+
+// byRatio is as likely to lie between 1 and 2 as between 10 and 20.
+func (d dice) byRatio(lo, hi float64) float64 { return lo * math.Pow(hi/lo, d.Float64()) }
 
 func (d dice) chance(p float64) bool { return d.Float64() < p }
 

@@ -18,9 +18,11 @@ type block [cellsX][cellsY][]*object
 
 // town is an endless grid of blocks, built as rays reach them.
 type town struct {
-	seed    uint64
-	terrain terrain
-	blocks  map[[2]int]*block
+	ground interface {
+		hit(ray) (float64, *material)
+	}
+	layOut func(i, j int) []object // those of a block, and perhaps others
+	blocks map[[2]int]*block
 
 	// Most steps stay in one block, and can skip the map.
 	last      *block
@@ -28,15 +30,15 @@ type town struct {
 }
 
 func newTown(seed uint64, t terrain) *town {
-	return &town{seed: seed, terrain: t, blocks: map[[2]int]*block{}}
+	return &town{ground: t, layOut: func(i, j int) []object { return layOut(seed, t, i, j) }, blocks: map[[2]int]*block{}}
 }
 
 func newBlock(objects []object, i, j int) *block {
 	b := new(block)
 	for k := range objects {
 		o := &objects[k]
-		for x := cellOf(o.lo[0]); x <= cellOf(o.hi[0]); x++ {
-			for y := cellOf(o.lo[1]); y <= cellOf(o.hi[1]); y++ {
+		for x := max(cellOf(o.lo[0]), i*cellsX); x <= min(cellOf(o.hi[0]), (i+1)*cellsX-1); x++ {
+			for y := max(cellOf(o.lo[1]), j*cellsY); y <= min(cellOf(o.hi[1]), (j+1)*cellsY-1); y++ {
 				cell := &b[x-i*cellsX][y-j*cellsY]
 				*cell = append(*cell, o)
 			}
@@ -53,7 +55,7 @@ func (t *town) objectsIn(x, y int) []*object {
 			if len(t.blocks) == maxBlocks {
 				clear(t.blocks)
 			}
-			t.blocks[index] = newBlock(layOut(t.seed, t.terrain, i, j), i, j)
+			t.blocks[index] = newBlock(t.layOut(i, j), i, j)
 		}
 		t.last, t.lastIndex = t.blocks[index], index
 	}
@@ -64,7 +66,7 @@ func (t *town) objectsIn(x, y int) []*object {
 // within s, which must be finite. The material is nil if nothing does.
 func (t *town) cast(r ray, s span, d dice) (float64, *material) {
 	var found *material
-	if distance, m := t.terrain.hit(r); distance < s.far {
+	if distance, m := t.ground.hit(r); distance < s.far {
 		s.far, found = distance, m
 	}
 	start := r.at(s.near)

@@ -21,6 +21,7 @@ var familiar = []struct {
 	{"low_vegetation grass", rgb(0xb5d66b)}, {"medium_vegetation shrub", rgb(0x7bbf5a)}, {"vegetation tree trees", rgb(0x3f9b57)},
 	{"ground terrain", rgb(0xd9c39a)}, {"building buildings roof", rgb(0xe0603f)}, {"water", rgb(0x4a9bd8)},
 	{"road", rgb(0x8b8f9c)}, {"car vehicle", rgb(0x3f6fd1)}, {"other unclassified unlabeled unlabelled", rgb(0x8f86c9)},
+	{"right", rgb(0x4a525c)},
 }
 
 // distinct is for the other classes. Neighbours differ in lightness as well as in hue.

@@ -19,28 +19,23 @@ type detectorFlags struct {
 	pose                     string
 	intensityScale, minScore float64
 	sweeps, maxVoxels        int
-	unchecked                bool
 
 	isDetector      bool
 	detectorOptions []detect.Option // what check makes of them
 }
 
 var (
-	onlyForDetectors = []string{"sensor-pose", "intensity-scale", "sweeps", "max-voxels", "min-score", "unchecked"}
-	notForDetectors  = []string{"voxel", "classes", "origin", "range", "model-unit", "width", "tile", "halo", "keep", "finite", "prefix", "zyx"}
+	onlyForDetectors = []string{"sensor-pose", "intensity-scale", "sweeps", "max-voxels", "min-score"}
+	notForDetectors  = []string{"voxel", "classes", "origin", "range", "model-unit", "width", "tile", "halo", "keep", "confidence", "on-request", "finite", "prefix", "zyx"}
 )
 
-// register adds --unchecked only for a command that reads clouds.
-func (f *detectorFlags) register(cmd *cobra.Command, readsClouds bool) {
+func (f *detectorFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.pose, "sensor-pose", "", "for a detector, `WHERE` the clouds' frame lies in that of training: X,Y,Z in metres, and optionally ROLL,PITCH,YAW in radians")
 	flags.Float64Var(&f.intensityScale, "intensity-scale", 0, "for a detector, the intensity `N` of a strong return in the clouds, such as 1, 255 or 65535")
 	flags.IntVar(&f.sweeps, "sweeps", 0, "for a detector, merge `N` sweeps of a recording into each frame (default: as in training)")
 	flags.IntVar(&f.maxVoxels, "max-voxels", 0, "for a detector, drop the points beyond the first `N` voxels (default: no cap)")
 	flags.Float64Var(&f.minScore, "min-score", 0, "for a detector, the `SCORE` that a box needs (default: the config's)")
-	if readsClouds {
-		flags.BoolVar(&f.unchecked, "unchecked", false, "for a detector, run a cloud whose intensities or place seem not to fit it")
-	}
 }
 
 func holdsDetector(name string) (bool, error) {
@@ -86,7 +81,7 @@ func (f *detectorFlags) check(cmd *cobra.Command, isDetector bool) error {
 			f.detectorOptions = append(f.detectorOptions, option)
 		}
 	}
-	if f.unchecked {
+	if unchecked, _ := cmd.Flags().GetBool("unchecked"); unchecked {
 		f.detectorOptions = append(f.detectorOptions, detect.WithoutChecks())
 	}
 	return nil

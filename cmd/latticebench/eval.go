@@ -2,48 +2,42 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"io"
+	"context"
+	"math"
 
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/sysmem"
+	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train/segment"
 )
 
 type evalFlags struct {
 	deviceFlags
-	readFlags
+	surveyFlags
 	modelFlags
 	maxMemory memoryFlag
-}
-
-// evalReport is what eval prints. Its keys are kept for good.
-type evalReport struct {
-	Points    int64              `json:"points"`
-	Ignored   int64              `json:"ignored"`
-	Accuracy  float64            `json:"accuracy"`
-	MeanIoU   float64            `json:"miou"`
-	IoU       map[string]float64 `json:"iou"`
-	Classes   []string           `json:"classes"`
-	Confusion [][]int64          `json:"confusion"`
+	picture   string
+	withNoise bool
 }
 
 func evalCommand() *cobra.Command {
 	var f evalFlags
 	cmd := &cobra.Command{
-		Use:     "eval CLOUD...",
+		Use:     "eval CLOUD|TABLE...",
 		Short:   "Score a model against the labels of clouds",
-		Example: "  latticebench eval tile.laz --model my-model",
+		Example: "  latticebench eval tile.laz --model my-model --picture errors.png\n  latticebench eval surveys.tsv --only 'test/*'",
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    f.run,
 	}
 	f.deviceFlags.register(cmd)
-	f.readFlags.register(cmd)
+	f.surveyFlags.register(cmd)
 	f.modelFlags.register(cmd)
-	f.units.register(cmd)
+	f.registerChecks(cmd)
+	cmd.Flags().StringVar(&f.picture, "picture", "", "draw where the model is wrong in `FILE`.png; for several clouds, a folder or a name with {} in it")
+	cmd.Flags().BoolVar(&f.withNoise, "with-noise", false, "give the model the points that are labelled as noise, as it would get them in a cloud with no labels")
 	f.maxMemory.register(cmd)
 	return cmd
 }
@@ -52,66 +46,83 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(f.deviceFlags.check(), f.readFlags.check(cmd), f.modelFlags.check(cmd)); err != nil {
 		return err
 	}
-	paths, err := expand(args)
+	surveys, err := f.chosen(cmd, args, f.threads)
 	if err != nil {
-		return failed(err)
+		return err
+	}
+	var paths []string
+	for i, s := range surveys {
+		if paths = append(paths, s.Name); f.withNoise {
+			surveys[i].Chunks = s.Chunks.Map(unmarkNoise)
+		}
+	}
+	pictures, err := pictureTargets(f.picture, paths)
+	if err != nil {
+		return err
 	}
 	defer sysmem.Enforce(f.maxMemory.limit())()
-	clouds := f.allChunks(cmd, paths, f.threads)
-	var s *segment.Score
+	var scores []*segment.Score
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
-		s, err = f.score(cmd, d, paths, clouds)
+		scores, err = f.score(cmd, d, surveys, pictures)
 		return err
 	}); err != nil {
 		return err
 	}
-	report := evalReport{s.Points(), s.Ignored, s.Accuracy(), s.MeanIoU(), s.IoUByName(), nil, s.Confusion}
-	for _, class := range s.Classes {
-		report.Classes = append(report.Classes, class.Name)
-	}
+	report := newEvalReport(paths, scores)
 	if f.json {
 		return printJSON(cmd, report)
 	}
 	return printTable(cmd, report.write)
 }
 
+// unmarkNoise takes the labels off the points of classes 7 and 18.
+func unmarkNoise(c *cloud.Cloud) (*cloud.Cloud, error) {
+	codes, _ := c.Attribute("classification")
+	if codes.Len() == 0 {
+		return c, nil
+	}
+	labels := make([]float64, codes.Len())
+	for i := range labels {
+		if labels[i] = codes.At(i); labels[i] == 7 || labels[i] == 18 {
+			labels[i] = math.NaN()
+		}
+	}
+	return c.With(cloud.NewAttribute("classification", labels)), nil
+}
+
 // score stops at a bad file, since a score of the others would pass for one of all.
-func (f *evalFlags) score(cmd *cobra.Command, d *tensor.Device, paths []string, clouds []cloud.Chunks) (*segment.Score, error) {
+func (f *evalFlags) score(cmd *cobra.Command, d *tensor.Device, surveys []segment.Survey, pictures []string) (scores []*segment.Score, _ error) {
+	var clouds []cloud.Chunks
+	for _, s := range surveys {
+		clouds = append(clouds, s.Chunks)
+	}
 	m, err := f.compile(cmd, d, f.precision, &f.maxMemory, clouds)
 	if err != nil {
 		return nil, err
 	}
-	s := &segment.Score{}
-	return s, failed(withProgress(cmd, "clouds", len(paths), func(show func(int, string)) error {
-		for i, path := range paths {
-			if err := s.AddChunks(cmd.Context(), m, clouds[i]); err != nil {
-				return blame(path, err)
+	err = withProgress(cmd, "clouds", len(surveys), func(show func(int, string)) error {
+		for i, survey := range surveys {
+			s, err := f.scoreOne(cmd.Context(), m, survey, pictures[i])
+			if err != nil {
+				return blame(survey.Name, err)
 			}
-			warn(cmd, path, s.Notes)
+			warn(cmd, survey.Name, s.Notes)
+			scores = append(scores, s)
 			show(i+1, "")
 		}
 		return nil
-	}))
+	})
+	return scores, failed(err)
 }
 
-func (r evalReport) write(w io.Writer) {
-	fmt.Fprintf(w, "points\t%d", r.Points)
-	if r.Ignored > 0 {
-		fmt.Fprintf(w, ", and %d with another label, noise or no class", r.Ignored)
+func (f *evalFlags) scoreOne(ctx context.Context, m *model.Model, survey segment.Survey, picture string) (*segment.Score, error) {
+	s, wrong := &segment.Score{}, &mistakes{}
+	if picture != "" {
+		s.Observe = wrong.observe
 	}
-	fmt.Fprintf(w, "\naccuracy\t%.4f\nmean IoU\t%.4f\n\nlabel\tIoU", r.Accuracy, r.MeanIoU)
-	for _, name := range r.Classes {
-		fmt.Fprintf(w, "\tas %s", printable(name))
+	if err := s.AddSurvey(ctx, m, survey); err != nil || picture == "" {
+		return s, err
 	}
-	for i, name := range r.Classes {
-		text := "-"
-		if iou, ok := r.IoU[name]; ok {
-			text = fmt.Sprintf("%.4f", iou)
-		}
-		fmt.Fprintf(w, "\n%s\t%s", printable(name), text)
-		for _, n := range r.Confusion[i] {
-			fmt.Fprintf(w, "\t%d", n)
-		}
-	}
-	fmt.Fprintln(w)
+	s.Observe = nil // it holds the points
+	return s, wrong.draw(picture, survey.Name, f.model, s.Classes)
 }

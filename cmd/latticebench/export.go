@@ -43,7 +43,7 @@ func exportCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.modelFlags.register(cmd)
-	f.detectorFlags.register(cmd, false)
+	f.detectorFlags.register(cmd)
 	f.folderFlags.register(cmd, "the `FOLDER` to write")
 	flags := cmd.Flags()
 	flags.StringVar(&f.checkpoint, "checkpoint", "", "take the weights from `FILE`: .pt, .pth or safetensors")

@@ -32,6 +32,7 @@ type modelFlags struct {
 	model, features, classes string
 	origin, bounds, unit     string
 	width, voxel             float64
+	unchecked                bool
 
 	overrides []model.Option // what check makes of them
 }
@@ -50,6 +51,12 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.unit, "model-unit", "", "the `UNIT` that the model was trained in, and that clouds are converted to: m, ft or us-ft"+own+", else m)")
 }
 
+// registerChecks is for a command that runs the model on clouds.
+func (f *modelFlags) registerChecks(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.unchecked, "unchecked", false,
+		"run a cloud that seems not to fit the model: no airborne survey for aerial, or other intensities or another place for a detector")
+}
+
 func (f *modelFlags) random() bool { return f.model == benchmarkModel }
 
 // check turns the flags into options.
@@ -64,6 +71,9 @@ func (f *modelFlags) check(cmd *cobra.Command) (err error) {
 	given := artifact.Metadata{Unit: f.unit}
 	add := func(option model.Option) { f.overrides = append(f.overrides, option) }
 	add(model.WithNotes(func(text string) { note(cmd, "%s", text) }))
+	if f.unchecked {
+		add(model.WithoutChecks())
+	}
 	if changed("voxel") {
 		if err := checkVoxel(f.voxel); err != nil {
 			return err

@@ -24,6 +24,7 @@ type quantizeFlags struct {
 	folderFlags
 	maxMemory memoryFlag
 	topic     topicFlag
+	onRequest bool
 }
 
 // quantizeReport is what quantize prints. Its keys are kept for good.
@@ -49,12 +50,14 @@ func quantizeCommand() *cobra.Command {
 	f.deviceFlags.register(cmd)
 	f.readFlags.register(cmd)
 	f.modelFlags.register(cmd)
-	f.detectorFlags.register(cmd, true)
+	f.registerChecks(cmd)
+	f.detectorFlags.register(cmd)
 	f.topic.register(cmd)
 	cmd.Flags().Lookup("precision").Hidden = true
 	f.units.register(cmd)
 	f.maxMemory.register(cmd)
 	f.folderFlags.register(cmd, "the `FOLDER` to write")
+	cmd.Flags().BoolVar(&f.onRequest, "on-request", false, "keep the weights as they are, and use the calibration only with --precision int8")
 	return cmd
 }
 
@@ -119,6 +122,9 @@ func (f *quantizeFlags) quantizeModel(d *tensor.Device, from source, paths []str
 	quantized, err := model.QuantizeChunks(from.cmd.Context(), a, clouds, opts...)
 	for _, n := range points {
 		*total += n
+	}
+	if err == nil && f.onRequest {
+		quantized.Graph, quantized.Metadata.Int8For, quantized.Metadata.Int8OnRequest = a.Graph, "", true
 	}
 	return quantized, failed(blame(f.model, err))
 }

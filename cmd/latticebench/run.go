@@ -26,6 +26,7 @@ type runFlags struct {
 	out, picture, keep   string
 	repeat               int
 	layers, skipExisting bool
+	confidence           bool
 	tile, halo           float64
 	maxMemory            memoryFlag
 	topic                topicFlag
@@ -44,7 +45,8 @@ func runCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.modelFlags.register(cmd)
-	f.detectorFlags.register(cmd, true)
+	f.registerChecks(cmd)
+	f.detectorFlags.register(cmd)
 	f.topic.register(cmd)
 	f.writeFlags.register(cmd)
 	f.deviceFlags.register(cmd)
@@ -62,6 +64,7 @@ func runCommand() *cobra.Command {
 	flags.BoolVar(&f.skipExisting, "skip-existing", false, "leave out the clouds whose outputs were made from the same cloud, model and settings")
 	flags.StringVar(&f.keep, "keep", "", "`LIST` of the input's class codes that stay as they are, or none "+
 		"(default: in LAS and LAZ, those that the model cannot speak for, or that agree with it)")
+	flags.BoolVar(&f.confidence, "confidence", false, "add the probability of each point's class to a written cloud, as the attribute confidence")
 	f.maxMemory.register(cmd)
 	return cmd
 }
@@ -76,6 +79,10 @@ func (f *runFlags) check(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("--halo %g: it must not be negative", f.halo)
 	case f.skipExisting && f.out == "" && f.picture == "":
 		return errors.New("--skip-existing goes by the output files: name them with --out or --picture")
+	case f.confidence && (f.out == "" || cloud.FormatOf(f.out) == cloud.NPY || isTensorFile(f.out)):
+		return errors.New("--confidence is an attribute of a written cloud: name one with --out, such as FILE.las or FILE.ply")
+	case f.confidence:
+		f.overrides = append(f.overrides, model.WithConfidence())
 	}
 	return cmp.Or(f.deviceFlags.check(), f.readFlags.check(cmd), f.modelFlags.check(cmd), f.checkFor(cmd, f.model),
 		f.checkKeep(cmd), checkRepeat(cmd, f.repeat))

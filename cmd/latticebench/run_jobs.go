@@ -72,7 +72,7 @@ func (f *runFlags) usualExtension(input string) string {
 // jobs refuses a bad --out or --picture before any work is done.
 func (f *runFlags) jobs(cmd *cobra.Command, paths []string) ([]job, error) {
 	outs, errOuts := f.outs(paths)
-	pictures, errPictures := targets("--picture", f.picture, paths, func(string) string { return ".png" })
+	pictures, errPictures := pictureTargets(f.picture, paths)
 	if err := cmp.Or(errOuts, errPictures); err != nil {
 		return nil, err
 	}
@@ -106,8 +106,6 @@ func (f *runFlags) outs(paths []string) ([]string, error) {
 
 func (f *runFlags) checkFiles(files outputFiles, isRecording bool) error {
 	switch out := files.out; {
-	case files.picture != "" && extensionOf(files.picture) != ".png":
-		return fmt.Errorf("--picture %s: the name must end in .png", f.picture)
 	case isTensorFile(out) && (f.picture != "" || f.tile > 0):
 		return fmt.Errorf("--out %s holds the outputs of one frame, not the points' classes: leave out --picture and --tile", out)
 	case isTensorFile(out) && f.isDetector && isRecording:

@@ -20,7 +20,7 @@ func TestAQuantizedModelRunsAsOneCalibratedOnTheSpot(t *testing.T) {
 	dir, town := t.TempDir(), kit.Testdata("clouds/town.las")
 	saved, first, second := filepath.Join(dir, "int8"), filepath.Join(dir, "a.npy"), filepath.Join(dir, "b.npy")
 	report := decode[quantizeReport](t, latticebench(t, "quantize", town, "--model", "aerial", "--voxel", "0.3", "--out", saved, "--json"))
-	assert.Equal(t, report.Layers-1, report.Int8Layers)
+	assert.Equal(t, report.Layers, report.Int8Layers)
 
 	assert.Contains(t, latticebench(t, "run", town, "--voxel", "0.3", "--precision", "int8", "--out", first).stderr, "so it was calibrated on")
 	o := latticebench(t, "run", town, "--model", saved, "--backend", "cpu", "--out", second, "--json")

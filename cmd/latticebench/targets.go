@@ -51,6 +51,13 @@ func targets(flag, value string, inputs []string, usual func(input string) strin
 	return paths, nil
 }
 
+func pictureTargets(value string, inputs []string) ([]string, error) {
+	if value != "" && !namesFolder(value) && extensionOf(value) != ".png" {
+		return nil, fmt.Errorf("--picture %s: the name must end in .png", value)
+	}
+	return targets("--picture", value, inputs, func(string) string { return ".png" })
+}
+
 func namesFolder(value string) bool {
 	return value != "" && (isFolder(value) || os.IsPathSeparator(value[len(value)-1]))
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train/segment"
@@ -26,13 +25,14 @@ const (
 
 type trainFlags struct {
 	deviceFlags
-	readFlags
+	surveyFlags
 	segment.Options
 	folderFlags
 	classes, features string
+	model             string
+	slices            int
 	validate          []string
 	maxMemory         memoryFlag
-	held              int64 // the bytes of the clouds that have been read
 }
 
 // trainReport is what train prints. Its keys are kept for good.
@@ -48,33 +48,36 @@ type trainReport struct {
 func trainCommand() *cobra.Command {
 	f := trainFlags{Options: segment.Defaults()}
 	cmd := &cobra.Command{
-		Use:     "train CLOUD... --out DIR",
-		Short:   "Train a segmentation model on labelled clouds",
-		Example: "  latticebench train tiles/ --classes 'other=*:1,ground=2,building=6' --out my-model",
-		Args:    cobra.MinimumNArgs(1),
-		RunE:    f.run,
+		Use:   "train CLOUD|TABLE... --out DIR",
+		Short: "Train a segmentation model on labelled clouds",
+		Example: "  latticebench train tiles/ --classes 'other=*:1,ground=2,building=6' --out my-model\n" +
+			"  latticebench train surveys.tsv --model aerial --out my-model",
+		Args: cobra.MinimumNArgs(1),
+		RunE: f.run,
 	}
 	f.deviceFlags.register(cmd)
-	f.readFlags.register(cmd)
-	f.units.register(cmd)
+	f.surveyFlags.register(cmd)
 	f.maxMemory.register(cmd)
 	f.folderFlags.register(cmd, "the `FOLDER` for the model, its checkpoint and its curves")
 	flags, a := cmd.Flags(), &f.Augmentation
-	flags.StringVar(&f.classes, "classes", "", classesHelp+" (default: one for each label)")
+	flags.StringVar(&f.model, "model", "", "start from the weights and settings of aerial, or of the model in `FOLDER`, with gentler defaults")
+	flags.StringVar(&f.classes, "classes", "", classesHelp+" (default: those of --model, else one for each label)")
 	flags.StringVar(&f.features, "features", strings.Join(f.Metadata.Features, ","), "`LIST` of input channels")
 	flags.Float64Var(&f.Metadata.VoxelSize, "voxel", f.Metadata.VoxelSize, "voxel `SIZE`, in metres")
+	flags.IntVar(&f.slices, "slices", 1, "cut each voxel into `N` flat slices, which get classes of their own")
 	flags.IntSliceVar(&f.Channels, "channels", f.Channels, "`LIST` of the channels at each level of the U-Net, finest first")
 	flags.IntVar(&f.Steps, "steps", f.Steps, "train for `N` steps")
 	flags.Uint64Var(&f.Seed, "seed", 0, "`N` chooses the first weights and the crops")
 	flags.BoolVar(&f.Resume, "resume", false, "go on from the checkpoint in the folder")
 	flags.IntVar(&f.CheckpointEvery, "checkpoint-every", f.CheckpointEvery, "write a checkpoint every `N` steps")
 	flags.IntVar(&f.Batch, "batch", f.Batch, "`N` crops in each step")
-	flags.Float64Var(&f.Crop, "crop", 0, "the `SIDE` of a crop, in metres (default: 120 voxels)")
+	flags.Float64Var(&f.Crop, "crop", 0, "the `SIDE` of a crop, in metres (default: what holds about 8,000 points)")
 	flags.Float64Var(&f.LearningRate, "learning-rate", f.LearningRate, "the peak `RATE`")
 	flags.Float64Var(&f.WeightDecay, "weight-decay", f.WeightDecay, "AdamW's weight `DECAY`")
+	flags.Float64Var(&f.Settle, "settle", 0, "use batch norm's stored statistics for this `SHARE` of the steps, at the end")
 	flags.Float64Var(&f.Balance, "balance", f.Balance, "weight each class by its rarity to this `POWER`")
-	flags.StringArrayVar(&f.validate, "validate", nil, "score on this `CLOUD` or folder; it can be given several times")
-	flags.Float64Var(&f.Holdout, "holdout", f.Holdout, "without --validate, hold back this `SHARE` of each cloud's labelled points to score on")
+	flags.StringArrayVar(&f.validate, "validate", nil, "score on this `CLOUD`, folder or table, and do not train on it; it can be given several times")
+	flags.Float64Var(&f.Holdout, "holdout", f.Holdout, "without --validate, hold back this `SHARE` of the clouds to score on, or of each cloud if there are few")
 	flags.BoolVar(&a.Turn, "turn", a.Turn, "rotate and mirror each crop")
 	flags.Float64Var(&a.Scale, "scale", a.Scale, "scale each crop by up to this `SHARE`")
 	flags.Float64Var(&a.Stretch, "stretch", a.Stretch, "make each crop taller by up to this `SHARE`")
@@ -82,11 +85,25 @@ func trainCommand() *cobra.Command {
 	flags.Float64Var(&a.Thin, "thin", a.Thin, "leave out up to this `SHARE` of each crop's points")
 	flags.Float64Var(&a.Noise, "noise", a.Noise, "move each point by noise of up to this many `VOXELS`")
 	flags.Float64Var(&a.HideReturns, "hide-returns", a.HideReturns, "hide the return numbers of this `SHARE` of the crops")
+	flags.Float64Var(&a.Bend, "bend", a.Bend, "lay each crop over hills of up to this `SLOPE`")
+	flags.Float64Var(&a.Flaws, "flaws", a.Flaws, "give this `SHARE` of the crops stray low points, and as many flight lines that disagree")
+	flags.Float64Var(&f.Simulate, "simulate", 0, "take this `SHARE` of the crops from simulated airborne surveys")
 	return cmd
 }
 
 func (f *trainFlags) check(cmd *cobra.Command) (err error) {
+	if f.slices < 1 {
+		return fmt.Errorf("--slices %d: it must be positive", f.slices)
+	}
+	if f.slices > 1 {
+		f.Metadata.VoxelShape = []float64{1, 1, 1 / float64(f.slices)}
+	}
 	f.Metadata.Features, f.Checkpoint = strings.Split(f.features, ","), filepath.Join(f.out, checkpointFile)
+	if f.model != "" {
+		if err := f.fineTune(cmd); err != nil {
+			return err
+		}
+	}
 	if len(f.validate) > 0 && !cmd.Flags().Changed("holdout") {
 		f.Holdout = 0
 	}
@@ -97,50 +114,31 @@ func (f *trainFlags) check(cmd *cobra.Command) (err error) {
 		f.Metadata.Classes, err = segment.ParseClasses(f.classes)
 	}
 	f.force = f.force || f.Resume // the model there is the run's own, or one that it was started to replace
-	return cmp.Or(err, f.readFlags.check(cmd), f.Check(), f.folderFlags.check(""))
+	return cmp.Or(err, f.readFlags.check(cmd), f.Check(), f.folderFlags.check(f.model))
 }
-
-// readAll reads clouds for as long as they fit in memory together.
-func (f *trainFlags) readAll(cmd *cobra.Command, args []string) (clouds []*cloud.Cloud, _ error) {
-	paths, err := expand(args)
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range paths {
-		c, err := f.read(cmd, path, f.threads, f.room())
-		if err != nil {
-			return nil, err
-		}
-		warn(cmd, path, c.Source.Notes)
-		clouds = append(clouds, c)
-		f.held += c.Bytes()
-	}
-	return clouds, nil
-}
-
-func (f *trainFlags) room() int64 { return sysmem.Room(f.maxMemory.limit(), f.held) }
 
 func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd); err != nil {
 		return err
 	}
 	defer sysmem.Enforce(f.maxMemory.limit())()
-	clouds, err := f.readAll(cmd, args)
-	if err == nil {
-		f.Validation, err = f.readAll(cmd, f.validate)
+	surveys, err := f.chosen(cmd, args, f.threads)
+	if err != nil {
+		return err
 	}
+	surveys, err = f.withValidation(cmd, surveys)
 	if err == nil {
 		err = os.MkdirAll(f.out, 0o777)
 	}
 	if err != nil {
 		return failed(err)
 	}
-	f.MaxMemory = f.room()
+	f.MaxMemory = sysmem.Room(f.maxMemory.limit(), 0)
 	f.Note = func(text string) { note(cmd, "warning: %s", text) }
 	start := time.Now()
 	var history *segment.History
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
-		history, err = f.train(cmd, d, clouds)
+		history, err = f.train(cmd, d, surveys)
 		return err
 	}); err != nil {
 		_ = os.Remove(f.out) // only if it is empty
@@ -162,7 +160,12 @@ func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	})
 }
 
-func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, clouds []*cloud.Cloud) (history *segment.History, err error) {
+func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, surveys []segment.Survey) (history *segment.History, err error) {
+	if f.model != "" {
+		if f.From, err = loadModel(d, f.model); err != nil {
+			return nil, failed(err)
+		}
+	}
 	stepped := false
 	err = withProgress(cmd, "training", f.Steps, func(show func(int, string)) error {
 		f.Progress = func(h *segment.History) {
@@ -173,7 +176,7 @@ func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, clouds []*cloud
 			}
 			show(len(h.Losses), status)
 		}
-		a, h, err := segment.Train(cmd.Context(), d, clouds, f.Options)
+		a, h, err := segment.TrainSurveys(cmd.Context(), d, surveys, f.Options)
 		if history = h; err == nil {
 			_, err = a.Save(f.out) // its warning is about other runtimes, and export gives it
 		}

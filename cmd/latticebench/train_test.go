@@ -18,8 +18,10 @@ var town = kit.Testdata("clouds/town.las")
 func TestTrainWritesAModelThatEvalScoresAlike(t *testing.T) {
 	t.Parallel()
 	dir, survey := filepath.Join(t.TempDir(), "model"), kit.Testdata("clouds/survey.bin")
+	other := filepath.Join(t.TempDir(), "other.ply")
+	done(t, "convert", survey, other)
 	args := []string{
-		"train", survey, "--validate", survey, "--out", dir, "--classes", "ground=2,rest=*:1", "--backend", "cpu", "--json",
+		"train", survey, "--validate", other, "--out", dir, "--classes", "ground=2,rest=*:1", "--backend", "cpu", "--json",
 		"--steps", "12", "--voxel", "1", "--channels", "8,8", "--batch", "1", "--features", "one,offset_z",
 	}
 	trained := decode[trainReport](t, latticebench(t, args...))
@@ -50,8 +52,8 @@ func TestTheDefaultModelClassifiesASurvey(t *testing.T) {
 	takeTimes(t, report)
 	assert.Equal(t, map[string]any{
 		"cloud": town, "out": out, "model": "aerial", "voxel_size": 0.2, "weights": "stored",
-		"points": 38559.0, "skipped": 0.0, "noise": 0.0, "outside": 0.0, "voxels": 37299.0, "channels": 4.0,
-		"gflop": 2.805441088, "backend": "cpu", "isa": d.ISA(), "threads": float64(d.Threads()),
+		"points": 38559.0, "skipped": 0.0, "noise": 0.0, "outside": 0.0, "voxels": 37867.0, "channels": 4.0,
+		"gflop": 1.432620272, "backend": "cpu", "isa": d.ISA(), "threads": float64(d.Threads()),
 		"precision": "f32", "tiles": 1.0, "frames": 1.0,
 	}, report)
 	assert.InDelta(t, 1, decode[evalReport](t, latticebench(t, "eval", out, "--backend", "cpu", "--json")).Accuracy, 0)

@@ -15,7 +15,7 @@ var flagNames = map[string]string{
 	"model.WithVoxelSize": "--voxel", "model.WithFeatures": "--features", "model.WithClasses": "--classes",
 	"model.WithOrigin": "--origin X,Y,Z", "model.WithMinimumOrigin": "--origin minimum", "model.WithUnit": "--model-unit",
 	"model.WithMaxMemory": "--max-memory", "TileOptions.Halo": "--halo", "model.Quantize": "'latticebench quantize'",
-	"model.WithRange": "--range", "Model.Tensors": "'latticebench run --out FILE.safetensors'",
+	"model.WithRange": "--range", "model.WithoutChecks": "--unchecked", "Model.Tensors": "'latticebench run --out FILE.safetensors'",
 
 	"detect.WithSensorPose": "--sensor-pose", "detect.WithIntensityScale": "--intensity-scale", "detect.WithFeatures": "--features",
 	"detect.Load": "'latticebench run'",

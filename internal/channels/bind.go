@@ -14,7 +14,8 @@ import (
 type kind int
 
 const (
-	attribute kind = iota - 1
+	kept kind = iota - 2 // it is filled in elsewhere
+	attribute
 	coordinateX
 	coordinateY
 	coordinateZ
@@ -51,6 +52,9 @@ type Binding struct {
 func Bind(list []Channel, c *cloud.Cloud) (b Binding, err error) {
 	for _, channel := range list {
 		s := source{kind: kind(slices.Index(derived, channel.Name)), divisor: channel.Divisor}
+		if _, isHeight, _ := parseHeight(channel.Name); isHeight {
+			s.kind = kept
+		}
 		if s.kind == attribute || s.kind >= returnNumber {
 			if s.attribute, err = c.Attribute(channel.Name); err != nil && len(c.Points) == 0 {
 				s.attribute = cloud.NewAttribute(channel.Name, []float32{}) // an empty message may have no fields
@@ -75,24 +79,30 @@ func Bind(list []Channel, c *cloud.Cloud) (b Binding, err error) {
 	return b, nil
 }
 
-// WithoutReturns returns a binding for which each point is the last and the only return of its pulse.
-func (b Binding) WithoutReturns() Binding {
-	b.sources = slices.Clone(b.sources)
-	for i, s := range b.sources {
-		if s.kind == lastReturn || s.kind == onlyReturn {
-			b.sources[i].kind = one
+// Moved returns a binding for points that have been moved from where they were recorded. It fills the offsets
+// afresh, and x, y and z too if asked. With noReturns, each point becomes the only return of its pulse.
+func Moved(list []Channel, coordinates, noReturns bool) (b Binding) {
+	for _, channel := range list {
+		s := source{kind: kind(slices.Index(derived, channel.Name)), divisor: channel.Divisor}
+		switch {
+		case s.kind >= lastReturn && noReturns:
+			s.kind = one
+		case s.kind == attribute, s.kind >= lastReturn, s.kind <= coordinateZ && !coordinates:
+			s.kind = kept
 		}
+		b.sources = append(b.sources, s)
 	}
 	return b
 }
 
-// FillCoordinates overwrites the channels x, y and z with those of a point at p.
-func (b *Binding) FillCoordinates(features []float32, p *[3]float64, g *Grid) {
-	for c, s := range b.sources {
-		if s.kind >= coordinateX && s.kind <= coordinateZ {
-			features[c] = float32(float64(float32(g.fromOrigin(int(s.kind), p[s.kind]))) / s.divisor)
+// Recorded lists the channels that a point brings along when it is moved.
+func Recorded(list []Channel) (indices []int) {
+	for c, s := range Moved(list, false, false).sources {
+		if _, isHeight, _ := parseHeight(list[c].Name); s.kind == kept && !isHeight {
+			indices = append(indices, c)
 		}
 	}
+	return indices
 }
 
 // Rows is where the cells and the channels of consecutive points go.
@@ -113,6 +123,7 @@ func (b *Binding) Fill(to Rows, points [][3]float64, first int, g *Grid) {
 	for c, s := range b.sources {
 		column := column{to.Cells[:len(points)], to.Features[c:], to.Stride, s.divisor}
 		switch {
+		case s.kind == kept:
 		case s.kind == attribute:
 			column.copy(s.attribute, first)
 		case s.kind <= coordinateZ:

@@ -26,6 +26,9 @@ func Parse(entries []string) ([]Channel, error) {
 		if c.Name == "" {
 			return nil, fault.New(fault.ErrArgument, "features %q: an entry has no name; write them as in one,intensity/1000", strings.Join(entries, ","))
 		}
+		if _, _, err := parseHeight(c.Name); err != nil {
+			return nil, err
+		}
 		if divided {
 			var err error
 			c.Divisor, err = strconv.ParseFloat(strings.TrimSpace(divisor), 64)

@@ -52,3 +52,12 @@ func (r *returns) feature(k kind, i int) float64 {
 	}
 	return 1
 }
+
+// Echoes returns a function that says whether a point of c is the first return of its pulse, and the last.
+func Echoes(c *cloud.Cloud) func(i int) (first, last bool) {
+	r := returnsOf(c)
+	return func(i int) (first, last bool) {
+		number, count := r.at(i)
+		return number == 1, number >= count
+	}
+}

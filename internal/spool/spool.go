@@ -87,13 +87,30 @@ func (s *Spool) Records(b *Bin, words int, visit func(record []uint32) bool) err
 	return nil
 }
 
+// Read fills into with the words of a bin from an offset on, which it must have. Several goroutines can read at once.
+func (s *Spool) Read(b *Bin, offset int, into []uint32) error {
+	for _, p := range b.pieces {
+		if n := min(p.words-offset, len(into)); n > 0 {
+			if _, err := s.file.ReadAt(hostmem.As[byte](into[:n]), p.offset+4*int64(offset)); err != nil {
+				return s.describe(err)
+			}
+			into = into[n:]
+		}
+		offset = max(offset-p.words, 0)
+	}
+	if len(into) > 0 {
+		copy(into, b.buffer[offset:])
+	}
+	return nil
+}
+
 func (s *Spool) describe(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		dir := s.Dir
 		if dir == "" {
 			dir = os.TempDir()
 		}
-		return fmt.Errorf("the tiles' temporary file in %s: %w; set TMPDIR to a folder with room", dir, pathErr.Err)
+		return fmt.Errorf("the temporary file in %s: %w; set TMPDIR to a folder with room", dir, pathErr.Err)
 	}
 	return err
 }

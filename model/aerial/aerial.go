@@ -1,9 +1,8 @@
 // Package aerial is a trained model that sorts the points of an airborne survey into other, ground,
 // vegetation and building. Importing it adds its weights, under 3 MB, to a program.
 //
-// It takes projected coordinates with z up, and return numbers where the cloud has them. It was
-// trained on LiDAR HD tiles of IGN, the French mapping agency, with IGN's labels. docs/aerial.md has
-// its scores and its limits.
+// It takes projected coordinates with z up, and return numbers where the cloud has them. A cloud that is plainly
+// no airborne survey is a [model.ErrNotAirborne]. docs/aerial.md has its data, its scores and its limits.
 package aerial
 
 import (
@@ -27,4 +26,10 @@ func New(d *tensor.Device, opts ...model.Option) (*model.Model, error) {
 }
 
 // Load puts the model on d, to be quantized, trained further or saved.
-func Load(d *tensor.Device) (*artifact.Artifact, error) { return artifact.LoadFS(d, files, "files") }
+func Load(d *tensor.Device) (*artifact.Artifact, error) {
+	a, err := artifact.LoadFS(d, files, "files")
+	if err == nil {
+		a.Metadata.Airborne = true // which training leaves open
+	}
+	return a, err
+}

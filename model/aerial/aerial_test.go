@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,11 +36,41 @@ func TestItsSizeAndClasses(t *testing.T) {
 	assert.Equal(t, kit.Must(segment.ParseClasses("other=*:1,ground=2,vegetation=3+4+5,building=6")), kit.Must(aerial.Load(kit.CPU())).Metadata.Classes)
 }
 
-func TestARealTileThatItWasNotTrainedOn(t *testing.T) {
+func TestRealSurveysThatItWasNotTrainedOn(t *testing.T) {
 	t.Parallel()
-	s := score(t, kit.Must(cloud.ReadFile(kit.Shared(t, "aerial/test/ign_77060_627755.laz"))))
-	assert.GreaterOrEqual(t, s.Accuracy(), 0.92)
-	assert.InDelta(t, 0.730, s.MeanIoU(), 0.002, "the figure in docs/aerial.md")
+	if testing.Short() {
+		t.Skip("slow without the assembly")
+	}
+	m := kit.Must(aerial.New(kit.CPU()))
+	var scores []*segment.Score
+	for _, survey := range kit.Must(segment.ReadTable(kit.Shared(t, "aerial/surveys.tsv"))) {
+		if filepath.Base(filepath.Dir(survey.Name)) == "test" {
+			scores = append(scores, &segment.Score{})
+			require.NoError(t, scores[len(scores)-1].AddSurvey(t.Context(), m, survey))
+		}
+	}
+	means := segment.MeanOverClouds(scores)
+	assert.GreaterOrEqual(t, means["ground"], 0.93)
+	assert.GreaterOrEqual(t, means["vegetation"], 0.87)
+	assert.InDelta(t, 0.822, means["building"], 0.005, "the figure in docs/aerial.md")
+}
+
+func TestSimulatedCountryThatIsHardToClassify(t *testing.T) {
+	t.Parallel()
+	if testing.Short() {
+		t.Skip("slow without the assembly")
+	}
+	for name, c := range map[string]struct {
+		simulate.LandscapeOptions
+		class string
+	}{
+		"a hillside": {simulate.LandscapeOptions{Slope: 0.6}, "ground"}, "terraces": {simulate.LandscapeOptions{Slope: 0.2, Step: 3}, "ground"},
+		"two strips": {simulate.LandscapeOptions{StripGap: 0.3}, "ground"}, "low noise": {simulate.LandscapeOptions{LowNoise: 0.001}, "ground"},
+		"a flat roof": {simulate.LandscapeOptions{Hall: 80, NoWalls: true}, "building"},
+	} {
+		c.Seed, c.Side, c.Density = 1000, 130, 2
+		assert.Greater(t, score(t, kit.Must(simulate.Landscape(c.LandscapeOptions))).IoUByName()[c.class], 0.95, name)
+	}
 }
 
 func TestInt8LosesAtMostAPointOfAccuracy(t *testing.T) {

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,8 @@ import (
 )
 
 const maxClasses = 256
+
+var errManyLabels = fault.New(fault.ErrRange, "the clouds have more than %d different labels: name the classes", maxClasses)
 
 // ParseClasses reads a list such as "other=*:1,ground=2,vegetation=3+4+5". Each entry has a name,
 // the label codes that count as it, and after a colon the code that it is written as, which is
@@ -76,7 +79,7 @@ func ClassesOf(clouds ...*cloud.Cloud) ([]artifact.Class, error) {
 			found[code] = true
 			labelled = labelled || code != 0
 			if len(found) > maxClasses {
-				return nil, fault.New(fault.ErrRange, "the clouds have more than %d different labels: name the classes", maxClasses)
+				return nil, errManyLabels
 			}
 		}
 		if !labelled {
@@ -88,6 +91,33 @@ func ClassesOf(clouds ...*cloud.Cloud) ([]artifact.Class, error) {
 		classes = append(classes, classOf(code))
 	}
 	return classes, nil
+}
+
+// classesOf is [ClassesOf], with one cloud in memory at a time. Surveys with codes have the classes of LAS.
+func classesOf(ctx context.Context, surveys []Survey, room int64) (all []artifact.Class, _ error) {
+	if slices.ContainsFunc(surveys, func(s Survey) bool { return s.Codes != nil }) {
+		return ParseClasses("other=*:1,ground=2,vegetation=3+4+5,building=6")
+	}
+	for i, s := range surveys {
+		if s.HeldOut {
+			continue
+		}
+		c, err := collect(ctx, s, room)
+		if err != nil {
+			return nil, s.blame(err, "training", i)
+		}
+		own, err := ClassesOf(c)
+		if err != nil {
+			return nil, s.blame(err, "training", i)
+		}
+		all = append(all, own...)
+	}
+	slices.SortFunc(all, func(a, b artifact.Class) int { return a.WriteAs - b.WriteAs })
+	all = slices.CompactFunc(all, func(a, b artifact.Class) bool { return a.WriteAs == b.WriteAs })
+	if len(all) > maxClasses {
+		return nil, errManyLabels
+	}
+	return all, nil
 }
 
 func classOf(code int) artifact.Class {

@@ -1,159 +1,151 @@
 package segment
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/golattice/go-lattice/bench/simulate"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/channels"
-	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/spool"
 )
+
+// simulatedScenes is how many a run makes, if it mixes any in.
+const simulatedScenes = 64
 
 // dataset is what a run learns from, and what it is scored on.
 type dataset struct {
-	sources    []source
-	validation []*cloud.Cloud
-	counts     []int // of the points to train on, by class
-	// lackReturns lists the clouds whose points all count as only returns.
-	lackReturns []*cloud.Cloud
+	channels  []channels.Channel
+	recorded  []int // those that a record holds
+	relief    channels.Relief
+	blockSide float64
+	legend    legend
+
+	spool      spool.Spool
+	sources    []*source
+	strata     []stratum
+	validation []Survey
+	digests    digests
+	notes      []string
 }
 
-func (o *Options) load(training []*cloud.Cloud) (*dataset, error) {
-	sources, err := o.newSources(training, "training")
+func newDataset(o *Options) *dataset {
+	m := &o.Metadata
+	d := &dataset{blockSide: blockVoxels * m.VoxelSize, legend: legend{classes: m.Classes}, digests: newDigests()}
+	d.channels, _ = channels.Parse(m.Features) // the options have been checked
+	d.recorded, d.relief = channels.Recorded(d.channels), channels.NewRelief(d.channels, m.VoxelSides())
+	return d
+}
+
+// fill reads each survey once. With strips, a part of each is held out even if there are enough to hold out whole ones.
+func (d *dataset) fill(ctx context.Context, surveys []Survey, o *Options, strips bool) error {
+	training := slices.DeleteFunc(slices.Clone(surveys), func(s Survey) bool { return s.HeldOut })
+	whole := int(math.Round(o.Holdout * float64(len(training))))
+	strips = strips || whole == 0 || whole == len(training)
+	for i, s := range training {
+		if err := d.add(ctx, s, o, strips); err != nil {
+			return s.blame(err, "training", i)
+		}
+	}
+	for i, s := range slices.DeleteFunc(slices.Clone(surveys), func(s Survey) bool { return !s.HeldOut }) {
+		if _, err := d.load(ctx, s, o); err != nil {
+			return s.blame(err, "validation", i)
+		}
+		d.validation = append(d.validation, s)
+	}
+	if !strips {
+		d.holdOutWhole(whole)
+	}
+	if present := len(labelsIn(d.sources)); present < 2 {
+		return fmt.Errorf("%w: the points to train on have %d of the classes, and must have at least two", ErrNoLabels, present)
+	}
+	if o.Holdout > 0 && len(d.validation) == 0 {
+		d.notes = append(d.notes, "too few points are labelled to hold any back, so there is no validation")
+	}
+	d.strata = stratify(d.sources, 1-o.Simulate)
+	return d.addSimulated(ctx, o)
+}
+
+func (d *dataset) add(ctx context.Context, survey Survey, o *Options, strips bool) error {
+	l, err := d.load(ctx, survey, o)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	scored, err := o.newSources(o.Validation, "validation")
-	if err != nil {
-		return nil, err
+	d.digests.add(l, d.channels, o.Metadata.VoxelSize)
+	limit := math.Inf(1)
+	if strips {
+		limit = l.stripStart(o.Holdout)
 	}
-	d := &dataset{sources: sources, validation: slices.Clone(o.Validation), counts: make([]int, len(o.Metadata.Classes))}
-	o.chooseOrigin(&sources[0])
-	for _, s := range slices.Concat(sources, scored) {
-		if err := o.checkReach(&s); err != nil {
-			return nil, named(s.Cloud, err)
-		}
-		if s.binding.LacksReturns {
-			d.lackReturns = append(d.lackReturns, s.Cloud)
-		}
+	if limit < math.Inf(1) {
+		d.validation = append(d.validation, survey.from(limit, l.world.Scale[0]))
 	}
-	for i := range sources {
-		if err := d.add(&sources[i], o); err != nil {
-			return nil, err
-		}
+	s, err := d.store(l, limit)
+	if err == nil {
+		s.Survey = survey
+		d.sources = append(d.sources, s)
 	}
-	if present := len(slices.DeleteFunc(slices.Clone(d.counts), func(n int) bool { return n == 0 })); present < 2 {
-		return nil, fmt.Errorf("%w: the points to train on have %d of the classes, and must have at least two", ErrNoLabels, present)
-	}
-	return d, nil
-}
-
-func (o *Options) newSources(clouds []*cloud.Cloud, what string) (sources []source, _ error) {
-	for i, c := range clouds {
-		s, err := o.newSource(c)
-		switch {
-		case err == nil:
-			sources = append(sources, s)
-		case c != nil && c.Source.Path != "":
-			return nil, named(c, err)
-		default:
-			return nil, fmt.Errorf("%s cloud %d: %w", what, i+1, err)
-		}
-	}
-	return sources, nil
-}
-
-func (d *dataset) add(s *source, o *Options) error {
-	copy(s.world.Origin[:], o.Metadata.Origin)
-	held := s.split(o)
-	for _, i := range s.centres {
-		d.counts[s.labels[i]]++
-	}
-	if len(held) == 0 {
-		return nil
-	}
-	part, err := s.Select(held)
-	d.validation = append(d.validation, part)
 	return err
 }
 
-// centres counts the points that a crop can be cut around.
-func (d *dataset) centres() (n int) {
-	for _, count := range d.counts {
-		n += count
+func (d *dataset) addSimulated(ctx context.Context, o *Options) error {
+	if o.Simulate == 0 {
+		return nil
 	}
-	return n
-}
-
-// centre returns one of those, by its place among them all.
-func (d *dataset) centre(place int) (_ *source, point int) {
-	s := 0
-	for ; place >= len(d.sources[s].centres); s++ {
-		place -= len(d.sources[s].centres)
-	}
-	return &d.sources[s], int(d.sources[s].centres[place])
-}
-
-// tell gives the notes of a run that is about to start.
-func (d *dataset) tell(o *Options) {
-	for _, c := range d.lackReturns {
-		o.note(c, channels.NoReturns)
-	}
-	if o.Holdout > 0 && len(d.validation) == 0 {
-		o.note(nil, "too few points are labelled to hold any back, so there is no validation")
-	}
-}
-
-// chooseOrigin moves the origin to a survey, if the features are measured from it.
-func (o *Options) chooseOrigin(s *source) {
-	m := &o.Metadata
-	if m.Origin != nil || m.FromMinimum {
-		return
-	}
-	var origin [3]float64
-	for axis, read := range channels.Coordinates(m.Features) {
-		if !read {
-			continue
+	first, notes := len(d.sources), d.notes
+	for seed := range uint64(simulatedScenes) {
+		l, err := d.load(ctx, Survey{Chunks: simulated(simulatedScenes*o.Seed + seed)}, o)
+		if err != nil {
+			return fmt.Errorf("a simulated scene, which has the codes of LAS: %w", err)
 		}
-		var values []float64
-		for _, p := range s.inputs {
-			values = append(values, p[axis])
+		s, err := d.store(l, math.Inf(1))
+		if err != nil {
+			return err
 		}
-		slices.Sort(values)
-		if n := len(values); n > 0 && math.Abs(values[n/2]) > channels.FloatReach/2*m.VoxelSize {
-			origin[axis] = math.Round(values[n/2])
-		}
+		d.sources = append(d.sources, s)
 	}
-	if origin != [3]float64{} {
-		m.Origin = origin[:]
-	}
-}
-
-// checkReach refuses a cloud that the trained model would.
-func (o *Options) checkReach(s *source) error {
-	m := &o.Metadata
-	var origin [3]float64
-	copy(origin[:], m.Origin)
-	for axis, read := range channels.Coordinates(m.Features) {
-		if !read || m.FromMinimum {
-			continue
-		}
-		for i, p := range s.inputs {
-			if math.Abs(p[axis]-origin[axis]) >= channels.FloatReach*m.VoxelSize {
-				return fault.New(fault.ErrRange, "point %d, at %.10g, is too far from the origin %.10g to have its coordinates "+
-					"as features; leave x, y and z out of them", i, p, origin)
-			}
-		}
-	}
+	d.notes = notes
+	d.strata = append(d.strata, stratify(d.sources[first:], o.Simulate)...)
 	return nil
 }
 
-// classWeights raises each class's rarity to a power.
-func (d *dataset) classWeights(power float64) []float64 {
-	weights := make([]float64, len(d.counts))
-	for class, n := range d.counts {
-		weights[class] = math.Pow(float64(slices.Max(d.counts))/float64(max(n, 1)), power)
+func simulated(seed uint64) cloud.Chunks {
+	return func(visit func(*cloud.Cloud) error) error {
+		c, err := simulate.Landscape(simulate.RandomLandscape(seed))
+		if err != nil {
+			return err
+		}
+		c.Source.Units = cloud.Units{XY: cloud.Metre, Z: cloud.Metre}
+		return visit(c)
 	}
-	return weights
+}
+
+func labelsIn(sources []*source) map[int32]int {
+	found := map[int32]int{}
+	for _, s := range sources {
+		maps.Copy(found, s.counts)
+	}
+	return found
+}
+
+// says puts the survey's name before a note.
+func (s Survey) says(text string) string {
+	if s.Name == "" {
+		return text
+	}
+	return s.Name + ": " + text
+}
+
+// blame names the survey, unless its reader has.
+func (s Survey) blame(err error, use string, index int) error {
+	switch {
+	case s.Name == "":
+		return fmt.Errorf("%s cloud %d: %w", use, index+1, err)
+	case strings.Contains(err.Error(), s.Name+": "):
+		return err
+	}
+	return fmt.Errorf("%s: %w", s.Name, err)
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"math"
 
 	"github.com/golattice/go-lattice/internal/channels"
@@ -14,40 +15,43 @@ import (
 type identity struct {
 	// Data digests the clouds as they were given. Stored checkpoints fix its recipe.
 	Data string `json:"data"`
-	// Inputs digests their units, and which of their points are trained on. A checkpoint may lack it.
+	// Inputs digests their units, their codes and their noise. A checkpoint may lack it.
 	Inputs string `json:"inputs,omitempty"`
 }
 
-func (d *dataset) identify(o *Options) identity {
-	data, inputs := sha256.New(), sha256.New()
-	list, _ := channels.Parse(o.Metadata.Features) // the options have been checked
-	reader := newLabelReader(o.Metadata.Classes)
-	for _, s := range d.sources {
-		columns := make([]func(int) float64, len(list))
-		for c, channel := range list {
-			columns[c] = s.rawColumn(channel.Name, float32(o.Metadata.VoxelSize))
-		}
-		labels, _ := labelsOf(s.Cloud) // so have the labels
-		row, classes := make([]float32, len(list)), make([]int32, len(s.Points))
-		for i := range s.Points {
-			for c, column := range columns {
-				row[c] = float32(column(i) / list[c].Divisor)
-			}
-			data.Write(hostmem.As[byte](row))
-			classes[i] = reader.classOf(labels.At(i))
-		}
-		data.Write(hostmem.As[byte](s.Points))
-		data.Write(hostmem.As[byte](classes))
-		fmt.Fprintln(inputs, s.world.Scale)
-		inputs.Write(hostmem.As[byte](s.centres))
+// digests gathers an identity, cloud by cloud.
+type digests struct{ data, inputs hash.Hash }
+
+func newDigests() digests { return digests{sha256.New(), sha256.New()} }
+
+func (d digests) add(l *loaded, list []channels.Channel, voxel float64) {
+	columns := make([]func(int) float64, len(list))
+	for c, channel := range list {
+		columns[c] = l.rawColumn(channel.Name, float32(voxel))
 	}
-	return identity{hex.EncodeToString(data.Sum(nil)[:12]), hex.EncodeToString(inputs.Sum(nil)[:12])}
+	codes, _ := labelsOf(l.Cloud) // they have been read
+	row, labels := make([]float32, len(list)), make([]int32, len(l.Points))
+	for i := range l.Points {
+		for c, column := range columns {
+			row[c] = float32(column(i) / list[c].Divisor)
+		}
+		d.data.Write(hostmem.As[byte](row))
+		labels[i] = l.reader.labelOf(codes.At(i))
+	}
+	d.data.Write(hostmem.As[byte](l.Points))
+	d.data.Write(hostmem.As[byte](labels))
+	fmt.Fprintln(d.inputs, l.world.Scale, l.reader.codes)
+	d.inputs.Write(hostmem.As[byte](l.labels))
+}
+
+func (d digests) identity() identity {
+	return identity{hex.EncodeToString(d.data.Sum(nil)[:12]), hex.EncodeToString(d.inputs.Sum(nil)[:12])}
 }
 
 // rawColumn returns a feature from the cloud's own values, with no unit, origin or mending of returns.
-func (s *source) rawColumn(name string, voxel float32) func(i int) float64 {
-	number, errNumber := s.Attribute("return_number")
-	count, errCount := s.Attribute("number_of_returns")
+func (l *loaded) rawColumn(name string, voxel float32) func(i int) float64 {
+	number, errNumber := l.Attribute("return_number")
+	count, errCount := l.Attribute("number_of_returns")
 	unless := func(not func(int) bool) func(int) float64 {
 		return func(i int) float64 {
 			if errNumber == nil && errCount == nil && not(i) {
@@ -57,7 +61,7 @@ func (s *source) rawColumn(name string, voxel float32) func(i int) float64 {
 		}
 	}
 	coordinate := func(i int) float32 {
-		v := float32(s.Points[i][name[len(name)-1]-'x'])
+		v := float32(l.Points[i][name[len(name)-1]-'x'])
 		if math.IsInf(float64(v), 0) {
 			return math.MaxFloat32
 		}
@@ -78,6 +82,8 @@ func (s *source) rawColumn(name string, voxel float32) func(i int) float64 {
 	case "only_return":
 		return unless(func(i int) bool { return count.At(i) > 1 })
 	}
-	attribute, _ := s.Attribute(name) // it is bound already
-	return attribute.At
+	if attribute, err := l.Attribute(name); err == nil {
+		return attribute.At
+	}
+	return func(int) float64 { return 0 } // a height, which follows from the points
 }

@@ -1,18 +1,16 @@
 package segment
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"runtime"
 	"slices"
 
-	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
-	"github.com/golattice/go-lattice/internal/sysmem"
 )
 
 // weightCopies counts the weights as traced, packed, transposed, on the host and in a checkpoint, their gradients
@@ -34,14 +32,10 @@ func (m *memory) admit(points, voxels int) error {
 }
 
 // buildWithin builds the network, if it and its largest likely step fit in memory.
-func (r *run) buildWithin(clouds []*cloud.Cloud) error {
-	var held int64
-	for _, c := range slices.Concat(clouds, r.Validation) {
-		held += c.Bytes()
-	}
-	room := cmp.Or(r.MaxMemory, sysmem.Room(sysmem.Limit(), held)) - r.data.bytes()
+func (r *run) buildWithin() error {
+	room := r.room() - r.data.bytes()
 	if need := weightCopies * r.weightBytes(); need > room {
-		return fmt.Errorf("%w; use fewer clouds, or lower Options.Channels", fault.NoMemory("training, beside its clouds,", need, room))
+		return fmt.Errorf("%w; lower Options.Channels", fault.NoMemory("training", need, room))
 	}
 	if err := r.build(r.device); err != nil {
 		return err
@@ -53,16 +47,19 @@ func (r *run) buildWithin(clouds []*cloud.Cloud) error {
 	if err != nil {
 		return err
 	}
-	const sortBytes = 100 // for voxelizing a point, and its label and its row
+	const sortBytes = 160 // for cutting and voxelizing a point, and its label and its row
 	r.memory.forSteps = room - weightCopies*flat.ConstantBytes()
-	r.memory.pointBytes = float64(sortBytes + 3*4*(3+len(r.Metadata.Features)))
-	points, crop := r.data.largestBatch(&r.Options)
+	r.memory.pointBytes = float64(sortBytes + 4*4*(3+len(r.Metadata.Features)))
+	points, crop, err := r.data.largestBatch(&r.Options)
+	if err != nil {
+		return err
+	}
 	if err := r.memory.admit(points, 0); err != nil || !r.onHost() {
 		return err
 	}
 	voxels := crop.voxels([3]int{1, 1, 1})
 	r.memory.voxelBytes = stepBytes(flat, crop) / float64(voxels)
-	return r.memory.admit(points, int(float64(points)*float64(voxels)/float64(crop.points)))
+	return r.memory.admit(points, int(float64(points)*float64(voxels)/float64(len(crop))))
 }
 
 // weightBytes is a low estimate for the network that is yet to be built. Each level has four wide layers or more.
@@ -74,11 +71,14 @@ func (o *Options) weightBytes() (bytes int64) {
 	return bytes
 }
 
-// bytes is what the dataset holds beside the clouds.
+// bytes is what the dataset holds in memory.
 func (d *dataset) bytes() (bytes int64) {
-	const eachPoint = 24 // its label, its place in two lists that have grown, and a share of the held-out copy
+	const eachBlock = 120
 	for _, s := range d.sources {
-		bytes += eachPoint * int64(len(s.Points))
+		bytes += eachBlock * int64(len(s.blocks))
+		for _, centres := range s.centres {
+			bytes += int64(len(centres) * (24 + 4*d.words()))
+		}
 	}
 	return bytes
 }
@@ -103,44 +103,35 @@ func stepBytes(flat *ir.Graph, crop sampleCrop) (bytes float64) {
 	return bytes * spare
 }
 
-// sampleCrop is the points around one centre.
-type sampleCrop struct {
-	source *source
-	middle [3]float64
-	side   float64
-	points int
-}
+// sampleCrop is the cells of a crop's points.
+type sampleCrop []channels.Cell
 
 func (c sampleCrop) voxels(stride [3]int) int {
-	cells := make([][3]int64, 0, c.points)
-	for i := range c.source.around(c.middle, c.side) {
-		var cell [3]int64
-		for axis, v := range c.source.Points[i] {
-			cell[axis] = int64(math.Floor(float64(c.source.world.CellOf(axis, v)) / float64(stride[axis])))
+	found := map[channels.Cell]bool{}
+	for _, cell := range c {
+		for axis, s := range stride {
+			cell[axis] = int64(math.Floor(float64(cell[axis]) / float64(s)))
 		}
-		cells = append(cells, cell)
+		found[cell] = true
 	}
-	slices.SortFunc(cells, func(a, b [3]int64) int { return slices.Compare(a[:], b[:]) })
-	return len(slices.Compact(cells))
+	return len(found)
 }
 
 // largestBatch returns about the most points that a batch will have, and the fullest of a sample of crops.
-func (d *dataset) largestBatch(o *Options) (points int, fullest sampleCrop) {
+func (d *dataset) largestBatch(o *Options) (points int, fullest sampleCrop, _ error) {
 	const sampled = 64
+	var c crop
 	var mean float64
 	for i := range sampled {
-		s, centre := d.centre(d.centres() * (2*i + 1) / (2 * sampled))
-		crop := sampleCrop{source: s, middle: s.point(centre), side: o.Crop}
-		for range s.around(crop.middle, o.Crop) {
-			crop.points++
+		if err := c.cut(d, o, cropRandom(o.Seed, i, 0)); err != nil {
+			return 0, nil, err
 		}
-		mean += float64(crop.points) / sampled
-		if crop.points > fullest.points {
-			fullest = crop
+		if mean += float64(c.own) / sampled; c.own > len(fullest) {
+			fullest = slices.Clone(c.cells[:c.own])
 		}
 	}
 	crops := float64(o.Batch)
-	return int(crops*mean + math.Sqrt(crops)*(float64(fullest.points)-mean)), fullest
+	return int(crops*mean + math.Sqrt(crops)*(float64(len(fullest))-mean)), fullest, nil
 }
 
 func (r *run) onHost() bool {

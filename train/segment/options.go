@@ -2,13 +2,16 @@ package segment
 
 import (
 	"cmp"
+	"context"
 	"math"
+	"slices"
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/nn"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -19,28 +22,34 @@ type Options struct {
 	// clouds. With no origin that is 0, but on an axis that is a feature and lies too far out for float32, it is
 	// the middle of the first cloud. It cannot have a range.
 	Metadata artifact.Metadata `json:"metadata"`
-	// Channels has those of each level of an nn.Builder.SegmentationUNet.
+	// Channels has those of each level of an nn.Builder.SegmentationUNet, or of a SlicedUNet if the voxels are flat.
 	Channels []int `json:"channels"`
 	// Network, if it is set, is trained in place of that. It takes the features on the run's
 	// device, and gives a score for each class on the same cells.
 	Network *graph.Graph `json:"-"`
+	// From, if it is set, is a model on the run's device to start from. [FineTuning] sets it.
+	From *artifact.Artifact `json:"-"`
 
 	Steps int    `json:"steps"`
 	Seed  uint64 `json:"seed"`
-	// A batch has Batch crops, each a square of side Crop in x and y, in the model's unit. A Crop
-	// of 0 is 120 voxels.
+	// A batch has Batch crops, each a square of side Crop in x and y, in the model's unit. With a Crop
+	// of 0 it is from 96 to 1,280 voxels, so as to hold about 8,000 points.
 	Batch        int          `json:"batch"`
 	Crop         float64      `json:"crop"`
 	Augmentation Augmentation `json:"augmentation"`
+	// Simulate is the share of the crops that come from simulated airborne surveys, which have the codes of LAS.
+	Simulate float64 `json:"simulate"`
 
 	// LearningRate is the peak of a one-cycle schedule for AdamW.
 	LearningRate float64 `json:"learning_rate"`
 	WeightDecay  float64 `json:"weight_decay"`
+	// Settle is the share of the steps, at the end, in which batch norm uses its stored statistics.
+	Settle float64 `json:"settle"`
 	// Balance weights each class by its rarity to this power: 0 for equal points, 1 for equal classes.
 	Balance float64 `json:"balance"`
 
-	// The model is scored on Validation, and on the share Holdout of each training cloud's labelled
-	// points that have the greatest x, which are then not trained on.
+	// The model is scored on Validation, and on the share Holdout of the training clouds, which are then not
+	// trained on. If that rounds to none, it is the share of each cloud's labelled points that have the greatest x.
 	Validation []*cloud.Cloud `json:"-"`
 	Holdout    float64        `json:"holdout"`
 
@@ -55,7 +64,7 @@ type Options struct {
 	Progress func(*History) `json:"-"`
 	// Note, if it is set, is told what had to be assumed about a cloud, and if there is nothing to validate on.
 	Note func(string) `json:"-"`
-	// MaxMemory limits the bytes that the run takes beside the clouds. By default that is what the process has
+	// MaxMemory limits the bytes that the run takes beside any clouds that the caller holds. By default that is what the process has
 	// available. A run that needs more is a tensor.ErrNoMemory at its start.
 	MaxMemory int64 `json:"-"`
 }
@@ -83,6 +92,7 @@ func (o *Options) Check() error {
 		{"learning rate", o.LearningRate, math.SmallestNonzeroFloat32, math.MaxFloat32}, {"weight decay", o.WeightDecay, 0, 100},
 		{"balance", o.Balance, 0, 1}, {"holdout", o.Holdout, 0, 0.9}, {"checkpoint interval", float64(o.CheckpointEvery), 1, mostSteps},
 		{"scale", a.Scale, 0, 10}, {"stretch", a.Stretch, 0, 10}, {"tilt", a.Tilt, 0, 10}, {"thin", a.Thin, 0, 0.999}, {"noise", a.Noise, 0, 10}, {"hide returns", a.HideReturns, 0, 1},
+		{"settle", o.Settle, 0, 1}, {"bend", a.Bend, 0, 10}, {"flaws", a.Flaws, 0, 1}, {"simulate", o.Simulate, 0, 0.99},
 	} {
 		if !(c.value >= c.from && c.value <= c.to) {
 			return fault.New(fault.ErrArgument, "%s %g: it must be from %.3g to %.3g", c.name, c.value, c.from, c.to)
@@ -103,18 +113,12 @@ func (o *Options) heightShift() float64 {
 	return 64
 }
 
-func (o *Options) note(c *cloud.Cloud, text string) {
-	if c != nil && c.Source.Path != "" {
-		text = c.Source.Path + ": " + text
-	}
-	if o.Note != nil {
-		o.Note(text)
-	}
-}
+// room returns the bytes that the run may take.
+func (o *Options) room() int64 { return cmp.Or(o.MaxMemory, sysmem.Room(sysmem.Limit(), 0)) }
 
 // complete fills in what depends on the clouds or on other options.
-func (o *Options) complete(clouds []*cloud.Cloud) (err error) {
-	if len(clouds) == 0 {
+func (o *Options) complete(ctx context.Context, surveys []Survey) (err error) {
+	if !slices.ContainsFunc(surveys, func(s Survey) bool { return !s.HeldOut }) {
 		return fault.New(fault.ErrArgument, "there are no clouds to train on")
 	}
 	o.Metadata = o.Metadata.Clone()
@@ -122,23 +126,33 @@ func (o *Options) complete(clouds []*cloud.Cloud) (err error) {
 	m.Unit = cmp.Or(m.Unit, "m")
 	m.ExactCells = true
 	m.Int8, m.Int8For, m.Int8OnRequest = nil, "", false // it would be for other weights
-	o.Crop = cmp.Or(o.Crop, 120*m.VoxelSize)
-	if o.Network != nil {
+	m.Airborne = false                                  // it is for whatever it is trained on
+	if o.Network != nil || o.From != nil {
 		o.Channels = nil
 	}
 	if len(m.Classes) == 0 {
-		m.Classes, err = ClassesOf(clouds...)
+		m.Classes, err = classesOf(ctx, surveys, o.room())
 	}
 	return err
 }
 
 // build makes the network, unless one is given.
 func (o *Options) build(d *tensor.Device) (err error) {
-	if o.Network != nil {
+	m := &o.Metadata
+	switch {
+	case o.Network != nil:
 		return nil
+	case o.From != nil:
+		o.Network, err = withClasses(o.From, m.Classes)
+		return err
 	}
-	b := nn.NewBuilder(d, o.Seed)
-	network := b.SegmentationUNet(len(o.Metadata.Features), max(len(o.Metadata.Classes), 1), o.Channels...)
+	b, sides := nn.NewBuilder(d, o.Seed), m.VoxelSides()
+	var network nn.Sequential
+	if stacked := int(math.Round(sides[0] / sides[2])); stacked > 1 {
+		network = b.SlicedUNet(len(m.Features), max(len(m.Classes), 1), stacked, o.Channels...)
+	} else {
+		network = b.SegmentationUNet(len(m.Features), max(len(m.Classes), 1), o.Channels...)
+	}
 	if err = b.Err(); err == nil {
 		o.Network, err = graph.Trace(network, graph.Input{Device: d, Channels: len(o.Metadata.Features)})
 	}

@@ -25,7 +25,9 @@ var ErrCheckpoint = errors.New("wrong checkpoint")
 type saved[Settings any] struct {
 	Settings Settings `json:"settings"`
 	identity
-	History History `json:"history"`
+	// WholeClouds is set if the run holds out whole clouds when it has enough.
+	WholeClouds bool    `json:"whole_clouds"`
+	History     History `json:"history"`
 }
 
 type oldRun = saved[map[string]json.RawMessage]
@@ -34,7 +36,7 @@ func (r *run) save() error {
 	if r.Checkpoint == "" || r.trainer.Steps() == 0 {
 		return nil
 	}
-	return r.trainer.Save(r.Checkpoint, saved[Options]{r.Options, r.identity, r.history})
+	return r.trainer.Save(r.Checkpoint, saved[Options]{r.Options, r.identity, r.wholeClouds, r.history})
 }
 
 // readCheckpoint returns the run to go on from, or nil to start afresh.
@@ -67,6 +69,9 @@ func (r *run) adopt(old *oldRun) (err error) {
 	}
 	if m.Unit == "" {
 		upgrade(&m)
+	}
+	if r.wholeClouds = old.WholeClouds; r.Crop == 0 {
+		_ = json.Unmarshal(old.Settings["crop"], &r.Crop) // the settings are compared later
 	}
 	own := &r.Metadata
 	own.Unit = cmp.Or(own.Unit, m.Unit)

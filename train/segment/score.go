@@ -18,11 +18,23 @@ type Score struct {
 	Classes []artifact.Class
 	// Confusion counts points by their label, and then by the class that they were given.
 	Confusion [][]int64
+	// Allowed and Disallowed count the points whose labels allow several classes, by the class that they were
+	// given. Such a point is right under any of them, but adds to no intersection.
+	Allowed, Disallowed []int64
 	// Ignored counts the points whose label is none of the classes, and those that were no input, such as noise.
 	Ignored int64
 	// Notes says what had to be assumed about the cloud that was added last.
 	Notes []string
+	// Observe, if it is set, is told of each point that has a class, and whether its label rules that out.
+	Observe func(point [3]float64, class int, wrong bool)
+
+	bins [confidenceBins]bin
 }
+
+const confidenceBins = 15
+
+// bin sums the points whose confidence is about the same.
+type bin struct{ points, confidence, right float64 }
 
 // Add runs m on a labelled cloud, and counts its points by m's own classes.
 func (s *Score) Add(ctx context.Context, m *model.Model, c *cloud.Cloud) error {
@@ -31,6 +43,11 @@ func (s *Score) Add(ctx context.Context, m *model.Model, c *cloud.Cloud) error {
 
 // AddChunks is [Score.Add] for a cloud of any size. After an error the score is as it was.
 func (s *Score) AddChunks(ctx context.Context, m *model.Model, chunks cloud.Chunks) error {
+	return s.AddSurvey(ctx, m, Survey{Chunks: chunks})
+}
+
+// AddSurvey is [Score.AddChunks] for a cloud with codes of its own.
+func (s *Score) AddSurvey(ctx context.Context, m *model.Model, survey Survey) error {
 	classes := m.Metadata().Classes
 	switch {
 	case len(classes) == 0:
@@ -38,26 +55,30 @@ func (s *Score) AddChunks(ctx context.Context, m *model.Model, chunks cloud.Chun
 			"list them in order with model.WithClasses")
 	case s.Confusion != nil && len(s.Confusion) != len(classes):
 		return fault.New(fault.ErrShape, "the score is of %d classes, but the model has %d", len(s.Confusion), len(classes))
-	case chunks == nil:
+	case survey.Chunks == nil:
 		return fault.New(fault.ErrArgument, "the chunks are nil")
 	}
-	if err := checkLabelled(chunks, classes); err != nil {
+	if err := checkLabelled(survey, classes); err != nil {
 		return err
 	}
-	own, err := scoreOf(ctx, m, chunks)
+	own, err := scoreOf(ctx, m, survey, s.Observe)
 	if err == nil && own.Points() == 0 {
 		err = fmt.Errorf("%w: the model gave none of the labelled points a class", ErrNoLabels)
 	}
-	if err == nil {
-		s.join(own)
+	if err != nil {
+		return err
 	}
-	return err
+	return s.Merge(own)
 }
 
 // checkLabelled reads only as far as the first labels.
-func checkLabelled(chunks cloud.Chunks, classes []artifact.Class) error {
-	reader, found := newLabelReader(classes), errors.New("found")
-	err := chunks(func(c *cloud.Cloud) error {
+func checkLabelled(survey Survey, classes []artifact.Class) error {
+	reader, err := (&legend{classes: classes}).newReader(survey.Codes)
+	if err != nil {
+		return err
+	}
+	found := errors.New("found")
+	err = survey.Chunks(func(c *cloud.Cloud) error {
 		if _, err := reader.read(c); err != nil || reader.check() != nil {
 			return err
 		}
@@ -69,92 +90,95 @@ func checkLabelled(chunks cloud.Chunks, classes []artifact.Class) error {
 	return cmp.Or(err, reader.check())
 }
 
-func scoreOf(ctx context.Context, m *model.Model, chunks cloud.Chunks) (*Score, error) {
-	result, err := m.PredictTiled(ctx, chunks, model.TileOptions{})
+func scoreOf(ctx context.Context, m *model.Model, survey Survey, observe func([3]float64, int, bool)) (*Score, error) {
+	labels := legend{classes: m.Metadata().Classes}
+	reader, err := labels.newReader(survey.Codes)
+	if err != nil {
+		return nil, err
+	}
+	result, err := m.PredictTiled(ctx, survey.Chunks, model.TileOptions{})
 	if err != nil {
 		return nil, err
 	}
 	defer result.Close()
-	classes := m.Metadata().Classes
-	s := &Score{Classes: classes, Notes: slices.Concat(result.Source.Notes, result.Notes)}
-	reader := newLabelReader(classes)
-	for range classes {
-		s.Confusion = append(s.Confusion, make([]int64, len(classes)))
-	}
-	return s, result.Each(func(part *cloud.Cloud, r *model.Result) error {
-		labels, err := reader.read(part)
-		for i, label := range labels {
-			if class := r.Class(i); label >= 0 && class >= 0 {
-				s.Confusion[label][class]++
-			} else {
-				s.Ignored++
+	s := &Score{Notes: slices.Concat(result.Source.Notes, result.Notes)}
+	s.start(labels.classes)
+	err = result.Each(func(part *cloud.Cloud, r *model.Result) error {
+		read, err := reader.read(part)
+		for i, label := range read {
+			class := r.Class(i)
+			wrong := s.count(label, class, r.Confidence(i), labels.sets)
+			if observe != nil && class >= 0 {
+				observe(part.Points[i], class, wrong)
 			}
 		}
 		return err
 	})
+	if sum(s.Allowed)+sum(s.Disallowed) > 0 {
+		clear(s.bins[:]) // the points with one class are no fair sample of this survey's
+	}
+	return s, err
 }
 
-func (s *Score) join(other *Score) {
+func (s *Score) start(classes []artifact.Class) {
+	s.Classes, s.Allowed, s.Disallowed = classes, make([]int64, len(classes)), make([]int64, len(classes))
+	for range classes {
+		s.Confusion = append(s.Confusion, make([]int64, len(classes)))
+	}
+}
+
+func (s *Score) count(label int32, class int, confidence float32, sets [][]int32) (wrong bool) {
+	switch set := int(label) - len(s.Classes); {
+	case label < 0 || class < 0:
+		s.Ignored++
+		return false
+	case set >= 0 && slices.Contains(sets[set], int32(class)):
+		s.Allowed[class]++
+		return false
+	case set >= 0:
+		s.Disallowed[class]++
+		return true
+	}
+	s.Confusion[label][class]++
+	b := &s.bins[min(int(confidence*confidenceBins), confidenceBins-1)]
+	b.points, b.confidence = b.points+1, b.confidence+float64(confidence)
+	if int(label) == class {
+		b.right++
+	}
+	return int(label) != class
+}
+
+// Merge adds the counts of another score, which must be of the same classes.
+func (s *Score) Merge(other *Score) error {
+	if other == nil || s.Confusion != nil && len(s.Confusion) != len(other.Confusion) {
+		return fault.New(fault.ErrShape, "the other score is not of these %d classes", len(s.Confusion))
+	}
 	if s.Confusion == nil {
-		*s = *other
-		return
+		s.start(other.Classes)
 	}
 	for label, row := range other.Confusion {
-		for class, n := range row {
-			s.Confusion[label][class] += n
-		}
+		addTo(s.Confusion[label], row)
+	}
+	s.Allowed, s.Disallowed = addTo(s.Allowed, other.Allowed), addTo(s.Disallowed, other.Disallowed)
+	for i, b := range other.bins {
+		s.bins[i] = bin{s.bins[i].points + b.points, s.bins[i].confidence + b.confidence, s.bins[i].right + b.right}
 	}
 	s.Ignored += other.Ignored
 	s.Notes = other.Notes
+	return nil
 }
 
-// Points returns the number that were counted.
-func (s *Score) Points() (total int64) {
-	for _, row := range s.Confusion {
-		for _, n := range row {
-			total += n
-		}
+func addTo(counts, more []int64) []int64 {
+	counts = append(counts, make([]int64, max(len(more)-len(counts), 0))...)
+	for i, n := range more {
+		counts[i] += n
+	}
+	return counts
+}
+
+func sum(counts []int64) (total int64) {
+	for _, n := range counts {
+		total += n
 	}
 	return total
-}
-
-// Accuracy returns the share of the points that were given their own class.
-func (s *Score) Accuracy() float64 {
-	var right int64
-	for i, row := range s.Confusion {
-		right += row[i]
-	}
-	return float64(right) / float64(max(s.Points(), 1))
-}
-
-// IoU returns a class's intersection over union, or false if no point has it or was given it.
-func (s *Score) IoU(class int) (float64, bool) {
-	both := s.Confusion[class][class]
-	either := -both
-	for other, row := range s.Confusion {
-		either += row[class] + s.Confusion[class][other]
-	}
-	return float64(both) / float64(max(either, 1)), either > 0
-}
-
-// MeanIoU returns the mean over the classes that have one.
-func (s *Score) MeanIoU() float64 {
-	sum, count := 0.0, 0
-	for class := range s.Confusion {
-		if iou, ok := s.IoU(class); ok {
-			sum, count = sum+iou, count+1
-		}
-	}
-	return sum / float64(max(count, 1))
-}
-
-// IoUByName returns the IoU of each class that has one.
-func (s *Score) IoUByName() map[string]float64 {
-	all := map[string]float64{}
-	for i, class := range s.Classes {
-		if iou, ok := s.IoU(i); ok {
-			all[class.Name] = iou
-		}
-	}
-	return all
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
@@ -43,20 +44,43 @@ type Validation struct {
 // run is a call of Train.
 type run struct {
 	Options
-	device   *tensor.Device
-	data     *dataset
-	identity identity
-	trainer  *train.Trainer
-	history  History
-	batch    batch
-	memory   memory
+	device      *tensor.Device
+	data        *dataset
+	identity    identity
+	wholeClouds bool // may be held out
+	trainer     *train.Trainer
+	history     History
+	batch       batch
+	memory      memory
 }
 
 // Train trains a model on d. A step whose loss is not finite ends it with a train.ErrNotFinite, and
 // leaves the last checkpoint as it is.
 func Train(ctx context.Context, d *tensor.Device, clouds []*cloud.Cloud, o Options) (*artifact.Artifact, *History, error) {
-	r := &run{Options: o, device: d}
-	if err := r.start(clouds); err != nil {
+	var surveys []Survey
+	for _, c := range clouds {
+		surveys = append(surveys, inMemory(c, false))
+	}
+	return TrainSurveys(ctx, d, surveys, o)
+}
+
+func inMemory(c *cloud.Cloud, heldOut bool) Survey {
+	s := Survey{Chunks: c.Chunks(), HeldOut: heldOut}
+	if c != nil {
+		s.Name = c.Source.Path
+	}
+	return s
+}
+
+// TrainSurveys is [Train] for clouds with codes of their own, or that do not fit in memory together. It
+// reads them one at a time into a temporary file, and cuts crops from that.
+func TrainSurveys(ctx context.Context, d *tensor.Device, surveys []Survey, o Options) (*artifact.Artifact, *History, error) {
+	r := &run{Options: o, device: d, wholeClouds: true, data: &dataset{}}
+	defer func() { r.data.spool.Close() }()
+	for _, c := range o.Validation {
+		surveys = append(slices.Clip(surveys), inMemory(c, true))
+	}
+	if err := r.start(ctx, surveys); err != nil {
 		return nil, nil, err
 	}
 	weights := r.data.classWeights(r.Balance)
@@ -82,7 +106,7 @@ func Train(ctx context.Context, d *tensor.Device, clouds []*cloud.Cloud, o Optio
 	return a, &r.history, err
 }
 
-func (r *run) start(clouds []*cloud.Cloud) error {
+func (r *run) start(ctx context.Context, surveys []Survey) error {
 	if err := r.Check(); err != nil {
 		return err
 	}
@@ -90,14 +114,15 @@ func (r *run) start(clouds []*cloud.Cloud) error {
 	if err != nil {
 		return err
 	}
-	if err := r.complete(clouds); err != nil {
+	if err := r.complete(ctx, surveys); err != nil {
 		return err
 	}
-	if r.data, err = r.load(clouds); err != nil {
+	r.data = newDataset(&r.Options)
+	if err := r.data.fill(ctx, surveys, &r.Options, !r.wholeClouds); err != nil {
 		return err
 	}
-	r.identity = r.data.identify(&r.Options)
-	if err := r.buildWithin(clouds); err != nil {
+	r.identity = r.data.digests.identity()
+	if err := r.buildWithin(); err != nil {
 		return err
 	}
 	// This checks that the network fits the features and the classes.
@@ -106,19 +131,24 @@ func (r *run) start(clouds []*cloud.Cloud) error {
 	}
 	r.trainer, err = train.New(r.Network, train.Config{
 		Optimizer: train.AdamW{WeightDecay: r.WeightDecay, Beta2: 0.99}, Schedule: train.OneCycle(r.LearningRate, r.Steps), ClipNorm: clipNorm,
+		Settled: func(step int) bool { return float64(r.Steps-step) <= r.Settle*float64(r.Steps) },
 	})
 	if err == nil && old != nil {
 		err = r.restore(old)
 	}
-	if err == nil {
-		r.data.tell(&r.Options)
+	for _, text := range r.data.notes {
+		if err == nil && r.Note != nil {
+			r.Note(text)
+		}
 	}
 	return err
 }
 
 func (r *run) step(ctx context.Context, weights []float64) error {
 	done := r.trainer.Steps()
-	r.batch.cut(r.data, &r.Options, done)
+	if err := r.batch.cut(r.data, &r.Options, done, r.device.Threads()); err != nil {
+		return err
+	}
 	x, rows, err := r.batch.voxelize(r.device)
 	defer x.FreeCells()
 	defer x.Free()
@@ -129,7 +159,7 @@ func (r *run) step(ctx context.Context, weights []float64) error {
 		return cmp.Or(r.save(), err)
 	}
 	// A checkpoint waits until its weights have given a finite loss, so it is never a bad one.
-	loss := checked{train.CrossEntropy{Labels: r.batch.labels, Rows: rows, Weights: weights}, func() error {
+	loss := checked{train.CrossEntropy{Labels: r.batch.labels, Rows: rows, Weights: weights, Sets: r.data.legend.sets, Emphasis: r.batch.emphasis}, func() error {
 		if done > 0 && done%r.CheckpointEvery == 0 {
 			return r.save()
 		}
@@ -172,12 +202,14 @@ func (r *run) validateIfDue(ctx context.Context) error {
 	r.trim()
 	defer r.trim()
 	var s Score
-	for _, c := range r.data.validation {
-		own, err := scoreOf(ctx, m, c.Chunks())
-		if err != nil {
-			return named(c, err)
+	for i, survey := range r.data.validation {
+		own, err := scoreOf(ctx, m, survey, nil)
+		if err == nil {
+			err = s.Merge(own)
 		}
-		s.join(own)
+		if err != nil {
+			return survey.blame(err, "validation", i)
+		}
 	}
 	if s.Points() > 0 {
 		r.history.Validations = append(r.history.Validations, Validation{step, s.Accuracy(), s.MeanIoU(), s.IoUByName()})

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/golattice/go-lattice/tensor"
+	"github.com/golattice/go-lattice/train/segment"
+)
+
+// fineTune takes what the flags leave open from the model, and from the defaults for fine-tuning.
+func (f *trainFlags) fineTune(cmd *cobra.Command) error {
+	changed := cmd.Flags().Changed
+	if changed("channels") || changed("slices") {
+		return errors.New("--channels and --slices describe a new network, and --model has its own")
+	}
+	d, err := tensor.Open("cpu")
+	if err != nil {
+		return failed(err)
+	}
+	defer d.Close()
+	from, err := loadModel(d, f.model)
+	if err != nil {
+		return failed(err)
+	}
+	if from.Metadata.Detector != nil {
+		return fmt.Errorf("--model %s is a detector, and train is for models that classify points", f.model)
+	}
+	own, given := segment.FineTuning(from), f.Metadata
+	gentle := own.Augmentation
+	if f.Metadata = own.Metadata; changed("voxel") {
+		f.Metadata.VoxelSize = given.VoxelSize
+	}
+	if changed("features") {
+		f.Metadata.Features = given.Features
+	}
+	if f.Metadata.VoxelSize == 0 || f.Metadata.Features == nil {
+		return fmt.Errorf("--model %s does not record how it was fed: give --voxel and --features", f.model)
+	}
+	for name, value := range map[string]float64{
+		"learning-rate": own.LearningRate, "weight-decay": own.WeightDecay, "balance": own.Balance, "settle": own.Settle,
+		"scale": gentle.Scale, "stretch": gentle.Stretch, "tilt": gentle.Tilt, "thin": gentle.Thin, "hide-returns": gentle.HideReturns,
+	} {
+		if !changed(name) {
+			err = cmp.Or(err, cmd.Flags().Set(name, fmt.Sprint(value)))
+		}
+	}
+	return err
+}
+
+// withValidation marks the surveys that --validate names, and adds those that are not among them.
+func (f *trainFlags) withValidation(cmd *cobra.Command, surveys []segment.Survey) ([]segment.Survey, error) {
+	held, err := f.surveys(cmd, f.validate, f.threads)
+	for _, h := range held {
+		h.HeldOut = true
+		i := slices.IndexFunc(surveys, func(s segment.Survey) bool { return sameFile(s.Name, h.Name) })
+		if i < 0 {
+			surveys = append(surveys, h)
+			continue
+		}
+		if h.Codes == nil {
+			h.Codes = surveys[i].Codes
+		}
+		others := slices.Delete(slices.Clone(surveys), i, i+1)
+		if slices.ContainsFunc(others, func(s segment.Survey) bool { return !s.HeldOut }) {
+			surveys[i] = h
+			continue
+		}
+		note(cmd, "warning: %s is all that is left to train on, so its validation score is too high", h.Name)
+		surveys = append(surveys, h)
+	}
+	return surveys, err
+}
