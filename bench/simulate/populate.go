@@ -29,7 +29,8 @@ func populate(o LandscapeOptions, land *landform) []object {
 	s.halls()
 	s.town()
 	tallest := s.between(8, 35)
-	s.scatter(-math.Log(1-0.98*o.Canopy), math.Pi*math.Pow(1+0.11*tallest, 2), func(x, y float64) { s.forestTree(x, y, tallest*s.between(0.5, 1)) })
+	crown := 1 + 0.11*tallest // a usual radius
+	s.scatter(-math.Log(1-0.98*o.Canopy), math.Pi*(crown*crown), func(x, y float64) { s.forestTree(x, y, tallest*s.between(0.5, 1)) })
 	s.scatter(o.Undergrowth/2, 3, s.bush)
 	s.scatter(o.Undergrowth/2, 5, s.weedPatch)
 	s.scatter(o.Built/20, 7, s.car)

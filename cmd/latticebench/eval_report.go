@@ -67,7 +67,7 @@ func (r evalReport) write(w io.Writer) {
 	if r.Calibration != nil {
 		fmt.Fprintf(w, "calibration error\t%.4f\n", *r.Calibration)
 	}
-	fmt.Fprint(w, "\nlabel\tIoU")
+	fmt.Fprintf(w, "\nlabel\tIoU")
 	for _, name := range r.Classes {
 		fmt.Fprintf(w, "\tas %s", printable(name))
 	}
@@ -76,9 +76,9 @@ func (r evalReport) write(w io.Writer) {
 		writeCounts(w, r.Confusion[i])
 	}
 	if slices.Max(r.Allowed)+slices.Max(r.Disallowed) > 0 {
-		fmt.Fprint(w, "\npartial, right\t")
+		fmt.Fprintf(w, "\npartial, right\t")
 		writeCounts(w, r.Allowed)
-		fmt.Fprint(w, "\npartial, wrong\t")
+		fmt.Fprintf(w, "\npartial, wrong\t")
 		writeCounts(w, r.Disallowed)
 	}
 	fmt.Fprintln(w)
@@ -86,7 +86,7 @@ func (r evalReport) write(w io.Writer) {
 
 // writeFiles shows the IoU of a class only in the files that label it.
 func (r evalReport) writeFiles(w io.Writer) {
-	fmt.Fprint(w, "file\tpoints\taccuracy")
+	fmt.Fprintf(w, "file\tpoints\taccuracy")
 	for _, name := range r.Classes {
 		fmt.Fprintf(w, "\t%s", printable(name))
 	}
@@ -100,11 +100,11 @@ func (r evalReport) writeFiles(w io.Writer) {
 			fmt.Fprintf(w, "\t%s", text)
 		}
 	}
-	fmt.Fprint(w, "\nmean of the files\t\t")
+	fmt.Fprintf(w, "\nmean of the files\t\t")
 	for _, name := range r.Classes {
 		fmt.Fprintf(w, "\t%s", iouText(r.FileIoU, name))
 	}
-	fmt.Fprint(w, "\n\n")
+	fmt.Fprintf(w, "\n\n")
 }
 
 func iouText(all map[string]float64, name string) string {

@@ -16,13 +16,6 @@ func (f *readFlags) chunks(cmd *cobra.Command, path string, threads int) cloud.C
 	return cloud.ReadChunks(path, append(f.options(threads), cloud.WithContext(cmd.Context()))...)
 }
 
-func (f *readFlags) allChunks(cmd *cobra.Command, paths []string, threads int) (clouds []cloud.Chunks) {
-	for _, path := range paths {
-		clouds = append(clouds, f.chunks(cmd, path, threads))
-	}
-	return clouds
-}
-
 // read is for a cloud that has to be in memory, in up to that many bytes.
 func (f *readFlags) read(cmd *cobra.Command, path string, threads int, most int64) (*cloud.Cloud, error) {
 	return cloud.ReadFile(path, append(f.options(threads), cloud.WithContext(cmd.Context()), cloud.WithMaxMemory(max(most, 1)))...)

@@ -22,7 +22,7 @@ func (f *trainFlags) fineTune(cmd *cobra.Command) error {
 	if err != nil {
 		return failed(err)
 	}
-	defer d.Close()
+	defer func() { _ = d.Close() }() // only the settings are wanted
 	from, err := loadModel(d, f.model)
 	if err != nil {
 		return failed(err)

@@ -87,8 +87,9 @@ func (g *Ground) plant(take func(int64) error) (roots map[[2]int64]int32, err er
 			}
 			squares = slices.Grow(squares, more)
 		}
-		g.levels[n].squares = append(squares, square{lowest: [3]float64{2: math.Inf(1)}, parent: parent})
-		return int32(len(squares))
+		squares = append(squares, square{lowest: [3]float64{2: math.Inf(1)}, parent: parent})
+		g.levels[n].squares = squares
+		return int32(len(squares) - 1)
 	}
 	for n := r.finest; n <= r.coarsest; n++ {
 		add(n, 0)
