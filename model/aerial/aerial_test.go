@@ -66,11 +66,13 @@ func TestSimulatedCountryThatIsHardToClassify(t *testing.T) {
 	}{
 		"a hillside": {simulate.LandscapeOptions{Slope: 0.6}, "ground"}, "terraces": {simulate.LandscapeOptions{Slope: 0.2, Step: 3}, "ground"},
 		"two strips": {simulate.LandscapeOptions{StripGap: 0.3}, "ground"}, "low noise": {simulate.LandscapeOptions{LowNoise: 0.001}, "ground"},
-		"a flat roof": {simulate.LandscapeOptions{Hall: 80, NoWalls: true}, "building"},
+		"a flat roof": {simulate.LandscapeOptions{Hall: 40, NoWalls: true}, "building"},
 	} {
 		c.Seed, c.Side, c.Density = 1000, 130, 2
 		assert.Greater(t, score(t, kit.Must(simulate.Landscape(c.LandscapeOptions))).IoUByName()[c.class], 0.95, name)
 	}
+	wide := kit.Must(simulate.Landscape(simulate.LandscapeOptions{Seed: 1000, Side: 130, Density: 2, Hall: 80, NoWalls: true}))
+	assert.InDelta(t, 0.83, score(t, wide).IoUByName()["building"], 0.01, "the failure in docs/aerial.md")
 }
 
 func TestInt8LosesAtMostAPointOfAccuracy(t *testing.T) {

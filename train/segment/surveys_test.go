@@ -141,26 +141,25 @@ func TestWholeFilesAreHeldOutAndEachIsReadOnceForTraining(t *testing.T) {
 
 func TestFineTuningKeepsWhatItCanOfTheHead(t *testing.T) {
 	t.Parallel()
-	clouds := tile(1, 30)
-	first, _, err := segment.Train(t.Context(), kit.CPU(), clouds, small(5))
+	d, clouds := kit.CPU(), tile(1, 30)
+	first, _, err := segment.Train(t.Context(), d, clouds, small(5))
 	require.NoError(t, err)
 	dir := t.TempDir()
 	kit.Must(first.Save(dir))
 	rows := func(a *artifact.Artifact) *model.Result {
 		return kit.Must(kit.Must(model.Compile(a)).Predict(t.Context(), clouds[0]))
 	}
-	o := segment.FineTuning(kit.Must(artifact.Load(kit.CPU(), dir)))
+	o := segment.FineTuning(kit.Must(artifact.Load(d, dir)))
 	o.Steps, o.LearningRate = 1, 1e-12
 	o.Metadata.Classes = kit.Must(segment.ParseClasses("building=60,low=2+3,tree=5,wire=14"))
-	tuned, _, err := segment.Train(t.Context(), kit.CPU(), clouds, o)
+	tuned, _, err := segment.Train(t.Context(), d, clouds, o)
 	require.NoError(t, err)
 	old := rows(first).Row(7)
 	kit.RequireClose(t, []float32{old[2], (old[0] + old[1]) / 2, old[1], 0}, rows(tuned).Row(7), 1e-5)
 
-	d := kit.CPU()
 	b := nn.NewBuilder(d, 1)
 	o.From = kit.Must(model.Define(d, nn.Sequential{b.Linear(6, 3), nn.ReLU{}}, model.WithFeatures(strings.Join(o.Metadata.Features, ","))))
-	_, _, err = segment.Train(t.Context(), kit.CPU(), clouds, o)
+	_, _, err = segment.Train(t.Context(), d, clouds, o)
 	require.ErrorIs(t, err, tensor.ErrArgument)
 	require.ErrorContains(t, err, "does not end in a linear layer")
 }

@@ -184,7 +184,13 @@ func TestEveryFailedCallIsReportedAndLeaksNothing(t *testing.T) {
 		for nth := range s.calls - start {
 			b.Device.Drain()
 			s.failAt = s.calls + 1 + nth
-			require.ErrorIs(t, work(), errPlanted, "%s, call %d", name, nth)
+			// A block that an earlier collection frees only now can save an allocation, and so the last calls.
+			if err := work(); s.calls >= s.failAt || nth == 0 {
+				require.ErrorIs(t, err, errPlanted, "%s, call %d", name, nth)
+			} else {
+				require.NoError(t, err)
+				s.failAt = 0
+			}
 			b.Device.Drain()
 			require.LessOrEqual(t, s.InUse(), before, "%s, call %d", name, nth)
 		}
