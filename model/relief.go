@@ -3,7 +3,6 @@ package model
 import (
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/op"
-	"github.com/golattice/go-lattice/internal/parallel"
 )
 
 // measureHeights fills in the features that depend on the points around, if the model has any. It does
@@ -21,13 +20,7 @@ func (m *Model) measureHeights(t *table, wanted cellBox, meter *op.Meter) error 
 	if err != nil {
 		return err
 	}
-	parallel.Ranges(m.threads(), len(t.cells), pointsInJob, func(lo, hi int) {
-		for row := lo; row < hi; row++ {
-			if wanted.holds(t.cells[row]) {
-				ground.Fill(row, row+1)
-			}
-		}
-	})
+	ground.Fill(func(row int) bool { return wanted.holds(t.cells[row]) })
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package channels
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -16,11 +15,18 @@ type Ground struct {
 	relief   *Relief
 	rows     Rows
 	threads  int
+	roots    []root
 	squareOf []int32 // for each row, at the finest level
 	levels   [coarsestLevel + 1]level
 }
 
-// level has an entry in each list for each square that holds a point. Index 0 stands for none.
+// root is a square of the coarsest level. All that is under one lies together in memory, whatever the order of the rows.
+type root struct {
+	rows  []int32
+	spans [coarsestLevel + 1]struct{ lo, hi int32 } // its squares at each level
+}
+
+// level has an entry in each list for each square that holds a point, and unused ones between the roots'. Index 0 stands for none.
 type level struct {
 	squares []square
 	around  [][9]int32 // by 3·(dx+1) + dy+1
@@ -42,29 +48,29 @@ var squareBytes = hostmem.SizeOf[square]() + hostmem.SizeOf[[9]int32]() + hostme
 
 // Measure finds the surfaces under some rows. It calls take before it allocates.
 func (r *Relief) Measure(rows Rows, threads int, take func(bytes int64) error) (*Ground, error) {
-	if err := take(4 * int64(len(rows.Cells))); err != nil {
+	if err := take(2 * 4 * int64(len(rows.Cells))); err != nil {
 		return nil, err
 	}
 	g := &Ground{relief: r, rows: rows, threads: threads, squareOf: make([]int32, len(rows.Cells))}
-	roots, err := g.plant(take)
+	rootAt, err := g.findRoots(take)
 	if err != nil {
 		return nil, err
 	}
-	for n := r.finest; n < r.coarsest; n++ {
-		children, parents := g.levels[n].squares, g.levels[n+1].squares
-		for i := 1; i < len(children); i++ {
-			parents[children[i].parent].lower(&children[i].lowest)
+	for n := r.finest; n <= r.coarsest; n++ {
+		if err := g.reserve(n, take); err != nil {
+			return nil, err
 		}
 	}
+	g.eachRoot(g.plant)
 	top := &g.levels[r.coarsest]
 	top.around = make([][9]int32, len(top.squares))
-	for place, i := range roots {
+	for place, i := range rootAt {
 		for k := range int64(9) {
-			top.around[i][k] = roots[[2]int64{place[0] + k/3 - 1, place[1] + k%3 - 1}]
+			top.around[i][k] = rootAt[[2]int64{place[0] + k/3 - 1, place[1] + k%3 - 1}]
 		}
 	}
 	for n := r.coarsest - 1; n >= r.finest; n-- {
-		g.findNeighbours(&g.levels[n], &g.levels[n+1])
+		g.findNeighbours(n)
 	}
 	if slices.ContainsFunc(r.heights, func(h height) bool { return h.surface >= raised }) {
 		g.findFloors()
@@ -75,42 +81,73 @@ func (r *Relief) Measure(rows Rows, threads int, take func(bytes int64) error) (
 	return g, nil
 }
 
-// plant puts each row in its square of the finest level. It returns the coarsest squares by their places.
-func (g *Ground) plant(take func(int64) error) (roots map[[2]int64]int32, err error) {
-	r := g.relief
-	add := func(n int, parent int32) int32 {
-		squares := g.levels[n].squares
-		if len(squares) == cap(squares) {
-			more := max(len(squares), 64)
-			if err = cmp.Or(err, take(int64(more*squareBytes))); err != nil {
-				return 0
-			}
-			squares = slices.Grow(squares, more)
-		}
-		squares = append(squares, square{lowest: [3]float64{2: math.Inf(1)}, parent: parent})
-		g.levels[n].squares = squares
-		return int32(len(squares) - 1)
-	}
-	for n := r.finest; n <= r.coarsest; n++ {
-		add(n, 0)
-	}
-	roots = map[[2]int64]int32{}
-	// A point is usually near the last one, and shares most of its path from the root.
-	var path [coarsestLevel + 1]int32
-	lastX, lastY := int64(NoCell), int64(0)
-	for row := 0; err == nil && row < len(g.rows.Cells); row++ {
-		x, y := g.rows.Cells[row][0], g.rows.Cells[row][1]
-		if x == NoCell {
+// findRoots deals the rows out among the roots. It returns their squares, which count from 1, by their places.
+func (g *Ground) findRoots(take func(int64) error) (map[[2]int64]int32, error) {
+	const bytesInMap = 64
+	rootAt, rootOf, counts := map[[2]int64]int32{}, g.squareOf, []int{0}
+	last, i := [2]int64{NoCell}, int32(0) // a point is usually under the same root as the one before
+	for row, cell := range g.rows.Cells {
+		if cell[0] == NoCell {
 			continue
 		}
-		shared := bits.Len64(uint64(x^lastX) | uint64(y^lastY))
-		if lastX, lastY = x, y; shared > r.coarsest {
-			place := [2]int64{x >> r.coarsest, y >> r.coarsest}
-			if shared, path[r.coarsest] = r.coarsest, roots[place]; path[shared] == 0 {
-				path[shared] = add(shared, 0)
-				roots[place] = path[shared]
+		if place := [2]int64{cell[0] >> g.relief.coarsest, cell[1] >> g.relief.coarsest}; place != last {
+			if last, i = place, rootAt[place]; i == 0 {
+				if err := take(int64(bytesInMap + hostmem.SizeOf[root]())); err != nil {
+					return nil, err
+				}
+				i = int32(len(counts))
+				rootAt[place], counts = i, append(counts, 0)
 			}
 		}
+		rootOf[row] = i
+		counts[i]++
+	}
+	g.roots = make([]root, len(rootAt))
+	free := make([]int32, len(rootOf))
+	for i, count := range counts[1:] {
+		g.roots[i].rows, free = free[:0], free[count:]
+	}
+	for row, i := range rootOf {
+		if i != 0 {
+			g.roots[i-1].rows = append(g.roots[i-1].rows, int32(row))
+		}
+	}
+	return rootAt, nil
+}
+
+// reserve gives each root room for as many squares of level n as its rows can fill.
+func (g *Ground) reserve(n int, take func(int64) error) error {
+	size := 1
+	for i := range g.roots {
+		t := &g.roots[i]
+		t.spans[n].lo, t.spans[n].hi = int32(size), int32(size)
+		size += min(len(t.rows), 1<<(2*(g.relief.coarsest-n)))
+	}
+	if err := take(int64(size * squareBytes)); err != nil {
+		return err
+	}
+	g.levels[n].squares = make([]square, size)
+	g.levels[n].squares[0].lowest[2] = math.Inf(1)
+	return nil
+}
+
+// plant puts each row of a root in its square of the finest level, and finds the lowest point of every square.
+func (g *Ground) plant(t *root) {
+	r := g.relief
+	add := func(n int, parent int32) int32 {
+		i := t.spans[n].hi
+		g.levels[n].squares[i] = square{lowest: [3]float64{2: math.Inf(1)}, parent: parent}
+		t.spans[n].hi++
+		return i
+	}
+	// A point is usually near the last one, and shares most of its path from the root.
+	var path [coarsestLevel + 1]int32
+	path[r.coarsest] = add(r.coarsest, 0)
+	lastX, lastY := int64(NoCell), int64(0)
+	for _, row := range t.rows {
+		x, y := g.rows.Cells[row][0], g.rows.Cells[row][1]
+		shared := min(bits.Len64(uint64(x^lastX)|uint64(y^lastY)), r.coarsest)
+		lastX, lastY = x, y
 		for n := shared - 1; n >= r.finest; n-- {
 			child := &g.levels[n+1].squares[path[n+1]].children[x>>n&1<<1|y>>n&1]
 			if *child == 0 {
@@ -118,11 +155,16 @@ func (g *Ground) plant(take func(int64) error) (roots map[[2]int64]int32, err er
 			}
 			path[n] = *child
 		}
-		p := r.position(&g.rows, row)
+		p := r.position(&g.rows, int(row))
 		g.levels[r.finest].squares[path[r.finest]].lower(&p)
 		g.squareOf[row] = path[r.finest]
 	}
-	return roots, err
+	for n := r.finest; n < r.coarsest; n++ {
+		children, parents := g.levels[n].squares[t.spans[n].lo:t.spans[n].hi], g.levels[n+1].squares
+		for i := range children {
+			parents[children[i].parent].lower(&children[i].lowest)
+		}
+	}
 }
 
 // lower takes p if it is the lowest so far. Its place settles a tie.
@@ -132,16 +174,27 @@ func (s *square) lower(p *[3]float64) {
 	}
 }
 
-// each visits the squares of a level, in ranges.
-func (g *Ground) each(l *level, do func(lo, hi int)) {
-	const squaresInJob = 1 << 10
-	parallel.Ranges(g.threads, len(l.squares)-1, squaresInJob, func(lo, hi int) { do(1+lo, 1+hi) })
+// eachRoot visits the roots in parallel.
+func (g *Ground) eachRoot(do func(*root)) {
+	const rowsInJob = 1 << 12
+	rootsInJob := 1 + rowsInJob*len(g.roots)/(1+len(g.rows.Cells))
+	parallel.Ranges(g.threads, len(g.roots), rootsInJob, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			do(&g.roots[i])
+		}
+	})
 }
 
-// findNeighbours finds those of each square among the children of its parent's.
-func (g *Ground) findNeighbours(l, parents *level) {
+// each visits the squares of level n, in ranges.
+func (g *Ground) each(n int, do func(lo, hi int)) {
+	g.eachRoot(func(t *root) { do(int(t.spans[n].lo), int(t.spans[n].hi)) })
+}
+
+// findNeighbours finds those of each square of level n among the children of its parent's.
+func (g *Ground) findNeighbours(n int) {
+	l, parents := &g.levels[n], &g.levels[n+1]
 	l.around = make([][9]int32, len(l.squares))
-	g.each(parents, func(lo, hi int) {
+	g.each(n+1, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			var block [4][4]int32 // the children, in a ring of their cousins
 			for x := range uint(4) {

@@ -123,33 +123,38 @@ func (r *Relief) position(rows *Rows, row int) (p [3]float64) {
 	return p
 }
 
-// Fill gives the rows from lo up to hi their heights.
-func (g *Ground) Fill(lo, hi int) {
+// Fill gives the rows that are wanted their heights. It asks from several goroutines.
+func (g *Ground) Fill(wanted func(row int) bool) {
+	g.eachRoot(func(t *root) {
+		for _, row := range t.rows {
+			if wanted(int(row)) {
+				g.fill(int(row))
+			}
+		}
+	})
+}
+
+func (g *Ground) fill(row int) {
 	r := g.relief
-	for row := lo; row < hi; row++ {
-		if g.rows.Cells[row][0] == NoCell {
-			continue
+	p, features := r.position(&g.rows, row), g.rows.Features[row*g.rows.Stride:]
+	n, i := r.finest, g.squareOf[row]
+	for k := range r.heights {
+		h := &r.heights[k]
+		for ; n < h.level; n++ {
+			i = g.levels[n].squares[i].parent
 		}
-		p, features := r.position(&g.rows, row), g.rows.Features[row*g.rows.Stride:]
-		n, i := r.finest, g.squareOf[row]
-		for k := range r.heights {
-			h := &r.heights[k]
-			for ; n < h.level; n++ {
-				i = g.levels[n].squares[i].parent
-			}
-			var above float64
-			switch l := &g.levels[n]; h.surface {
-			case aboveOpening:
-				above = p[2] - l.opened[i]
-			case abovePlane:
-				above = p[2] - l.planes[i].at(&l.squares[i].lowest, &p)
-			case raised:
-				above = l.floors[i] - l.wide[i]
-			case enclosed:
-				above = max(l.floors[i]-l.sealed[i], 0)
-			}
-			features[h.channel] = compress(float32(above)) * h.factor
+		var above float64
+		switch l := &g.levels[n]; h.surface {
+		case aboveOpening:
+			above = p[2] - l.opened[i]
+		case abovePlane:
+			above = p[2] - l.planes[i].at(&l.squares[i].lowest, &p)
+		case raised:
+			above = l.floors[i] - l.wide[i]
+		case enclosed:
+			above = max(l.floors[i]-l.sealed[i], 0)
 		}
+		features[h.channel] = compress(float32(above)) * h.factor
 	}
 }
 

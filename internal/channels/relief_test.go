@@ -25,7 +25,7 @@ func heights(t *testing.T, names string, points [][3]float64) (rows [][]float32,
 	relief := NewRelief(list, grid.Voxel)
 	ground, err := relief.Measure(all, 2, func(int64) error { return nil })
 	require.NoError(t, err)
-	ground.Fill(0, len(points))
+	ground.Fill(func(int) bool { return true })
 	for row := range slices.Chunk(all.Features, len(list)) {
 		rows = append(rows, row[3:])
 	}

@@ -10,7 +10,8 @@ import (
 func (g *Ground) findFloors() {
 	l := &g.levels[g.relief.finest]
 	l.floors = make([]float64, len(l.squares))
-	g.each(l, func(lo, hi int) {
+	l.floors[0] = math.Inf(1)
+	g.each(g.relief.finest, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			beside := math.Inf(1)
 			for _, k := range &l.around[i] {
@@ -25,11 +26,14 @@ func (g *Ground) findFloors() {
 	})
 	for n := g.relief.finest; n < g.relief.coarsest; n++ {
 		children, parents := &g.levels[n], &g.levels[n+1]
-		parents.floors = slices.Repeat([]float64{math.Inf(1)}, len(parents.squares))
-		for i := 1; i < len(children.squares); i++ {
-			floor := &parents.floors[children.squares[i].parent]
-			*floor = min(*floor, children.floors[i])
-		}
+		parents.floors = make([]float64, len(parents.squares))
+		parents.floors[0] = math.Inf(1)
+		g.each(n+1, func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				floors, c := children.floors, &parents.squares[i].children
+				parents.floors[i] = min(floors[c[0]], floors[c[1]], floors[c[2]], floors[c[3]])
+			}
+		})
 	}
 }
 
@@ -38,7 +42,7 @@ func (g *Ground) fit(n int) {
 	r, l := g.relief, &g.levels[n]
 	if r.needs(abovePlane, n) {
 		l.planes = make([]plane, len(l.squares))
-		g.each(l, func(lo, hi int) {
+		g.each(n, func(lo, hi int) {
 			for i := lo; i < hi; i++ {
 				l.planes[i] = l.squares[i].fitPlane(l.squares, &l.around[i], float64(int64(1)<<n))
 			}
@@ -49,13 +53,13 @@ func (g *Ground) fit(n int) {
 		for i := range lowest {
 			lowest[i] = l.squares[i].lowest[2]
 		}
-		l.opened = g.dilate(l, g.erode(l, lowest, 1), 1)
+		l.opened = g.dilate(n, g.erode(n, lowest, 1), 1)
 	}
 	if r.needs(raised, n) {
-		l.wide = g.dilate(l, g.erode(l, slices.Clone(l.floors), wideRadius), wideRadius)
+		l.wide = g.dilate(n, g.erode(n, slices.Clone(l.floors), wideRadius), wideRadius)
 	}
 	if r.needs(enclosed, n) {
-		l.sealed = g.dilate(l, l.seal(g.erode(l, slices.Clone(l.floors), wideRadius)), wideRadius)
+		l.sealed = g.dilate(n, l.seal(g.erode(n, slices.Clone(l.floors), wideRadius)), wideRadius)
 	}
 }
 
@@ -71,11 +75,11 @@ func (l *level) seal(eroded []float64) []float64 {
 
 // erode gives each square the least height within that many squares. It overwrites its argument. To erode and then
 // dilate is an opening: what is narrower than the window is cut off, and a slope or a step stays.
-func (g *Ground) erode(l *level, from []float64, radius int) []float64 {
-	to := make([]float64, len(from))
+func (g *Ground) erode(n int, from []float64, radius int) []float64 {
+	l, to := &g.levels[n], make([]float64, len(from))
 	for range radius {
 		from[0] = math.Inf(1)
-		g.each(l, func(lo, hi int) {
+		g.each(n, func(lo, hi int) {
 			for i := lo; i < hi; i++ {
 				least := from[i]
 				for _, k := range &l.around[i] {
@@ -89,8 +93,8 @@ func (g *Ground) erode(l *level, from []float64, radius int) []float64 {
 	return from
 }
 
-func (g *Ground) dilate(l *level, from []float64, radius int) []float64 {
-	return negated(g.erode(l, negated(from), radius))
+func (g *Ground) dilate(n int, from []float64, radius int) []float64 {
+	return negated(g.erode(n, negated(from), radius))
 }
 
 func negated(heights []float64) []float64 {
