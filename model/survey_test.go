@@ -28,6 +28,35 @@ func TestHeightsAreTheSameInTiles(t *testing.T) {
 	assert.Equal(t, hostmem.As[uint32](kit.Must(m.Predict(t.Context(), c)).Features), got)
 }
 
+// hosted is a back end whose memory counts against the host's limit.
+type hosted struct{ *flaky }
+
+func (hosted) Trim() {}
+
+// Most of such a model's halo is only for its heights, and takes far less memory than what the network sees.
+func TestNoTileIsStartedThatCannotFit(t *testing.T) {
+	t.Parallel()
+	c := kit.Must(simulate.Survey(simulate.SurveyOptions{Width: 200, Length: 200, Density: 1}))
+	run := func(limit int64) (tiles, allocations int) {
+		b := &flaky{Backend: kit.CPUBackend()}
+		d := kit.Wrap(hosted{b})
+		a := kit.Must(model.Define(d, nn.NewBuilder(d, 1).SlicedUNet(2, 3, 2, 32, 32),
+			model.WithVoxelSize(0.5), model.WithFeatures("offset_z,raised_8")))
+		m := kit.Must(model.Compile(a, model.WithMaxMemory(limit)))
+		b.calls = 0
+		result := kit.Must(m.PredictTiled(t.Context(), c.Chunks(), model.TileOptions{}))
+		defer result.Close()
+		return result.Tiles, b.calls
+	}
+	_, inAFrame := run(1e9)
+	require.Positive(t, inAFrame)
+	for _, limit := range []int64{5e6, 7e6, 10e6, 14e6} {
+		tiles, allocations := run(limit)
+		assert.Greater(t, tiles, 1)
+		assert.Equal(t, tiles*inAFrame, allocations, "in %d bytes", limit)
+	}
+}
+
 func TestAModelForSurveysRefusesOnlyWhatIsPlainlyNone(t *testing.T) {
 	t.Parallel()
 	d := kit.CPU()

@@ -116,7 +116,7 @@ func (m *Model) inTiles(ctx context.Context, chunks cloud.Chunks, o TileOptions,
 	if result.Notes, err = b.census.judge(seen.where); err != nil {
 		return nil, err
 	}
-	t := tiler{blocks: b, options: o, side: side, limit: limit, result: result, lastBytes: float64(m.likelyBytes) / 2}
+	t := tiler{blocks: b, options: o, side: side, limit: limit, result: result, lastBytes: float64(m.likelyBytes)}
 	if err := t.cover(ctx, all, b.list); err != nil {
 		result.Close()
 		return nil, err

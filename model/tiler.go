@@ -18,7 +18,7 @@ type tiler struct {
 	limit   int64 // for a tile
 	result  *TiledResult
 	done    int
-	// lastBytes is what the last frame took for each point. It saves trying one that cannot fit.
+	// lastBytes is what the last frame took for each point that the network saw. It saves trying one that cannot fit.
 	lastBytes float64
 }
 
@@ -73,15 +73,18 @@ func (t *tiler) limitFor(tile Tile, divisible bool) int64 {
 	return t.limit
 }
 
+// need estimates a tile's bytes. The points that only the heights look at take just their rows.
+func (t *tiler) need(loaded, seen int) int64 {
+	return int64(loaded-seen)*t.tableBytes() + int64(float64(seen)*t.lastBytes)
+}
+
 // run does one tile. If it could be halved instead, it is tried only if it is likely to fit.
 func (t *tiler) run(ctx context.Context, tile Tile, near []*block, divisible bool) error {
-	each, limit := float64(t.tableBytes()), t.limitFor(tile, divisible)
-	if divisible {
-		each = max(each, t.lastBytes)
-	}
-	most := int(min(float64(limit)/each, math.MaxInt32))
-	errTooMany := fault.NoMemory("the frame", int64(float64(countPoints(near))*each), limit)
-	if countPoints(inside(near, tile.withHalo())) > most {
+	limit := t.limitFor(tile, divisible)
+	most := int(min(limit/t.tableBytes(), math.MaxInt32))
+	tooMany := func(loaded, seen int) bool { return loaded > most || divisible && t.need(loaded, seen) > limit }
+	errTooMany := fault.NoMemory("the frame", int64(countPoints(near))*t.tableBytes(), limit)
+	if tooMany(countPoints(inside(near, tile.withHalo())), countPoints(inside(near, t.seenFrom(tile)))) {
 		return errTooMany
 	}
 	return t.budget.Lend(ctx, t.EstimateMemory(countPoints(near)), limit, func(meter *op.Meter) error {
@@ -94,7 +97,7 @@ func (t *tiler) run(ctx context.Context, tile Tile, near []*block, divisible boo
 		switch err := t.load(ctx, w, near, most); {
 		case err != nil:
 			return err
-		case len(w.cells) > most:
+		case tooMany(len(w.cells), w.inSight):
 			return errTooMany
 		case len(w.own) == 0:
 			return nil
@@ -104,9 +107,9 @@ func (t *tiler) run(ctx context.Context, tile Tile, near []*block, divisible boo
 }
 
 func (t *tiler) predict(ctx context.Context, w *window, meter *op.Meter) error {
-	loaded := len(w.cells)
+	unseenBytes := int64(len(w.cells)-w.inSight) * t.tableBytes()
 	err := w.predict(ctx, meter)
-	if measured := float64(meter.Peak) / float64(loaded); err == nil || measured > t.lastBytes {
+	if measured := float64(meter.Peak-unseenBytes) / float64(w.inSight); err == nil || measured > t.lastBytes {
 		t.lastBytes = measured
 	}
 	if err == nil {

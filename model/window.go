@@ -15,6 +15,7 @@ type window struct {
 	where          *placement
 	core, withHalo cellBox
 	seen           cellBox // by the network, from the core
+	inSight        int     // counts the points there
 	own            []ownPoint
 	// result has a row for each row of the table, but counts only the tile's own voxels.
 	result Result
@@ -27,10 +28,13 @@ type ownPoint struct{ index, row int }
 const ownPointBytes = 16
 
 func (m *Model) newWindow(t Tile, where *placement) *window {
-	w := &window{table: table{width: m.width(), box: noCells}, model: m, where: where, core: t.core(), withHalo: t.withHalo()}
-	t.Halo = [2]int64(m.sight[:2])
-	w.seen = t.withHalo()
-	return w
+	return &window{table: table{width: m.width(), box: noCells}, model: m, where: where, core: t.core(), withHalo: t.withHalo(), seen: m.seenFrom(t)}
+}
+
+// seenFrom returns the part of a tile and its halo that the network needs.
+func (m *Model) seenFrom(t Tile) cellBox {
+	t.Halo = [2]int64{min(t.Halo[0], m.sight[0]), min(t.Halo[1], m.sight[1])}
+	return t.withHalo()
 }
 
 // add ignores a point that is outside.
@@ -40,6 +44,9 @@ func (w *window) add(index int, cell channels.Cell, features []float32) {
 	}
 	if w.core.holds(cell) {
 		w.own = append(w.own, ownPoint{index, len(w.cells)})
+	}
+	if w.seen.holds(cell) {
+		w.inSight++
 	}
 	w.table.add(cell, features)
 }
@@ -53,6 +60,7 @@ func (w *window) predict(ctx context.Context, meter *op.Meter) error {
 		return err
 	}
 	w.narrow()
+	meter.Peak = meter.Used                // the tiler learns from it what the frame itself takes
 	meter.Add(-int64(len(w.cells)) * each) // the frame counts its own rows
 	f, err := w.model.newFrame(ctx, meter, len(w.cells))
 	if err != nil {
