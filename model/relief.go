@@ -26,7 +26,7 @@ func (m *Model) measureHeights(t *table, wanted cellBox, meter *op.Meter) error 
 
 // narrow drops the points of the halo that only the heights needed, since the network does not see as far.
 func (w *window) narrow() {
-	if w.model.relief.Reach() == 0 {
+	if w.inSight == len(w.cells) {
 		return
 	}
 	kept, own := w.slice(0, 0), w.own

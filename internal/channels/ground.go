@@ -84,7 +84,8 @@ func (r *Relief) Measure(rows Rows, threads int, take func(bytes int64) error) (
 // findRoots deals the rows out among the roots. It returns their squares, which count from 1, by their places.
 func (g *Ground) findRoots(take func(int64) error) (map[[2]int64]int32, error) {
 	const bytesInMap = 64
-	rootAt, rootOf, counts := map[[2]int64]int32{}, g.squareOf, []int{0}
+	rootAt, counts := map[[2]int64]int32{}, []int{0}
+	rootOf := g.squareOf                  // borrowed until plant fills it
 	last, i := [2]int64{NoCell}, int32(0) // a point is usually under the same root as the one before
 	for row, cell := range g.rows.Cells {
 		if cell[0] == NoCell {
