@@ -31,6 +31,8 @@ const (
 	Headerless Format = "bin"
 )
 
+func (f Format) isLAS() bool { return f == LAS || f == LAZ }
+
 type opener = func(*pointfile.Source, pointfile.Options) (pointfile.Decoder, error)
 
 type codec struct {

@@ -20,6 +20,9 @@ import (
 // The points of a LAS file may refer to waveforms in a second file, which has its name but for this.
 const waveformExtension = ".wdp"
 
+// twin has the extension of the other file that would share those waveforms.
+var twin = map[Format]string{LAS: ".laz", LAZ: ".las"}
+
 // waveformsError stops a write that would leave such a file behind.
 type waveformsError struct{ path string }
 
@@ -76,14 +79,14 @@ func (c *Cloud) checkWaveforms() (missing string, err error) {
 
 // writeWithWaveforms writes LAS, and a copy of the file of waveforms beside it. Neither appears
 // until both are on disk.
-func writeWithWaveforms(ctx context.Context, path string, chunks Chunks, waveforms string) (warnings []string, err error) {
+func writeWithWaveforms(ctx context.Context, path string, format Format, chunks Chunks, waveforms string) (warnings []string, err error) {
 	var files []atomicfile.File
 	target := withExtension(path, waveformExtension)
 	switch same, err := sameContent(ctx, waveforms, target); {
 	case err != nil:
 		return nil, err
 	case same:
-	case exists(target) && (!exists(path) || exists(withExtension(path, ".laz"))):
+	case exists(target) && (!exists(path) || exists(withExtension(path, twin[format]))):
 		return nil, fmt.Errorf("write %s: its waveforms belong in %s, which holds those of another file: %w",
 			path, target, fs.ErrExist)
 	default:
@@ -93,7 +96,7 @@ func writeWithWaveforms(ctx context.Context, path string, chunks Chunks, wavefor
 		})
 	}
 	files = append(files, atomicfile.File{Name: filepath.Base(path), Write: func(w io.Writer) (err error) {
-		warnings, err = write(w, chunks, LAS)
+		warnings, err = write(w, chunks, format)
 		return err
 	}})
 	err = atomicfile.WriteAll(filepath.Dir(path), files...)

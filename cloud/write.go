@@ -12,10 +12,10 @@ import (
 	"github.com/golattice/go-lattice/internal/pointfile/las"
 )
 
-// WriteFile writes c in the format of the name's extension: .las, .ply, .pcd, .csv or .npy.
+// WriteFile writes c in the format of the name's extension: .las, .laz, .ply, .pcd, .csv or .npy.
 // The file appears whole or not at all. The warnings say what the format could not keep.
 //
-// A cloud from LAS or LAZ that is written as LAS keeps its version, point format, scale,
+// A cloud from LAS or LAZ that is written as either keeps its version, point format, scale,
 // offset, coordinate system and every attribute exactly. If its waveforms are in a .wdp file,
 // that is copied beside the new file, under the new name.
 func WriteFile(path string, c *Cloud) (warnings []string, err error) {
@@ -36,7 +36,7 @@ func WriteChunks(ctx context.Context, path string, chunks Chunks) (warnings []st
 	})
 	// The first chunk tells, so nothing has been written yet.
 	if beside, ok := errors.AsType[*waveformsError](err); ok {
-		return writeWithWaveforms(ctx, path, chunks, beside.path)
+		return writeWithWaveforms(ctx, path, format, chunks, beside.path)
 	}
 	return warnings, err
 }
@@ -50,7 +50,7 @@ func (c *Cloud) inOne(visit func(*Cloud) error) error { return visit(c) }
 
 // writeAlone is write for a cloud that needs no second file. For one that does, it returns a waveformsError.
 func writeAlone(w io.Writer, chunks Chunks, format Format) (warnings []string, err error) {
-	if format != LAS {
+	if !format.isLAS() {
 		return write(w, chunks, format)
 	}
 	var missing string
@@ -70,15 +70,12 @@ func writeAlone(w io.Writer, chunks Chunks, format Format) (warnings []string, e
 
 func write(w io.Writer, chunks Chunks, format Format) (warnings []string, err error) {
 	i := slices.IndexFunc(codecs, func(c codec) bool { return c.format == format && c.write != nil })
-	switch {
-	case format == LAZ:
-		return nil, errNoLAZ
-	case i < 0:
+	if i < 0 {
 		return nil, pointfile.Unwritable("format %q cannot be written", format)
 	}
 	all := &batches{chunks: chunks}
 	warnings, err = codecs[i].write(w, all)
-	if format != LAS {
+	if !format.isLAS() {
 		warnings = append(warnings, all.source.keptOnlyInLAS()...)
 	}
 	return warnings, err
