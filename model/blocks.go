@@ -3,111 +3,158 @@ package model
 import (
 	"context"
 	"math"
-	"slices"
+	"math/bits"
 
 	"github.com/golattice/go-lattice/internal/channels"
+	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/spool"
 )
 
 // blocks is a cloud on disk, sorted into squares, so that a tile need not read all of it.
 type blocks struct {
-	*Model
+	model *Model
 	*overview
-	spool  spool.Spool
-	list   []*block
-	census census
-	stored []int // the channels in a record
+	disk    *spool.Disk
+	decoded spool.Stream // the cloud itself, if it is slow to read again
+	rows    *spool.Spool
+	list    []*block
+	census  census
+	stored  []int // the channels in a record
+	words   int   // in a record
 }
 
-// block has a record for each of its points. A voxel's points are all in one block and keep their
-// order, which its mean depends on.
+// block has a record for each of its points, in their order.
 type block struct {
 	spool.Bin
 	cellBox
 	points int
 }
 
-// A record has a point's index and its cell, in two words each, and then its features, but for the heights.
-const headWords = 8
+// A record has these, and then the point's features but for the heights. Last, if there are other parts, comes its identity.
+const (
+	indexWord = 0
+	zWord     = 2
+	xyWord    = 4 // 16 bits each, which with the block's place give the rest
+	headWords = 5
+)
 
 func putInt(words []uint32, v int64) { words[0], words[1] = uint32(v), uint32(v>>32) }
 
 func getInt(words []uint32) int64 { return int64(words[0]) | int64(words[1])<<32 }
 
-func (b *blocks) sort(ctx context.Context) (err error) {
-	const across, leastSide = 32, 16
-	side := max(b.spread()/across, leastSide)
-	b.stored = b.relief.Others(len(b.channels))
-	byPlace, record := map[[2]int64]*block{}, make([]uint32, headWords+len(b.stored))
-	var to *block // the last point's, which is usually the next one's too
-	b.census, err = b.eachRow(ctx, b.overview, func(index int, cell channels.Cell, features []float32) error {
-		if to == nil || !to.holds(cell) {
-			to = b.widen(byPlace, [2]int64{floorDiv(cell[0], side), floorDiv(cell[1], side)}, [2]int64(cell[:2]))
+func (b *block) cell(record []uint32) channels.Cell {
+	const low = 1<<16 - 1
+	xy := int64(record[xyWord])
+	return channels.Cell{b.lo[0]&^low | xy&low, b.lo[1]&^low | xy>>16, getInt(record[zWord:])}
+}
+
+func (t *tiler) newBlocks() *blocks {
+	return &blocks{
+		model: t.Model, disk: t.disk, decoded: spool.Stream{Disk: t.disk}, rows: spool.New(t.disk),
+		stored: t.relief.Others(len(t.channels)),
+	}
+}
+
+// sort goes through the cloud again, and keeps the points in a box.
+func (b *blocks) sort(ctx context.Context, seen *overview, box cellBox, identities bool) (err error) {
+	b.overview, b.words = seen, headWords+len(b.stored)
+	if identities {
+		b.words += 2
+	}
+	shift, byPlace := b.blockBits(), map[[2]int64]*block{}
+	to := &block{cellBox: nowhere} // the last point's, which is usually the next one's too
+	b.census, err = b.model.eachChunk(ctx, seen, func(input *feed) (census, error) {
+		var identity identifier
+		if identities {
+			identity = identifierOf(input.cloud)
 		}
-		to.points++
-		putInt(record, int64(index))
-		for axis, v := range cell {
-			putInt(record[2+2*axis:], v)
-		}
-		for k, c := range b.stored {
-			record[headWords+k] = math.Float32bits(features[c])
-		}
-		return b.spool.Add(&to.Bin, record)
+		return input.each(len(b.model.channels), func(index int, cell channels.Cell, features []float32) error {
+			if !box.holds(cell) {
+				return nil
+			}
+			if !to.holds(cell) {
+				to = b.widen(byPlace, [2]int64{cell[0] >> shift, cell[1] >> shift}, [2]int64(cell[:2]))
+			}
+			to.points++
+			record, err := b.rows.Add(&to.Bin, b.words)
+			if err != nil {
+				return err
+			}
+			putInt(record[indexWord:], int64(index))
+			putInt(record[zWord:], cell[2])
+			record[xyWord] = uint32(uint16(cell[0])) | uint32(cell[1])<<16
+			for k, c := range b.stored {
+				record[headWords+k] = math.Float32bits(features[c])
+			}
+			if identities {
+				putInt(record[b.words-2:], identity.of(index-input.first))
+			}
+			return nil
+		})
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return b.rows.Flush()
+}
+
+// blockBits chooses a side, as a power of two, at which a block is worth a read of its own.
+func (b *blocks) blockBits() int {
+	const leastPoints, mostBlocks, leastBits, mostBits = 1 << 12, 1 << 14, 4, 16
+	spread := b.spread()
+	area := 4 * float64(spread[0]+1) * float64(spread[1]+1)
+	side := math.Sqrt(area / min(float64(b.points/leastPoints+1), mostBlocks))
+	return min(max(bits.Len64(uint64(side))-1, leastBits), mostBits)
 }
 
 // widen makes the block at a place hold a cell, and returns it.
 func (b *blocks) widen(byPlace map[[2]int64]*block, place, cell [2]int64) *block {
 	to := byPlace[place]
 	if to == nil {
-		to = &block{cellBox: cellBox{cell, cell}}
+		to = &block{cellBox: nowhere}
 		byPlace[place] = to
 		b.list = append(b.list, to)
 	}
-	for axis, v := range cell {
-		to.lo[axis], to.hi[axis] = min(to.lo[axis], v), max(to.hi[axis], v)
-	}
+	to.cellBox = to.hull(cellBox{cell, cell})
 	return to
 }
 
-// load fills w from the blocks that meet it, but stops once it has more points than most.
-func (b *blocks) load(ctx context.Context, w *window, from []*block, most int) (err error) {
-	room := func(box cellBox) int { return min(countPoints(meeting(from, box)), most+1) }
-	w.cells = make([]channels.Cell, 0, room(w.withHalo))
-	w.values = make([]float32, 0, cap(w.cells)*w.width)
-	w.own = make([]ownPoint, 0, room(w.core))
-	features := make([]float32, len(b.channels))
-	for i := 0; err == nil && i < len(from); i++ {
-		err = b.spool.Records(&from[i].Bin, headWords+len(b.stored), func(record []uint32) bool {
-			if len(w.cells) > most {
-				return false
+// each visits the records of the points that are in a box, but not in a hole, until visit returns false.
+func (b *blocks) each(ctx context.Context, box, hole cellBox, visit func(cell channels.Cell, record []uint32) bool) error {
+	more := true
+	for _, from := range b.list {
+		if !from.meets(box) || from.within(hole) {
+			continue
+		}
+		err := b.rows.Records(&from.Bin, b.words, func(records []uint32) bool {
+			for ; more && len(records) > 0; records = records[b.words:] {
+				if cell := from.cell(records); box.holds(cell) && !hole.holds(cell) {
+					more = visit(cell, records[:b.words])
+				}
 			}
-			cell := channels.Cell{getInt(record[2:]), getInt(record[4:]), getInt(record[6:])}
-			for k, c := range b.stored {
-				features[c] = math.Float32frombits(record[headWords+k])
-			}
-			w.add(int(getInt(record)), cell, features)
-			return true
+			return more
 		})
-		if err == nil {
-			err = ctx.Err()
+		if err != nil || !more {
+			return err
 		}
 	}
-	return err
+	return ctx.Err()
 }
 
-func meeting(list []*block, box cellBox) []*block {
-	return slices.DeleteFunc(slices.Clone(list), func(b *block) bool { return !b.meets(box) })
-}
-
-func inside(list []*block, box cellBox) []*block {
-	return slices.DeleteFunc(slices.Clone(list), func(b *block) bool { return !b.within(box) })
-}
-
-func countPoints(list []*block) (n int) {
-	for _, b := range list {
-		n += b.points
+// appendTo gives a table, which has room for it, the row of a record. Its heights are left as they are.
+func (b *blocks) appendTo(t *table, cell channels.Cell, record []uint32) {
+	features, values := t.extend(cell), hostmem.As[float32](record[headWords:])
+	for k, c := range b.stored {
+		features[c] = values[k]
 	}
-	return n
+}
+
+// most returns no fewer than the points in a box.
+func (b *blocks) most(box cellBox) (points int) {
+	for _, block := range b.list {
+		if block.meets(box) {
+			points += block.points
+		}
+	}
+	return points
 }

@@ -72,7 +72,7 @@ const blockPoints = 256
 // block fills t with the rows of the points from lo on, and counts them. Those that are no input get NoCell.
 func (f *feed) block(t table, lo int, count *census) (around box, _ error) {
 	points, noisy := f.cloud.Points[lo:][:len(t.cells)], f.noise.Possible()
-	f.binding.Fill(channels.Rows{Cells: t.cells, Features: t.values[3:], Stride: t.width}, points, lo, &f.Grid)
+	f.binding.Fill(t.rows(), points, lo, &f.Grid)
 	around = noCells
 	for i := range t.cells {
 		switch cell := &t.cells[i]; {

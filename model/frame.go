@@ -66,7 +66,7 @@ func (m *Model) withCloud(ctx context.Context, c *cloud.Cloud, use func(*frame) 
 		if f.notes, err = f.census.judge(input.placement); err != nil {
 			return err
 		}
-		if err := m.measureHeights(t, everywhere, meter); err != nil {
+		if err := m.measureHeights(t, nil, len(t.cells), meter); err != nil {
 			return err
 		}
 		return f.voxelize(t, input.placement, use)

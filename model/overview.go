@@ -18,9 +18,20 @@ type overview struct {
 	// one sign of degrees.
 	sample cloud.Cloud
 	where  *placement
+	// notAirborne is why the model would refuse it, if it were alone.
+	notAirborne error
 }
 
+// survey is look, for a cloud that is alone.
 func (m *Model) survey(ctx context.Context, chunks cloud.Chunks) (*overview, error) {
+	o, err := m.look(ctx, chunks)
+	if err != nil {
+		return nil, err
+	}
+	return o, o.notAirborne
+}
+
+func (m *Model) look(ctx context.Context, chunks cloud.Chunks) (*overview, error) {
 	const mostSampled = 1 << 14
 	if chunks == nil {
 		return nil, errNilChunks
@@ -51,13 +62,10 @@ func (m *Model) survey(ctx context.Context, chunks cloud.Chunks) (*overview, err
 	if err == nil {
 		o.whole.Units, err = o.sample.Units()
 	}
-	if err == nil {
-		err = m.checkAirborne(o.sample.Points, o.points, o.whole.Units)
-	}
 	if err != nil {
 		return nil, err
 	}
-	o.where = m.place(o.whole.Bounds)
+	o.where, o.notAirborne = m.place(o.whole.Bounds), m.checkAirborne(o.sample.Points, o.points, o.whole.Units)
 	return o, nil
 }
 
@@ -71,8 +79,8 @@ func everyOtherRun(points [][3]float64) [][3]float64 {
 	return points[:half]
 }
 
-// spread returns how many cells the middle half of the points covers. A stray one can be anywhere.
-func (o *overview) spread() (cells int64) {
+// spread returns how many cells the middle half of the points covers, in x and y. A stray one can be anywhere.
+func (o *overview) spread() (cells [2]int64) {
 	for axis := range 2 {
 		var values []int64
 		for _, p := range o.sample.Points {
@@ -80,14 +88,18 @@ func (o *overview) spread() (cells int64) {
 		}
 		slices.Sort(values)
 		if len(values) > 0 {
-			cells = max(cells, values[len(values)*3/4]-values[len(values)/4])
+			cells[axis] = values[len(values)*3/4] - values[len(values)/4]
 		}
 	}
 	return cells
 }
 
 // eachRow goes through the cloud again, and visits the points that are input.
-func (m *Model) eachRow(ctx context.Context, o *overview, visit func(index int, cell channels.Cell, features []float32) error) (total census, _ error) {
+func (m *Model) eachRow(ctx context.Context, o *overview, visit func(index int, cell channels.Cell, features []float32) error) (census, error) {
+	return m.eachChunk(ctx, o, func(input *feed) (census, error) { return input.each(len(m.channels), visit) })
+}
+
+func (m *Model) eachChunk(ctx context.Context, o *overview, visit func(*feed) (census, error)) (total census, _ error) {
 	first := 0
 	err := o.chunks(func(c *cloud.Cloud) error {
 		input, err := m.newFeed(c, o.where)
@@ -96,7 +108,7 @@ func (m *Model) eachRow(ctx context.Context, o *overview, visit func(index int, 
 		}
 		input.first = first
 		first += len(c.Points)
-		count, err := input.each(len(m.channels), visit)
+		count, err := visit(input)
 		if err != nil {
 			return err
 		}

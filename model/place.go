@@ -41,6 +41,11 @@ func (e *extent) include(points [][3]float64, noise channels.Noise) {
 	}
 }
 
+// inside reports whether b holds all the points, in x and y.
+func (e *extent) inside(b Bounds) bool {
+	return !e.found || b.Min[0] <= e.Min[0] && e.Max[0] <= b.Max[0] && b.Min[1] <= e.Min[1] && e.Max[1] <= b.Max[1]
+}
+
 // placement says how one cloud lies on the model's grid.
 type placement struct {
 	channels.Grid

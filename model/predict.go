@@ -58,8 +58,10 @@ type Stages struct {
 // Total returns the time of the whole frame.
 func (s Stages) Total() time.Duration { return s.Voxelize + s.Maps + s.Network + s.Output }
 
-func (s Stages) plus(other Stages) Stages {
-	return Stages{s.Voxelize + other.Voxelize, s.Maps + other.Maps, s.Network + other.Network, s.Output + other.Output}
+// plus adds a fraction of another's times.
+func (s Stages) plus(other Stages, fraction float64) Stages {
+	of := func(d time.Duration) time.Duration { return time.Duration(float64(d) * fraction) }
+	return Stages{s.Voxelize + of(other.Voxelize), s.Maps + of(other.Maps), s.Network + of(other.Network), s.Output + of(other.Output)}
 }
 
 // Predict runs the model on a cloud. One that is too large for a frame goes through [Model.PredictTiled].

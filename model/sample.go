@@ -107,7 +107,7 @@ func (s *sample) observePatches(ctx context.Context, share int, chunks cloud.Chu
 	return append(seen.sample.Source.Notes, notes...), s.budget.Lend(ctx, s.EstimateMemory(len(t.cells)), s.budget.Limit, func(meter *op.Meter) error {
 		f, err := s.newFrame(ctx, meter, len(t.cells))
 		if err == nil {
-			err = s.measureHeights(t, everywhere, meter)
+			err = s.measureHeights(t, nil, len(t.cells), meter)
 		}
 		if err != nil {
 			return err

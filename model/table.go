@@ -24,6 +24,30 @@ type table struct {
 	box    box // around the cells
 }
 
+// newTable has room for that many rows.
+func (m *Model) newTable(room int) table {
+	return table{cells: make([]channels.Cell, 0, room), values: make([]float32, 0, room*m.width()), width: m.width(), box: noCells}
+}
+
+func (t *table) rows() channels.Rows {
+	return channels.Rows{Cells: t.cells, Features: t.values[min(3, len(t.values)):], Stride: t.width}
+}
+
+func (t *table) full() bool { return len(t.cells) == cap(t.cells) }
+
+// extend adds a row within the table's room, and returns its features. It leaves the box to findBox.
+func (t *table) extend(cell channels.Cell) []float32 {
+	t.cells, t.values = append(t.cells, cell), t.values[:len(t.values)+t.width]
+	return t.values[len(t.values)-t.width+3:]
+}
+
+func (t *table) findBox() {
+	t.box = noCells
+	for i := range t.cells {
+		t.box.include(&t.cells[i])
+	}
+}
+
 func (t *table) slice(lo, hi int) table {
 	return table{cells: t.cells[lo:hi], values: t.values[lo*t.width : hi*t.width], width: t.width}
 }

@@ -42,31 +42,11 @@ type Tile struct {
 	Halo [2]int64 `json:"halo"`
 }
 
-// cellBox is the cells from lo to hi in x and y, both included.
-type cellBox struct{ lo, hi [2]int64 }
-
-var everywhere = cellBox{[2]int64{math.MinInt64, math.MinInt64}, [2]int64{math.MaxInt64, math.MaxInt64}}
-
-func (b *cellBox) holds(cell channels.Cell) bool {
-	return cell[0] >= b.lo[0] && cell[0] <= b.hi[0] && cell[1] >= b.lo[1] && cell[1] <= b.hi[1]
-}
-
-func (b *cellBox) meets(other cellBox) bool {
-	return b.lo[0] <= other.hi[0] && other.lo[0] <= b.hi[0] && b.lo[1] <= other.hi[1] && other.lo[1] <= b.hi[1]
-}
-
-func (b *cellBox) within(other cellBox) bool {
-	return other.lo[0] <= b.lo[0] && b.hi[0] <= other.hi[0] && other.lo[1] <= b.lo[1] && b.hi[1] <= other.hi[1]
-}
-
 func (t Tile) core() cellBox { return cellBox{t.Lo, [2]int64{t.Hi[0] - 1, t.Hi[1] - 1}} }
 
 func (t Tile) withHalo() cellBox {
 	b := t.core()
-	for axis, halo := range t.Halo {
-		b.lo[axis], b.hi[axis] = b.lo[axis]-halo, b.hi[axis]+halo
-	}
-	return b
+	return b.grown(t.Halo)
 }
 
 // Halo returns how far beyond a tile, in x or y, a point can change the result inside it, in the model's unit.
@@ -155,17 +135,14 @@ func (m *Model) PredictTile(ctx context.Context, t Tile, c *cloud.Cloud) (indice
 		return nil, nil, fault.New(fault.ErrArgument, "the points have the units %v, but the tile's Bounds.Units are %v", units, t.Cloud.Units)
 	}
 	w := m.newWindow(t, input.placement)
-	count, err := input.each(len(m.channels), func(index int, cell channels.Cell, features []float32) error {
-		w.add(index, cell, features)
-		return nil
-	})
+	count, err := w.fillFrom(input, t.withHalo())
 	if err == nil {
 		err = m.budget.Lend(ctx, m.EstimateMemory(len(w.cells)), m.budget.Limit, func(meter *op.Meter) error { return w.predict(ctx, meter) })
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &Result{Voxels: w.result.Voxels, Tiles: 1, Stages: w.result.Stages}
+	r := &Result{Voxels: w.shares[0].voxels, Tiles: 1, Stages: w.result.Stages}
 	r.Notes, _ = count.judge(input.placement) // one tile may well be outside the range
 	m.reset(r)
 	for _, p := range w.own {
@@ -173,4 +150,23 @@ func (m *Model) PredictTile(ctx context.Context, t Tile, c *cloud.Cloud) (indice
 		m.appendRows(r, &w.result, p.row, p.row+1)
 	}
 	return indices, r, nil
+}
+
+// fillFrom takes every point in a halo, and so needs no patches.
+func (w *window) fillFrom(input *feed, halo cellBox) (census, error) {
+	unseen := w.model.newTable(0)
+	count, err := input.each(len(w.model.channels), func(index int, cell channels.Cell, features []float32) error {
+		if w.core.holds(cell) {
+			w.own = append(w.own, ownPoint{index, len(w.cells)})
+		}
+		if w.seen.holds(cell) {
+			w.add(cell, features)
+		} else if halo.holds(cell) {
+			unseen.add(cell, features)
+		}
+		return nil
+	})
+	w.inSight, w.shares = len(w.cells), []share{{own: w.own}}
+	w.cells, w.values = append(w.cells, unseen.cells...), append(w.values, unseen.values...)
+	return count, err
 }

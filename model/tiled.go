@@ -1,13 +1,13 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/fault"
-	"github.com/golattice/go-lattice/internal/spool"
 	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -98,32 +98,30 @@ func (m *Model) inOneFrame(ctx context.Context, c *cloud.Cloud, o TileOptions) (
 }
 
 // inTiles gives each tile up to limit bytes.
-func (m *Model) inTiles(ctx context.Context, chunks cloud.Chunks, o TileOptions, limit int64) (*TiledResult, error) {
-	seen, err := m.survey(ctx, chunks)
+func (m *Model) inTiles(ctx context.Context, chunks cloud.Chunks, o TileOptions, limit int64) (result *TiledResult, err error) {
+	t, err := m.newTiler(Bounds{}, o, limit)
 	if err != nil {
 		return nil, err
 	}
-	all, side, err := m.cut(seen.whole.Bounds, o)
+	defer func() {
+		if err != nil {
+			t.disk.Close()
+		}
+	}()
+	b, only := t.newBlocks(), &part{}
+	seen, err := m.survey(ctx, chunks.Kept(&b.decoded))
 	if err != nil {
 		return nil, err
 	}
-	b := &blocks{Model: m, overview: seen, spool: spool.Spool{Dir: o.TempDir}}
-	defer b.spool.Close()
-	if err := b.sort(ctx); err != nil {
+	if err := b.sort(ctx, seen, everywhere, false); err != nil {
 		return nil, err
 	}
-	result := newTiledResult(b, o.TempDir)
-	if result.Notes, err = b.census.judge(seen.where); err != nil {
+	t.whole, t.parts = seen.whole.Bounds, []*part{only}
+	t.adopt(only, b)
+	t.deliver = func(p *part) { result = p.result }
+	if err := cmp.Or(t.cover(ctx), only.err); err != nil {
 		return nil, err
 	}
-	t := tiler{blocks: b, options: o, side: side, limit: limit, result: result, lastBytes: float64(m.likelyBytes)}
-	if err := t.cover(ctx, all, b.list); err != nil {
-		result.Close()
-		return nil, err
-	}
-	if full, _ := m.Halo(); all.Halo != [2]int64(m.halo[:2]) {
-		result.Notes = append(result.Notes, fmt.Sprintf("the halo is %g, and the model sees as far as %.4g, "+
-			"so results near the edges of tiles may differ from an untiled run's", *o.Halo, full))
-	}
+	result.ownDisk = t.disk
 	return result, nil
 }

@@ -31,44 +31,51 @@ type TiledResult struct {
 	model  *Model
 	rows   *Result // of the whole cloud; without them they are in the pages
 	chunks cloud.Chunks
-	spool  spool.Spool
+	spool  *spool.Spool
+	// decoded holds the chunks, and ownDisk is set unless other results share the disk.
+	decoded *spool.Stream
+	ownDisk *spool.Disk
 	// A page has the records of pageRows consecutive points: a point's place in the page, and its row of each output.
 	pages    []spool.Bin
 	pageRows int
 	closed   bool
 }
 
-func newTiledResult(b *blocks, dir string) *TiledResult {
+func newTiledResult(b *blocks) *TiledResult {
 	const pageValues = 1 << 19
-	rows := max(pageValues/b.rowWidth(), 1)
+	m := b.model
+	rows := max(pageValues/m.rowWidth(), 1)
 	return &TiledResult{
-		Points: b.points, Source: b.sample.Source, Channels: b.outputs[0].channels,
+		Points: b.points, Source: b.sample.Source, Channels: m.outputs[0].channels,
 		Skipped: b.census.skipped(), Noise: b.census.noise, Outside: b.census.outside,
-		Device: (*tensor.Device)(b.device),
-		model:  b.Model, chunks: b.chunks, spool: spool.Spool{Dir: dir}, pages: make([]spool.Bin, b.points/rows+1), pageRows: rows,
+		Device: (*tensor.Device)(m.device), model: m, chunks: b.chunks, decoded: &b.decoded,
+		spool: spool.New(b.disk), pages: make([]spool.Bin, b.points/rows+1), pageRows: rows,
 	}
 }
 
-func (t *TiledResult) add(w *window) error {
-	var record []uint32
-	for _, p := range w.own {
+// add takes a share of a window's rows, and of its work.
+func (t *TiledResult) add(w *window, s share) error {
+	width := t.model.rowWidth()
+	for _, p := range s.own {
 		if !finite(w.result.Row(p.row)) {
 			t.Overflowed++
 		}
-		record = append(record[:0], uint32(p.index%t.pageRows))
-		for i, o := range t.model.outputs {
-			row := (*w.result.features(i))[p.row*o.channels:][:o.channels]
-			record = append(record, hostmem.As[uint32](row)...)
-		}
-		if err := t.spool.Add(&t.pages[p.index/t.pageRows], record); err != nil {
+		record, err := t.spool.Add(&t.pages[p.index/t.pageRows], 1+width)
+		if err != nil {
 			return err
 		}
+		record[0] = uint32(p.index % t.pageRows)
+		values := hostmem.As[float32](record[1:])
+		for i, o := range t.model.outputs {
+			values = values[copy(values, (*w.result.features(i))[p.row*o.channels:][:o.channels]):]
+		}
 	}
+	fraction := float64(len(s.own)) / float64(len(w.own))
 	t.Tiles++
-	t.Voxels += w.result.Voxels
-	t.FLOP += w.flop
-	t.Stages = t.Stages.plus(w.result.Stages)
-	return nil
+	t.Voxels += s.voxels
+	t.FLOP += int64(float64(w.flop) * fraction)
+	t.Stages = t.Stages.plus(w.result.Stages, fraction)
+	return t.spool.Flush()
 }
 
 // Each goes through the cloud again, and calls visit with each part and the rows for it, in the cloud's
@@ -116,11 +123,13 @@ func (t *TiledResult) read(page *Result, from *spool.Bin) error {
 		}
 		*page.features(i) = values
 	}
-	return t.spool.Records(from, 1+t.model.rowWidth(), func(record []uint32) bool {
-		row, values := int(record[0]), hostmem.As[float32](record[1:])
-		for i, o := range t.model.outputs {
-			copy((*page.features(i))[row*o.channels:], values[:o.channels])
-			values = values[o.channels:]
+	words := 1 + t.model.rowWidth()
+	return t.spool.Records(from, words, func(records []uint32) bool {
+		for record := range slices.Chunk(records, words) {
+			row, values := int(record[0]), hostmem.As[float32](record[1:])
+			for i, o := range t.model.outputs {
+				values = values[copy((*page.features(i))[row*o.channels:], values[:o.channels]):]
+			}
 		}
 		return true
 	})
@@ -152,8 +161,15 @@ func (t *TiledResult) Classified() cloud.Chunks {
 
 // Close removes the temporary file. Closing twice does nothing.
 func (t *TiledResult) Close() {
-	if !t.closed {
-		t.spool.Close()
-		t.pages, t.spool, t.rows, t.closed = nil, spool.Spool{}, nil, true
+	if t == nil || t.closed {
+		return
 	}
+	if t.spool != nil {
+		t.spool.Free()
+		t.decoded.Free()
+	}
+	if t.ownDisk != nil {
+		t.ownDisk.Close()
+	}
+	t.pages, t.rows, t.closed = nil, nil, true
 }

@@ -1,123 +1,218 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
 
+	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/spool"
 )
 
-// tiler halves the plane until the parts are tiles. So empty space, as between stray points, costs nothing.
+// tiler cuts the plane until the pieces are tiles, and runs them. So empty space, as between stray points, costs
+// nothing. A part is read when a tile first needs it, and let go when none is left that does.
 type tiler struct {
-	*blocks
-	options TileOptions
-	side    [2]int64
-	limit   int64 // for a tile
-	result  *TiledResult
-	done    int
+	*Model
+	options    TileOptions
+	whole      Bounds
+	halo, side [2]int64
+	limit      int64 // for a tile
+	notes      []string
+	disk       *spool.Disk
+	readers    *crew
+	deliver    func(*part)
+
+	parts     []*part
+	needed    cellBox   // around the parts that get results, with their halos
+	todo      []cellBox // a stack
+	summaries []summary
 	// lastBytes is what the last frame took for each point that the network saw. It saves trying one that cannot fit.
 	lastBytes float64
 }
 
-func (t *tiler) cover(ctx context.Context, tile Tile, near []*block) error {
-	near = meeting(near, tile.withHalo())
-	if len(meeting(near, tile.core())) == 0 {
-		return ctx.Err()
+func (m *Model) newTiler(whole Bounds, o TileOptions, limit int64) (*tiler, error) {
+	all, side, err := m.cut(Bounds{}, o)
+	t := &tiler{
+		Model: m, options: o, whole: whole, halo: all.Halo, side: side, limit: limit,
+		disk: &spool.Disk{Dir: o.TempDir}, readers: newCrew(m.threads()), lastBytes: float64(m.likelyBytes),
 	}
-	first, second, tooWide := tile.halves(t.side)
-	if !tooWide || t.options.Side == 0 {
-		var divisible bool
-		first, second, divisible = tile.halves([2]int64(t.totalStride[:2]))
-		switch err := t.run(ctx, tile, near, divisible); {
-		case !errors.Is(err, fault.ErrNoMemory):
+	if full, _ := m.Halo(); err == nil && all.Halo != [2]int64(m.halo[:2]) {
+		t.notes = []string{fmt.Sprintf("the halo is %g, and the model sees as far as %.4g, "+
+			"so results near the edges of tiles may differ from an untiled run's", *o.Halo, full)}
+	}
+	return t, err
+}
+
+func (t *tiler) placeIn(units cloud.Units) *placement {
+	return t.place(Bounds{t.whole.Min, t.whole.Max, units})
+}
+
+func (t *tiler) tile(core cellBox) Tile {
+	return Tile{Lo: core.lo, Hi: [2]int64{core.hi[0] + 1, core.hi[1] + 1}, Halo: t.halo}
+}
+
+// cover delivers every part that is wanted.
+func (t *tiler) cover(ctx context.Context) error {
+	ctx, stopReading := context.WithCancel(ctx)
+	defer t.readers.wait()
+	defer stopReading()
+	all := t.crop(everywhere)
+	t.todo, t.needed = []cellBox{all}, all.grown(t.halo)
+	for t.settle() {
+		if err := t.step(ctx); err != nil {
 			return err
-		case !divisible:
-			return fmt.Errorf("the smallest tile, with its halo: %w; allow more memory with model.WithMaxMemory, "+
-				"or give a smaller TileOptions.Halo", err)
+		}
+		t.retire()
+	}
+	for _, p := range t.parts {
+		if p.wanted() && !p.arrived { // its bounds are empty
+			if err := t.await(ctx, p); err != nil {
+				return err
+			}
 		}
 	}
-	// The fuller half goes first, so that if it can never fit, that is known soon.
-	if countPoints(meeting(near, second.withHalo())) > countPoints(meeting(near, first.withHalo())) {
-		first, second = second, first
+	t.retire()
+	return ctx.Err()
+}
+
+func (t *tiler) pop() cellBox {
+	core := t.todo[len(t.todo)-1]
+	t.todo = t.todo[:len(t.todo)-1]
+	return core
+}
+
+// missing starts to read the parts that the next tile needs, and returns those that have not arrived.
+func (t *tiler) missing(ctx context.Context) (parts []*part) {
+	halo := t.tile(t.todo[len(t.todo)-1]).withHalo()
+	for _, p := range t.parts {
+		if !p.arrived && p.meets(halo) {
+			t.startReading(ctx, p)
+			parts = append(parts, p)
+		}
 	}
-	if err := t.cover(ctx, first, near); err != nil {
+	return parts
+}
+
+// step runs the next tile, while the parts of the one after it are read. If its own have yet to arrive it
+// only waits for them, since their points may call for another cut.
+func (t *tiler) step(ctx context.Context) error {
+	if parts := t.missing(ctx); parts != nil {
+		for _, p := range parts {
+			if err := t.await(ctx, p); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	core := t.pop()
+	if t.settle() {
+		t.missing(ctx)
+	}
+	err := t.run(ctx, core)
+	if !errors.Is(err, fault.ErrNoMemory) && !errors.Is(err, fault.ErrRange) {
 		return err
 	}
-	return t.cover(ctx, second, near)
-}
-
-// halves cuts the longer side at a multiple of its unit, if either has several.
-func (t Tile) halves(unit [2]int64) (first, second Tile, ok bool) {
-	first, second = t, t
-	longest := int64(0)
-	for axis, u := range unit {
-		if length := t.Hi[axis] - t.Lo[axis]; length > u && length > longest {
-			first, second, longest = t, t, length
-			first.Hi[axis] = t.Lo[axis] + length/u/2*u
-			second.Lo[axis] = first.Hi[axis]
+	if first, second, ok := core.halves([2]int64(t.totalStride[:2])); ok && errors.Is(err, fault.ErrNoMemory) {
+		// The fuller half goes first, so that if it can never fit, that is known soon.
+		if t.likely(second) > t.likely(first) {
+			first, second = second, first
 		}
+		t.todo = append(t.todo, second, first)
+		return nil
 	}
-	return first, second, longest > 0
+	return t.giveUp(core, err)
 }
 
-// limitFor holds a tile to the comfortable size, unless its halves would spend most of their time on halos.
-func (t *tiler) limitFor(tile Tile, divisible bool) int64 {
-	const leastHalos = 6 // along the side that would be cut
-	longest := max(tile.Hi[0]-tile.Lo[0], tile.Hi[1]-tile.Lo[1])
-	if divisible && t.options.Side == 0 && longest >= leastHalos*min(max(tile.Halo[0], tile.Halo[1]), max(t.sight[0], t.sight[1])) {
-		return min(t.limit, t.budget.Comfortable)
-	}
-	return t.limit
-}
-
-// need estimates a tile's bytes. The points that only the heights look at take just their rows.
-func (t *tiler) need(loaded, seen int) int64 {
-	return int64(loaded-seen)*t.tableBytes() + int64(float64(seen)*t.lastBytes)
-}
-
-// run does one tile. If it could be halved instead, it is tried only if it is likely to fit.
-func (t *tiler) run(ctx context.Context, tile Tile, near []*block, divisible bool) error {
-	limit := t.limitFor(tile, divisible)
-	most := int(min(limit/t.tableBytes(), math.MaxInt32))
-	tooMany := func(loaded, seen int) bool { return loaded > most || divisible && t.need(loaded, seen) > limit }
-	errTooMany := fault.NoMemory("the frame", int64(countPoints(near))*t.tableBytes(), limit)
-	if tooMany(countPoints(inside(near, tile.withHalo())), countPoints(inside(near, t.seenFrom(tile)))) {
-		return errTooMany
-	}
-	return t.budget.Lend(ctx, t.EstimateMemory(countPoints(near)), limit, func(meter *op.Meter) error {
-		w := t.newWindow(tile, t.where)
-		defer func() {
-			bytes := max(meter.Peak, int64(cap(w.cells))*t.tableBytes())
-			*w = window{}
-			t.trim(bytes)
-		}()
-		switch err := t.load(ctx, w, near, most); {
-		case err != nil:
+// giveUp fails the parts that have points in a tile, unless the spare can take over.
+func (t *tiler) giveUp(core cellBox, err error) error {
+	if errors.Is(err, fault.ErrNoMemory) {
+		err = fmt.Errorf("the smallest tile, with its halo: %w; allow more memory with model.WithMaxMemory, "+
+			"or give a smaller TileOptions.Halo", err)
+		if t.spare != nil {
 			return err
-		case tooMany(len(w.cells), w.inSight):
-			return errTooMany
-		case len(w.own) == 0:
-			return nil
 		}
-		return t.predict(ctx, w, meter)
+	}
+	for _, p := range t.partsIn(core) {
+		if p.most(core) > 0 {
+			p.err = cmp.Or(p.err, err)
+		}
+	}
+	return nil
+}
+
+func (t *tiler) run(ctx context.Context, core cellBox) error {
+	tile, limit := t.tile(core), t.limitFor(core)
+	return t.budget.Lend(ctx, t.need(core), limit, func(meter *op.Meter) (err error) {
+		w := t.newWindow(tile, t.placeIn(t.whole.Units))
+		defer func() {
+			*w = window{}
+			t.trim(meter.Peak)
+		}()
+		if w.patches, err = t.patchesFor(ctx, tile, limit); err != nil {
+			return err
+		}
+		if err := t.load(ctx, w, limit); err != nil || len(w.own) == 0 {
+			return err
+		}
+		t.failNear(w, tile)
+		err = w.predict(ctx, meter)
+		if measured := float64(meter.Peak) / float64(w.inSight); err == nil || measured > t.lastBytes {
+			t.lastBytes = measured
+		}
+		if err != nil {
+			return err
+		}
+		return t.record(w)
 	})
 }
 
-func (t *tiler) predict(ctx context.Context, w *window, meter *op.Meter) error {
-	unseenBytes := int64(len(w.cells)-w.inSight) * t.tableBytes()
-	err := w.predict(ctx, meter)
-	if measured := float64(meter.Peak-unseenBytes) / float64(w.inSight); err == nil || measured > t.lastBytes {
-		t.lastBytes = measured
+// record gives each part its rows of a window.
+func (t *tiler) record(w *window) error {
+	for _, s := range w.shares {
+		if err := s.part.result.add(w, s); err != nil {
+			return err
+		}
+		s.part.left -= len(s.own)
 	}
-	if err == nil {
-		err = t.result.add(w)
+	if t.options.Progress == nil {
+		return nil
 	}
-	if err == nil && t.options.Progress != nil {
-		t.done += len(w.own)
-		t.options.Progress(t.done, t.census.fed)
+	var left, total int
+	for _, p := range t.parts {
+		switch {
+		case p.Context || p.err != nil:
+		case p.arrived:
+			left, total = left+p.left, total+p.census.fed
+		default:
+			left, total = left+p.Points, total+p.Points
+		}
 	}
-	return err
+	t.options.Progress(total-left, max(total, 1))
+	return nil
+}
+
+// retire delivers the parts that are complete, and lets go of all that no tile needs any more.
+func (t *tiler) retire() {
+	unneeded := func(box cellBox) bool {
+		around := box.grown(t.halo)
+		return !slices.ContainsFunc(t.todo, around.meets)
+	}
+	for _, p := range t.parts {
+		if p.wanted() && p.arrived && (p.left == 0 || p.err != nil) {
+			if p.delivered = true; p.err == nil {
+				p.err = t.checkAirborne(p)
+			}
+			t.deliver(p)
+			p.result = nil
+		}
+		if p.blocks != nil && p.list != nil && unneeded(p.cellBox) {
+			p.rows.Free()
+			p.list = nil
+		}
+	}
+	t.summaries = slices.DeleteFunc(t.summaries, func(s summary) bool { return unneeded(s.cellBox) })
 }

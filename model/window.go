@@ -8,61 +8,61 @@ import (
 	"github.com/golattice/go-lattice/internal/op"
 )
 
-// window is the points of a tile and of its halo.
+// window is the points of a tile and of its halo. Those that the network sees come first, and then those that only
+// the heights need.
 type window struct {
 	table
-	model          *Model
-	where          *placement
-	core, withHalo cellBox
-	seen           cellBox // by the network, from the core
-	inSight        int     // counts the points there
-	own            []ownPoint
-	// result has a row for each row of the table, but counts only the tile's own voxels.
+	model            *Model
+	where            *placement
+	core, seen, near cellBox
+	inSight          int
+	patches          []channels.Patch // stand in for the points that are not near
+	own              []ownPoint
+	shares           []share
+	// result has a row for each row in sight.
 	result Result
 	flop   int64
 }
 
-// ownPoint is a point of the tile itself, by its place in the cloud and in the table.
+// ownPoint is a point of the tile itself, by its place in its cloud and in the table.
 type ownPoint struct{ index, row int }
 
 const ownPointBytes = 16
 
+// share is the tile's own points from one part.
+type share struct {
+	part   *part
+	own    []ownPoint
+	voxels int
+}
+
 func (m *Model) newWindow(t Tile, where *placement) *window {
-	return &window{table: table{width: m.width(), box: noCells}, model: m, where: where, core: t.core(), withHalo: t.withHalo(), seen: m.seenFrom(t)}
+	return &window{table: m.newTable(0), model: m, where: where, core: t.core(), seen: m.seenFrom(t), near: m.nearFrom(t)}
 }
 
 // seenFrom returns the part of a tile and its halo that the network needs.
-func (m *Model) seenFrom(t Tile) cellBox {
-	t.Halo = [2]int64{min(t.Halo[0], m.sight[0]), min(t.Halo[1], m.sight[1])}
+func (m *Model) seenFrom(t Tile) cellBox { return m.beyondSight(t, 0) }
+
+// nearFrom returns the part for which patches will not do.
+func (m *Model) nearFrom(t Tile) cellBox { return m.beyondSight(t, m.relief.Near()) }
+
+func (m *Model) beyondSight(t Tile, cells int64) cellBox {
+	t.Halo = [2]int64{min(t.Halo[0], m.sight[0]+cells), min(t.Halo[1], m.sight[1]+cells)}
 	return t.withHalo()
 }
 
-// add ignores a point that is outside.
-func (w *window) add(index int, cell channels.Cell, features []float32) {
-	if !w.withHalo.holds(cell) {
-		return
-	}
-	if w.core.holds(cell) {
-		w.own = append(w.own, ownPoint{index, len(w.cells)})
-	}
-	if w.seen.holds(cell) {
-		w.inSight++
-	}
-	w.table.add(cell, features)
-}
-
 func (w *window) predict(ctx context.Context, meter *op.Meter) error {
-	start, loaded, each := time.Now(), len(w.cells), w.model.tableBytes()
-	if err := meter.Take(int64(loaded)*each + int64(cap(w.own))*ownPointBytes); err != nil {
+	start, each := time.Now(), w.model.tableBytes()
+	if err := meter.Take(int64(len(w.cells))*each + int64(len(w.own))*ownPointBytes); err != nil {
 		return err
 	}
-	if err := w.model.measureHeights(&w.table, w.seen, meter); err != nil {
+	if err := w.model.measureHeights(&w.table, w.patches, w.inSight, meter); err != nil {
 		return err
 	}
-	w.narrow()
-	meter.Peak = meter.Used                // the tiler learns from it what the frame itself takes
-	meter.Add(-int64(len(w.cells)) * each) // the frame counts its own rows
-	f, err := w.model.newFrame(ctx, meter, len(w.cells))
+	w.table = w.slice(0, w.inSight)
+	w.findBox()
+	meter.Add(-int64(w.inSight) * each) // the frame counts its own rows
+	f, err := w.model.newFrame(ctx, meter, w.inSight)
 	if err != nil {
 		return err
 	}
@@ -72,23 +72,25 @@ func (w *window) predict(ctx context.Context, meter *op.Meter) error {
 		if err := f.predict(ctx, &w.result); err != nil {
 			return err
 		}
-		return w.count(f)
+		w.flop = f.flop
+		return w.countVoxels(f)
 	})
 }
 
-func (w *window) count(f *frame) error {
+func (w *window) countVoxels(f *frame) error {
 	rows, err := op.Download[int32](f.points.Rows())
 	if err != nil {
 		return err
 	}
-	seen := make([]bool, f.x.Len())
-	w.result.Voxels = 0
-	for _, p := range w.own {
-		if voxel := rows[p.row]; !seen[voxel] {
-			seen[voxel] = true
-			w.result.Voxels++
+	countedFor := make([]int32, f.x.Len())
+	for i := range w.shares {
+		s, mark := &w.shares[i], int32(i+1)
+		for _, p := range s.own {
+			if voxel := rows[p.row]; countedFor[voxel] != mark {
+				countedFor[voxel] = mark
+				s.voxels++
+			}
 		}
 	}
-	w.flop = f.flop
 	return nil
 }

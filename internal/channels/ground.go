@@ -14,16 +14,18 @@ import (
 type Ground struct {
 	relief   *Relief
 	rows     Rows
+	patches  []Patch
 	threads  int
 	roots    []root
-	squareOf []int32 // for each row, at the finest level
+	squareOf []int32 // for each row, at the finest level, and then for each patch
 	levels   [coarsestLevel + 1]level
 }
 
 // root is a square of the coarsest level. All that is under one lies together in memory, whatever the order of the rows.
 type root struct {
-	rows  []int32
-	spans [coarsestLevel + 1]struct{ lo, hi int32 } // its squares at each level
+	place         [2]int64
+	rows, patches []int32
+	spans         [coarsestLevel + 1]struct{ lo, hi int32 } // its squares at each level
 }
 
 // level has an entry in each list for each square that holds a point, and unused ones between the roots'. Index 0 stands for none.
@@ -46,12 +48,23 @@ type square struct {
 // squareBytes allows for the lists of a level, and for two more heights while it is opened.
 var squareBytes = hostmem.SizeOf[square]() + hostmem.SizeOf[[9]int32]() + hostmem.SizeOf[plane]() + 6*8
 
-// Measure finds the surfaces under some rows. It calls take before it allocates.
-func (r *Relief) Measure(rows Rows, threads int, take func(bytes int64) error) (*Ground, error) {
-	if err := take(2 * 4 * int64(len(rows.Cells))); err != nil {
+// Measure finds the surfaces under some rows. Patches, if there are any, stand in for the points further
+// than [Relief.Near] from those whose heights are wanted. It calls take before it allocates.
+func (r *Relief) Measure(rows Rows, patches []Patch, threads int, take func(bytes int64) error) (*Ground, error) {
+	g, err := r.newGround(rows, patches, threads, take)
+	for n := r.finest; err == nil && n <= r.coarsest; n++ {
+		g.fit(n)
+	}
+	return g, err
+}
+
+// newGround finds the lowest point, the neighbours and the floor of every square.
+func (r *Relief) newGround(rows Rows, patches []Patch, threads int, take func(bytes int64) error) (*Ground, error) {
+	items := len(rows.Cells) + len(patches)
+	if err := take(2 * 4 * int64(items)); err != nil {
 		return nil, err
 	}
-	g := &Ground{relief: r, rows: rows, threads: threads, squareOf: make([]int32, len(rows.Cells))}
+	g := &Ground{relief: r, rows: rows, patches: patches, threads: threads, squareOf: make([]int32, items)}
 	rootAt, err := g.findRoots(take)
 	if err != nil {
 		return nil, err
@@ -75,19 +88,25 @@ func (r *Relief) Measure(rows Rows, threads int, take func(bytes int64) error) (
 	if slices.ContainsFunc(r.heights, func(h height) bool { return h.surface >= raised }) {
 		g.findFloors()
 	}
-	for n := r.finest; n <= r.coarsest; n++ {
-		g.fit(n)
-	}
 	return g, nil
 }
 
-// findRoots deals the rows out among the roots. It returns their squares, which count from 1, by their places.
+// column returns the x and y of a row's cell, or of a patch's first. The patches count on from the rows.
+func (g *Ground) column(item int) [2]int64 {
+	if item < len(g.rows.Cells) {
+		return [2]int64(g.rows.Cells[item][:2])
+	}
+	return g.patches[item-len(g.rows.Cells)].Corner
+}
+
+// findRoots deals the rows and the patches out among the roots. It returns their squares, which count from 1, by their places.
 func (g *Ground) findRoots(take func(int64) error) (map[[2]int64]int32, error) {
 	const bytesInMap = 64
 	rootAt, counts := map[[2]int64]int32{}, []int{0}
 	rootOf := g.squareOf                  // borrowed until plant fills it
 	last, i := [2]int64{NoCell}, int32(0) // a point is usually under the same root as the one before
-	for row, cell := range g.rows.Cells {
+	for row := range rootOf {
+		cell := g.column(row)
 		if cell[0] == NoCell {
 			continue
 		}
@@ -113,6 +132,11 @@ func (g *Ground) findRoots(take func(int64) error) (map[[2]int64]int32, error) {
 			g.roots[i-1].rows = append(g.roots[i-1].rows, int32(row))
 		}
 	}
+	for place, i := range rootAt {
+		t := &g.roots[i-1]
+		rows, _ := slices.BinarySearch(t.rows, int32(len(g.rows.Cells)))
+		t.place, t.rows, t.patches = place, t.rows[:rows], t.rows[rows:]
+	}
 	return rootAt, nil
 }
 
@@ -122,7 +146,11 @@ func (g *Ground) reserve(n int, take func(int64) error) error {
 	for i := range g.roots {
 		t := &g.roots[i]
 		t.spans[n].lo, t.spans[n].hi = int32(size), int32(size)
-		size += min(len(t.rows), 1<<(2*(g.relief.coarsest-n)))
+		items := len(t.rows)
+		if n >= g.relief.patchLevel() {
+			items += len(t.patches)
+		}
+		size += min(items, 1<<(2*(g.relief.coarsest-n)))
 	}
 	if err := take(int64(size * squareBytes)); err != nil {
 		return err
@@ -145,20 +173,26 @@ func (g *Ground) plant(t *root) {
 	var path [coarsestLevel + 1]int32
 	path[r.coarsest] = add(r.coarsest, 0)
 	lastX, lastY := int64(NoCell), int64(0)
-	for _, row := range t.rows {
-		x, y := g.rows.Cells[row][0], g.rows.Cells[row][1]
+	put := func(item int32, x, y int64, level int, p *[3]float64) {
 		shared := min(bits.Len64(uint64(x^lastX)|uint64(y^lastY)), r.coarsest)
 		lastX, lastY = x, y
-		for n := shared - 1; n >= r.finest; n-- {
+		for n := shared - 1; n >= level; n-- {
 			child := &g.levels[n+1].squares[path[n+1]].children[x>>n&1<<1|y>>n&1]
 			if *child == 0 {
 				*child = add(n, path[n+1])
 			}
 			path[n] = *child
 		}
+		g.levels[level].squares[path[level]].lower(p)
+		g.squareOf[item] = path[level]
+	}
+	for _, row := range t.rows {
 		p := r.position(&g.rows, int(row))
-		g.levels[r.finest].squares[path[r.finest]].lower(&p)
-		g.squareOf[row] = path[r.finest]
+		put(row, g.rows.Cells[row][0], g.rows.Cells[row][1], r.finest, &p)
+	}
+	for _, item := range t.patches {
+		p := &g.patches[int(item)-len(g.rows.Cells)]
+		put(item, p.Corner[0], p.Corner[1], r.patchLevel(), &p.lowest)
 	}
 	for n := r.finest; n < r.coarsest; n++ {
 		children, parents := g.levels[n].squares[t.spans[n].lo:t.spans[n].hi], g.levels[n+1].squares

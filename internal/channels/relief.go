@@ -89,9 +89,13 @@ func NewRelief(list []Channel, voxel [3]float64) (r Relief) {
 }
 
 // Reach returns how many cells away, in x or y, a point can be and change another's channels.
-func (r *Relief) Reach() (cells int64) {
+func (r *Relief) Reach() int64 { return r.reachBelow(coarsestLevel + 1) }
+
+func (r *Relief) reachBelow(level int) (cells int64) {
 	for _, h := range r.heights {
-		cells = max(cells, surfaceReach[h.surface]<<h.level+1<<r.finest) // a floor looks one small square further
+		if h.level < level {
+			cells = max(cells, surfaceReach[h.surface]<<h.level+r.PatchRim())
+		}
 	}
 	return cells
 }

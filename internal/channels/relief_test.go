@@ -23,7 +23,7 @@ func heights(t *testing.T, names string, points [][3]float64) (rows [][]float32,
 	all := Rows{Cells: make([]Cell, len(points)), Features: make([]float32, len(points)*len(list)), Stride: len(list)}
 	binding.Fill(all, points, 0, &grid)
 	relief := NewRelief(list, grid.Voxel)
-	ground, err := relief.Measure(all, 2, func(int64) error { return nil })
+	ground, err := relief.Measure(all, nil, 2, func(int64) error { return nil })
 	require.NoError(t, err)
 	ground.Fill(func(int) bool { return true })
 	for row := range slices.Chunk(all.Features, len(list)) {

@@ -34,6 +34,11 @@ func (g *Ground) findFloors() {
 				parents.floors[i] = min(floors[c[0]], floors[c[1]], floors[c[2]], floors[c[3]])
 			}
 		})
+		if n+1 == g.relief.patchLevel() { // a patch has seen all of its square's points, and the rows may not
+			for k, i := range g.squareOf[len(g.rows.Cells):] {
+				parents.floors[i] = g.patches[k].floor
+			}
+		}
 	}
 }
 

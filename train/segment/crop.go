@@ -120,7 +120,7 @@ func (c *crop) describe(d *dataset, grid *channels.Grid, moved channels.Binding)
 	if d.relief.Reach() == 0 {
 		return nil
 	}
-	ground, err := d.relief.Measure(channels.Rows{Cells: c.cells, Features: c.features, Stride: width}, 1, func(int64) error { return nil })
+	ground, err := d.relief.Measure(channels.Rows{Cells: c.cells, Features: c.features, Stride: width}, nil, 1, func(int64) error { return nil })
 	if err == nil {
 		ground.Fill(func(row int) bool { return row < c.own })
 	}

@@ -27,7 +27,7 @@ func filled(t *testing.T, o *Options, surveys ...Survey) *dataset {
 	o.Holdout, o.Augmentation = 0, Augmentation{}
 	require.NoError(t, o.complete(t.Context(), surveys))
 	d := newDataset(o)
-	t.Cleanup(func() { d.spool.Close() })
+	t.Cleanup(d.disk.Close)
 	require.NoError(t, d.fill(t.Context(), surveys, o, false))
 	return d
 }

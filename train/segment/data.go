@@ -25,7 +25,8 @@ type dataset struct {
 	blockSide float64
 	legend    legend
 
-	spool      spool.Spool
+	disk       spool.Disk
+	spool      *spool.Spool
 	sources    []*source
 	strata     []stratum
 	validation []Survey
@@ -36,6 +37,7 @@ type dataset struct {
 func newDataset(o *Options) *dataset {
 	m := &o.Metadata
 	d := &dataset{blockSide: blockVoxels * m.VoxelSize, legend: legend{classes: m.Classes}, digests: newDigests()}
+	d.spool = spool.New(&d.disk)
 	d.channels, _ = channels.Parse(m.Features) // the options have been checked
 	d.recorded, d.relief = channels.Recorded(d.channels), channels.NewRelief(d.channels, m.VoxelSides())
 	return d

@@ -76,7 +76,7 @@ func inMemory(c *cloud.Cloud, heldOut bool) Survey {
 // reads them one at a time into a temporary file, and cuts crops from that.
 func TrainSurveys(ctx context.Context, d *tensor.Device, surveys []Survey, o Options) (*artifact.Artifact, *History, error) {
 	r := &run{Options: o, device: d, wholeClouds: true, data: &dataset{}}
-	defer func() { r.data.spool.Close() }()
+	defer func() { r.data.disk.Close() }()
 	for _, c := range o.Validation {
 		surveys = append(slices.Clip(surveys), inMemory(c, true))
 	}

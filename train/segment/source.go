@@ -94,16 +94,18 @@ func (d *dataset) store(l *loaded, before float64) (*source, error) {
 		b := &block{place: place}
 		for _, i := range members[place] {
 			if r, ok := write(i); ok {
-				if err := d.spool.Add(&b.Bin, r); err != nil {
+				room, err := d.spool.Add(&b.Bin, len(r))
+				if err != nil {
 					return nil, err
 				}
+				copy(room, r)
 				b.points++
 			}
 		}
 		s.blocks = append(s.blocks, b)
 	}
 	maps.DeleteFunc(s.counts, func(label int32, _ int) bool { return s.centres[label] == nil })
-	return s, nil
+	return s, d.spool.Flush()
 }
 
 // recorder returns a function that gives a point's record, until its next call, or false if a channel is not finite.

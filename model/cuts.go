@@ -1,0 +1,107 @@
+package model
+
+import "math"
+
+// settle cuts the next piece of the plane until it is likely to fit, and reports whether there is one.
+func (t *tiler) settle() bool {
+	for len(t.todo) > 0 {
+		core := t.crop(t.pop())
+		if core == nowhere {
+			continue
+		}
+		first, second, ok := core.halves(t.side)
+		if !ok || t.options.Side == 0 {
+			first, second, ok = t.divide(core)
+		}
+		if !ok {
+			t.todo = append(t.todo, core)
+			return true
+		}
+		t.todo = append(t.todo, second, first)
+	}
+	return false
+}
+
+// crop leaves out the sides of a box where no point wants a result.
+func (t *tiler) crop(box cellBox) cellBox {
+	hull := nowhere
+	for _, p := range t.parts {
+		if p.wanted() && p.err == nil {
+			hull = hull.hull(p.around(box))
+		}
+	}
+	if hull == nowhere {
+		return nowhere
+	}
+	hull = hull.roundedOut(t.side)
+	return hull.cut(box)
+}
+
+// likely estimates the points that the network sees from a tile.
+func (t *tiler) likely(core cellBox) (points float64) {
+	seen := t.seenFrom(t.tile(core))
+	for _, p := range t.parts {
+		points += p.likely(seen)
+	}
+	return points
+}
+
+func (t *tiler) need(core cellBox) int64 {
+	return int64(min(t.likely(core)*t.lastBytes, math.MaxInt64/2))
+}
+
+// limitFor holds a tile to the comfortable size, unless its halves would spend most of their time on halos.
+func (t *tiler) limitFor(core cellBox) int64 {
+	const leastHalos = 4 // along the side that would be cut
+	sight := min(max(t.halo[0], t.halo[1]), max(t.sight[0], t.sight[1]))
+	_, _, divisible := core.halves([2]int64(t.totalStride[:2]))
+	if divisible && t.options.Side == 0 && max(core.length(0), core.length(1)) >= leastHalos*sight {
+		return min(t.limit, t.budget.Comfortable)
+	}
+	return t.limit
+}
+
+// divide cuts a box that is not likely to fit. It lays over it the grid of equal tiles that has the least halo,
+// and cuts along a line of that grid. Halving would leave tiles of as little as half the size that fits.
+func (t *tiler) divide(core cellBox) (first, second cellBox, ok bool) {
+	const (
+		fill       = 0.93 // leaves room for the error of the estimate
+		mostAcross = 256
+	)
+	stride := [2]int64(t.totalStride[:2])
+	excess := float64(t.need(core)) / float64(t.limitFor(core))
+	if first, second, ok = core.halves(stride); !ok || excess <= 1 {
+		return first, second, false
+	}
+	seen, data := t.seenFrom(t.tile(core)), nowhere
+	for _, p := range t.parts {
+		data = data.hull(p.around(seen))
+	}
+	// width is what each of n tiles along an axis sees, as a share of what the box does.
+	overlap := func(axis int) float64 { return float64(2*(core.lo[axis]-seen.lo[axis])) / float64(data.length(axis)) }
+	width := func(axis int, n float64) float64 { return (1 + (n-1)*overlap(axis)) / n }
+	var best [2]float64
+	least := math.Inf(1)
+	for nx := 1.0; nx <= mostAcross; nx++ {
+		room := fill / excess / width(0, nx)
+		ny := max(math.Ceil((1-overlap(1))/(room-overlap(1))), 1)
+		if room >= 1 {
+			ny = 1
+		}
+		if cost := nx * width(0, nx) * ny * width(1, ny); room > min(overlap(1), 1) && cost < least {
+			best, least = [2]float64{nx, ny}, cost
+		}
+	}
+	axis := 0
+	if best[1] > best[0] {
+		axis = 1
+	}
+	if n := best[axis]; n > 1 {
+		share := math.Floor(n/2)*(width(axis, n)-overlap(axis)) + overlap(axis)/2
+		at := floorDiv(data.lo[axis]+int64(share*float64(data.length(axis)))+stride[axis]/2, stride[axis]) * stride[axis]
+		if at > core.lo[axis] && at <= core.hi[axis] {
+			first, second = core.split(axis, at)
+		}
+	}
+	return first, second, true
+}
