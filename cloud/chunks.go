@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
+
+	"github.com/golattice/go-lattice/store"
 )
 
 // Chunks is a cloud of any size, as a function that calls visit with its parts in order, and stops at
@@ -16,18 +17,29 @@ type Chunks func(visit func(*Cloud) error) error
 // A chunk has this many points, or fewer if they would take more than this many bytes.
 const chunkPoints, chunkBytes = 1 << 16, 8 << 20
 
-// ReadChunks is [ReadFile] in bounded memory. Each call of the result reads the file afresh, and it
-// is an error if the file changes meanwhile. A pipe is first copied to a temporary file.
+// ReadChunks is [ReadFile] in bounded memory. Nothing is looked up until the result is called. Each call reads the
+// file afresh, and it is an error if the file has changed since the first. A pipe is first copied to a temporary file.
 func ReadChunks(path string, opts ...ReadOption) Chunks {
-	original, errStat := os.Stat(path)
-	if errStat == nil && isPipe(original) {
-		return pipeChunks(path, opts)
-	}
-	return func(visit func(*Cloud) error) error {
-		if errStat != nil {
-			return errStat
+	lookUp := sync.OnceValues(func() (Chunks, error) {
+		c := configureFor(path, opts)
+		original, err := c.store.Stat(c.ctx, path)
+		if original.Pipe {
+			return pipeChunks(path, c), err
 		}
-		r, err := Open(path, opts...)
+		return fileChunks(original, c), err
+	})
+	return func(visit func(*Cloud) error) error {
+		chunks, err := lookUp()
+		if err != nil {
+			return err
+		}
+		return chunks(visit)
+	}
+}
+
+func fileChunks(original store.Info, c readConfig) Chunks {
+	return func(visit func(*Cloud) error) error {
+		r, err := openFile(original.Name, c)
 		if err != nil {
 			return err
 		}
@@ -35,10 +47,11 @@ func ReadChunks(path string, opts ...ReadOption) Chunks {
 		if err := r.each(visit); err != nil {
 			return err
 		}
-		if now, err := r.files[0].Stat(); err != nil || now.Size() != original.Size() || !now.ModTime().Equal(original.ModTime()) {
-			return fmt.Errorf("%s: %w: it changed while it was being read", path, ErrCorrupt)
+		now, err := c.store.Stat(c.ctx, original.Name)
+		if err == nil && now != original {
+			return fmt.Errorf("%s: %w: it changed while it was being read", original.Name, ErrCorrupt)
 		}
-		return nil
+		return err
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/golattice/go-lattice/internal/crs"
 	"github.com/golattice/go-lattice/internal/pointfile"
+	"github.com/golattice/go-lattice/store"
 )
 
 // Cloud is a list of points and their attributes.
@@ -47,6 +48,7 @@ type Source struct {
 	// other things in LAS, so such a cloud cannot be written as that.
 	Channels bool
 
+	store      store.Store // that has Path
 	survey     any
 	view       pointfile.View
 	system     crs.System // as the file declares it

@@ -5,17 +5,18 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"math"
-	"os"
+
+	"github.com/golattice/go-lattice/store"
 )
 
 // Digest identifies the cloud that [ReadFile] would give, without decoding it: by the bytes of the file and
 // of its labels, and by the options that decide what they mean. It is empty for a pipe.
 func Digest(path string, opts ...ReadOption) (string, error) {
-	if info, err := os.Stat(path); err != nil || isPipe(info) {
+	c := configureFor(path, opts)
+	if info, err := c.store.Stat(c.ctx, path); err != nil || info.Pipe {
 		return "", err
 	}
-	r, err := Open(path, opts...)
+	r, err := openFile(path, c)
 	if err != nil {
 		return "", err
 	}
@@ -24,7 +25,7 @@ func Digest(path string, opts ...ReadOption) (string, error) {
 	meaning.Threads, meaning.MaxMemory = 0, 0
 	fmt.Fprintf(hash, "%#v %v\n", meaning, r.config.units)
 	for _, f := range r.files {
-		if _, err := io.Copy(hash, io.NewSectionReader(f, 0, math.MaxInt64)); err != nil {
+		if _, err := io.Copy(hash, store.Reader(f)); err != nil {
 			return "", err
 		}
 	}

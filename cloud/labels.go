@@ -4,12 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
+	"github.com/golattice/go-lattice/store"
 )
 
 // labelFields are the halves of SemanticKITTI's uint32.
@@ -28,28 +27,38 @@ type labelled struct {
 	buf    []byte
 }
 
-func (r *Reader) addLabels(scan string) error {
-	dir, name := filepath.Split(strings.TrimSuffix(scan, filepath.Ext(scan)) + ".label")
-	places := []string{filepath.Join(dir, name)}
-	if whole, _ := filepath.Abs(dir); filepath.Base(whole) == "velodyne" {
-		places = append(places, filepath.Join(dir, "..", "labels", name))
+// labelPlaces returns where the labels of a scan may be.
+func labelPlaces(scan string) []string {
+	beside := withExtension(scan, ".label")
+	folder := store.Dir(beside)
+	whole, _ := filepath.Abs(folder)
+	if filepath.Base(whole) != "velodyne" {
+		return []string{beside}
 	}
-	for _, path := range places {
-		f, err := os.Open(path)
+	above := filepath.Join(folder, "..")
+	if store.IsURL(folder) {
+		above = store.Dir(folder)
+	}
+	return []string{beside, store.Join(store.Join(above, "labels"), filepath.Base(beside))}
+}
+
+func (r *Reader) addLabels(scan string) error {
+	for _, path := range labelPlaces(scan) {
+		f, err := r.config.store.Open(r.config.ctx, path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		l := &labelled{scan: r.decoder, header: *r.decoder.Header(), labels: pointfile.NewSource(f)}
+		l := &labelled{scan: r.decoder, header: *r.decoder.Header(), labels: pointfile.NewSource(store.Reader(f))}
 		r.files, r.decoder = append(r.files, f), l
 		if size, want := l.labels.Size(), labelSize*l.header.Count; size != want {
 			return fmt.Errorf("%s: %w", path, pointfile.AtByte(max(min(size, want), 0), ErrCorrupt,
 				"it has %d bytes, but the labels of %d points take %d", size, l.header.Count, want))
 		}
 		l.header.Attributes = append(slices.Clip(l.header.Attributes), pointfile.Layout{Attributes: labelFields}.Declarations()...)
-		l.header.Detail += ", with labels from " + name
+		l.header.Detail += ", with labels from " + filepath.Base(path)
 		break
 	}
 	return nil

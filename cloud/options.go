@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
+	"github.com/golattice/go-lattice/store"
 )
 
 // ReadOption settles something that a file does not say. A format ignores those that do
@@ -13,8 +14,12 @@ type ReadOption func(*readConfig)
 type readConfig struct {
 	pointfile.Options
 	ctx   context.Context
+	store store.Store
 	units Units
 }
+
+// WithStore says where the names of a file, its labels and its waveforms are looked up. The default is [store.Files].
+func WithStore(s store.Store) ReadOption { return func(c *readConfig) { c.store = s } }
 
 // WithColumns sets the number of values for each point of a headerless file, and says that
 // a file which is nothing else is one. The default is 4, or 5 for a name that ends in

@@ -3,19 +3,16 @@ package cloud
 import (
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"runtime"
 	"sync"
+
+	"github.com/golattice/go-lattice/internal/atomicfile"
+	"github.com/golattice/go-lattice/store"
 )
 
-func isPipe(info fs.FileInfo) bool {
-	return info.Mode()&(fs.ModeNamedPipe|fs.ModeDevice|fs.ModeSocket) != 0
-}
-
 // pipeChunks is [ReadChunks] for a file that can be read only once.
-func pipeChunks(path string, opts []ReadOption) Chunks {
-	copied := sync.OnceValues(func() (*io.SectionReader, error) { return copyPipe(path) })
+func pipeChunks(path string, c readConfig) Chunks {
+	copied := sync.OnceValues(func() (*io.SectionReader, error) { return copyPipe(path, c) })
 	return func(visit func(*Cloud) error) error {
 		data, err := copied()
 		if err != nil {
@@ -23,7 +20,7 @@ func pipeChunks(path string, opts []ReadOption) Chunks {
 		}
 		r := &Reader{name: path}
 		defer r.Close()
-		if err := r.start(io.NewSectionReader(data, 0, data.Size()), configureFor(path, opts)); err != nil {
+		if err := r.start(io.NewSectionReader(data, 0, data.Size()), c); err != nil {
 			return r.named(err)
 		}
 		return r.each(visit)
@@ -31,27 +28,12 @@ func pipeChunks(path string, opts []ReadOption) Chunks {
 }
 
 // copyPipe returns the bytes of a pipe, in a temporary file that goes when they are no longer used.
-func copyPipe(path string) (*io.SectionReader, error) {
-	pipe, err := os.Open(path)
+func copyPipe(path string, c readConfig) (*io.SectionReader, error) {
+	spool, err := atomicfile.NewSpool(func(w io.Writer) error { return store.Copy(c.ctx, w, c.store, path) })
 	if err != nil {
-		return nil, err
-	}
-	defer pipe.Close()
-	file, err := os.CreateTemp("", "lattice-pipe-")
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; set TMPDIR to a folder with room", path, err)
-	}
-	_ = os.Remove(file.Name()) // where an open file can be unlinked, a kill leaves nothing
-	discard := func(f *os.File) {
-		_ = f.Close()
-		_ = os.Remove(f.Name())
-	}
-	size, err := io.Copy(file, pipe)
-	if err != nil {
-		discard(file)
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	data := io.NewSectionReader(file, 0, size)
-	runtime.AddCleanup(data, discard, file)
+	data := spool.Reader()
+	runtime.AddCleanup(data, (*atomicfile.Spool).Discard, spool)
 	return data, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/golattice/go-lattice/internal/pointfile"
 	"github.com/golattice/go-lattice/internal/pointfile/las"
 	"github.com/golattice/go-lattice/internal/sysmem"
+	"github.com/golattice/go-lattice/store"
 )
 
 // ReadFile reads a whole file. It recognizes the format from the content, except that a
@@ -49,21 +50,25 @@ type Reader struct {
 	name    string
 	config  readConfig
 	src     *pointfile.Source
-	files   []*os.File
+	files   []store.File
 	decoder pointfile.Decoder
 	err     error
 }
 
 // Open is [ReadFile] in chunks.
-func Open(path string, opts ...ReadOption) (_ *Reader, err error) {
-	f, err := os.Open(path)
+func Open(path string, opts ...ReadOption) (*Reader, error) {
+	return openFile(path, configureFor(path, opts))
+}
+
+func openFile(path string, c readConfig) (*Reader, error) {
+	f, err := c.store.Open(c.ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	r, c := &Reader{name: path, files: []*os.File{f}}, configureFor(path, opts)
-	if info, _ := f.Stat(); info != nil && info.IsDir() {
+	r := &Reader{name: path, files: []store.File{f}}
+	if f.Info().Folder {
 		err = fmt.Errorf("%w: it is a folder; name a file in it", ErrUnsupported)
-	} else if err = r.start(f, c); err == nil && r.Source().Format == Headerless {
+	} else if err = r.start(store.Reader(f), c); err == nil && r.Source().Format == Headerless {
 		err = r.addLabels(path)
 	}
 	if err != nil {
@@ -101,6 +106,9 @@ func configure(opts []ReadOption) (c readConfig) {
 		c.Threads = cores
 	}
 	c.ctx = cmp.Or(c.ctx, context.Background())
+	if c.store == nil {
+		c.store = store.Files{}
+	}
 	c.MaxMemory = max(cmp.Or(c.MaxMemory, sysmem.Limit()), 1)
 	return c
 }
@@ -134,6 +142,7 @@ func (r *Reader) Source() Source {
 		Detail:           h.Detail,
 		CoordinateSystem: las.CoordinateSystem(h.Survey),
 		Notes:            slices.Clone(h.Notes),
+		store:            r.config.store,
 		survey:           h.Survey,
 		view:             h.View,
 	}

@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/internal/pointfile"
 	"github.com/golattice/go-lattice/internal/pointfile/las"
+	"github.com/golattice/go-lattice/store"
 )
 
 // WriteFile writes c in the format of the name's extension: .las, .laz, .ply, .pcd, .csv or .npy.
@@ -25,41 +25,55 @@ func WriteFile(path string, c *Cloud) (warnings []string, err error) {
 // WriteChunks is [WriteFile] in bounded memory, and writes the same bytes. It goes through the chunks at least
 // twice, since a file's header depends on all of its points.
 func WriteChunks(ctx context.Context, path string, chunks Chunks) (warnings []string, err error) {
-	format, err := OutputFormat(path)
+	return WriteTo(ctx, store.Files{}, path, chunks)
+}
+
+// WriteTo is [WriteChunks] to a store.
+func WriteTo(ctx context.Context, s store.Store, name string, chunks Chunks) (warnings []string, err error) {
+	format, err := OutputFormat(name)
 	if err != nil {
 		return nil, err
 	}
-	chunks = chunks.Map(func(c *Cloud) (*Cloud, error) { return c, ctx.Err() })
-	err = atomicfile.Write(path, func(w io.Writer) (err error) {
-		warnings, err = writeAlone(w, chunks, format)
+	err = s.Write(ctx, name, func(w io.Writer) (err error) {
+		warnings, err = WriteStream(ctx, w, chunks, format)
 		return err
 	})
 	// The first chunk tells, so nothing has been written yet.
 	if beside, ok := errors.AsType[*waveformsError](err); ok {
-		return writeWithWaveforms(ctx, path, format, chunks, beside.path)
+		return writeWithWaveforms(ctx, place{s, name}, format, chunks.until(ctx), beside.place)
 	}
 	return warnings, err
 }
 
 // Write is [WriteFile] to a stream. It refuses to write LAS whose waveforms need a second file.
 func Write(w io.Writer, c *Cloud, format Format) (warnings []string, err error) {
-	return writeAlone(w, c.inOne, format)
+	return WriteStream(context.Background(), w, c.inOne, format)
 }
 
 func (c *Cloud) inOne(visit func(*Cloud) error) error { return visit(c) }
 
-// writeAlone is write for a cloud that needs no second file. For one that does, it returns a waveformsError.
-func writeAlone(w io.Writer, chunks Chunks, format Format) (warnings []string, err error) {
+// until stops the chunks when ctx is done.
+func (c Chunks) until(ctx context.Context) Chunks {
+	return c.Map(func(part *Cloud) (*Cloud, error) { return part, ctx.Err() })
+}
+
+// WriteStream is [Write] in bounded memory.
+func WriteStream(ctx context.Context, w io.Writer, chunks Chunks, format Format) (warnings []string, err error) {
+	chunks = chunks.until(ctx)
 	if !format.isLAS() {
 		return write(w, chunks, format)
 	}
 	var missing string
+	checked := false // once is enough, and in a bucket each look is a request
 	warnings, err = write(w, chunks.Map(func(c *Cloud) (_ *Cloud, err error) {
 		if c != nil && c.Source.Channels {
 			return nil, pointfile.Unwritable("the classes are the numbers of a network's channels, which mean other things in LAS; " +
 				"name them with model.WithClasses")
 		}
-		missing, err = c.checkWaveforms()
+		if !checked {
+			checked = true
+			missing, err = c.checkWaveforms(ctx)
+		}
 		return c, err
 	}), format)
 	if missing != "" {

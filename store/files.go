@@ -24,7 +24,8 @@ func (f localFile) Info() Info { return f.info }
 
 func describe(name string, info fs.FileInfo) Info {
 	version := strconv.FormatInt(info.ModTime().UnixNano(), 10)
-	return Info{Name: name, Size: info.Size(), Version: version, Folder: info.IsDir()}
+	pipe := info.Mode()&(fs.ModeNamedPipe|fs.ModeDevice|fs.ModeSocket) != 0
+	return Info{Name: name, Size: info.Size(), Version: version, Folder: info.IsDir(), Pipe: pipe}
 }
 
 // Open implements [Store].

@@ -42,4 +42,6 @@ type Info struct {
 	// Version changes when the file does. It is a time or an entity tag, so a copy may have another.
 	Version string
 	Folder  bool
+	// Pipe marks a file that can be read only once, through [Reader].
+	Pipe bool
 }

@@ -16,7 +16,7 @@ const MaxLine = 1 << 20
 
 // Source is a file or a stream that is being read from its start.
 type Source struct {
-	reader *bufio.Reader
+	reader *bufio.Reader     // nil until a file is read in order
 	random *io.SectionReader // nil for a stream
 	spool  *os.File
 	offset int64
@@ -29,8 +29,16 @@ func NewSource(r io.Reader) *Source {
 	if random == nil {
 		return &Source{reader: bufio.NewReaderSize(r, MaxLine)}
 	}
-	size := random.Size()
-	return &Source{reader: bufio.NewReaderSize(io.NewSectionReader(random, 0, size), int(min(size+1, MaxLine))), random: random}
+	return &Source{random: random}
+}
+
+// buffered makes a file's buffer when it is first needed. A format that jumps about never needs it.
+func (s *Source) buffered() *bufio.Reader {
+	if s.reader == nil {
+		size := s.random.Size()
+		s.reader = bufio.NewReaderSize(io.NewSectionReader(s.random, 0, size), int(min(size+1, MaxLine)))
+	}
+	return s.reader
 }
 
 func section(r io.Reader) *io.SectionReader {
@@ -58,7 +66,8 @@ func decoding() transform.Transformer { return unicode.BOMOverride(transform.Nop
 
 // AsText makes the source decode its bytes. Nothing may have been read yet.
 func (s *Source) AsText() {
-	s.reader = bufio.NewReaderSize(transform.NewReader(s.reader, decoding()), min(2*s.reader.Size(), MaxLine))
+	raw := s.buffered()
+	s.reader = bufio.NewReaderSize(transform.NewReader(raw, decoding()), min(2*raw.Size(), MaxLine))
 }
 
 // HeadAsText is AsText for the first bytes of a file.
@@ -79,8 +88,14 @@ func (s *Source) Size() int64 {
 func (s *Source) Offset() int64 { return s.offset }
 
 // Peek returns up to n of the next bytes, without reading them. n is at most MaxLine.
-func (s *Source) Peek(n int) ([]byte, error) {
-	head, err := s.reader.Peek(min(n, s.reader.Size()))
+func (s *Source) Peek(n int) (head []byte, err error) {
+	if s.reader == nil && n <= HeadSize {
+		head = make([]byte, n)
+		n, err = s.random.ReadAt(head, 0)
+		head = head[:n]
+	} else {
+		head, err = s.buffered().Peek(min(n, s.buffered().Size()))
+	}
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
@@ -89,7 +104,7 @@ func (s *Source) Peek(n int) ([]byte, error) {
 
 // Read implements io.Reader.
 func (s *Source) Read(p []byte) (int, error) {
-	n, err := s.reader.Read(p)
+	n, err := s.buffered().Read(p)
 	s.offset += int64(n)
 	return n, err
 }
