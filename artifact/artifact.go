@@ -95,6 +95,12 @@ func (a *Artifact) Save(dir string) (warnings []string, err error) {
 	return warnings, nil
 }
 
+// FileNames returns those of all the files that a model can have. The graphs come last, so a folder that is
+// copied in this order does not load until it is whole.
+func FileNames() []string {
+	return []string{WeightFile, metadataFile, graphfile.ExampleName, importedFile, graphFile}
+}
+
 // Exists reports whether a folder holds any of the files of a model, which [Artifact.Save] would replace.
 func Exists(dir string) bool {
 	return slices.ContainsFunc([]string{graphFile, importedFile, WeightFile, metadataFile}, func(name string) bool {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/store"
 )
 
 const (
@@ -35,46 +35,46 @@ func isFault(err error) bool {
 }
 
 // readMetadata returns nil if the folder has none of rosbag2's. A recorder that is killed leaves none.
-func readMetadata(folder string) (*metadata, error) {
-	name := filepath.Join(folder, metadataName)
-	info, err := os.Stat(name)
+func (s storage) readMetadata(folder string) (*metadata, error) {
+	name := store.Join(folder, metadataName)
+	info, err := s.Stat(s.ctx, name)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && !info.Mode().IsRegular():
+	case errors.Is(err, fs.ErrNotExist), err == nil && (info.Folder || info.Pipe):
 		return nil, nil
-	case err == nil && info.Size() > maxMetadata:
+	case err == nil && info.Size > maxMetadata:
 		return nil, fmt.Errorf("%w: %s is larger than %d bytes", cloud.ErrUnsupported, metadataName, maxMetadata)
 	}
-	text, err := os.ReadFile(name)
-	if err != nil || !bytes.Contains(text, []byte(metadataKey)) {
+	var text bytes.Buffer
+	if err := store.Copy(s.ctx, &text, s, name); err != nil || !bytes.Contains(text.Bytes(), []byte(metadataKey)) {
 		return nil, err
 	}
 	var file struct {
 		Bag metadata `yaml:"rosbag2_bagfile_information"`
 	}
-	if err := yaml.Unmarshal(text, &file); err != nil {
+	if err := yaml.Unmarshal(text.Bytes(), &file); err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", cloud.ErrCorrupt, metadataName, err)
 	}
 	return &file.Bag, nil
 }
 
 // filesIn leaves out folders and hidden files.
-func filesIn(folder string) (names []string, err error) {
-	entries, err := os.ReadDir(folder)
+func (s storage) filesIn(folder string) (names []string, err error) {
+	entries, err := s.List(s.ctx, folder)
 	for _, entry := range entries {
-		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-			names = append(names, entry.Name())
+		if name := filepath.Base(entry.Name); !entry.Folder && !strings.HasPrefix(name, ".") {
+			names = append(names, name)
 		}
 	}
 	return names, err
 }
 
 // findSplits returns the paths of a bag's splits.
-func findSplits(folder string) (paths, notes []string, err error) {
-	m, err := readMetadata(folder)
+func (s storage) findSplits(folder string) (paths, notes []string, err error) {
+	m, err := s.readMetadata(folder)
 	if err != nil {
 		return nil, nil, err
 	}
-	present, err := filesIn(folder)
+	present, err := s.filesIn(folder)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -94,7 +94,7 @@ func findSplits(folder string) (paths, notes []string, err error) {
 		}
 	}
 	for _, name := range names {
-		paths = append(paths, filepath.Join(folder, name))
+		paths = append(paths, store.Join(folder, name))
 	}
 	return paths, notes, nil
 }

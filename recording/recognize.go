@@ -1,14 +1,15 @@
 package recording
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/mcap"
+	"github.com/golattice/go-lattice/store"
 )
 
 const (
@@ -27,29 +28,32 @@ var strangers = []struct{ prefix, what string }{
 // Recognizes reports whether a path is for [Open]: an MCAP file, by its name or its first bytes, or a bag's folder.
 // It also takes some that Open then refuses with the reason: rosbag2's other kinds of storage, and a folder of
 // unrelated recordings. A folder of point files is no bag, even if a recording lies among them.
-func Recognizes(path string) bool {
-	info, err := os.Stat(path)
+func Recognizes(path string) bool { return RecognizesIn(context.Background(), store.Files{}, path) }
+
+// RecognizesIn is [Recognizes] in a store.
+func RecognizesIn(ctx context.Context, s store.Store, name string) bool {
+	info, err := s.Stat(ctx, name)
 	switch {
-	case err == nil && info.IsDir():
-		return isBag(path)
-	case isStorage(path):
+	case err == nil && info.Folder:
+		return storage{ctx, s}.isBag(name)
+	case isStorage(name):
 		return true
-	case err != nil || !info.Mode().IsRegular(): // to look into a pipe would use it up
+	case err != nil || info.Pipe: // to look into a pipe would use it up
 		return false
 	}
-	f, err := os.Open(path)
+	f, err := s.Open(ctx, name)
 	if err != nil {
 		return false
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }() // it was only read
 	return strings.HasPrefix(firstBytes(f), mcap.Magic[:5])
 }
 
-func isBag(folder string) bool {
-	if m, err := readMetadata(folder); m != nil || isFault(err) {
+func (s storage) isBag(folder string) bool {
+	if m, err := s.readMetadata(folder); m != nil || isFault(err) {
 		return true
 	}
-	names, _ := filesIn(folder)
+	names, _ := s.filesIn(folder)
 	isFirstSplit := func(name string) bool { return hasSuffix(name, "_0"+extension) }
 	isCloud := func(name string) bool { return cloud.FormatOf(name) != "" }
 	onlyRecordings := slices.ContainsFunc(names, isStorage) && !slices.ContainsFunc(names, isCloud)
@@ -63,11 +67,6 @@ func isStorage(name string) bool {
 
 func hasSuffix(name string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(strings.ToLower(name), suffix) })
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func firstBytes(f io.ReaderAt) string {

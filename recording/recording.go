@@ -11,13 +11,14 @@
 package recording
 
 import (
+	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/mcap"
+	"github.com/golattice/go-lattice/store"
 )
 
 // Option changes what [Open] reads.
@@ -26,6 +27,18 @@ type Option func(*config)
 type config struct {
 	topic string
 	poses bool
+	storage
+}
+
+// storage is where a recording's files are.
+type storage struct {
+	ctx context.Context
+	store.Store
+}
+
+// WithStore reads from a store, for as long as ctx lasts. The default is [store.Files].
+func WithStore(ctx context.Context, s store.Store) Option {
+	return func(c *config) { c.storage = storage{ctx, s} }
 }
 
 // WithTopic chooses the topic. It can be left out, or empty, if only one topic has clouds.
@@ -38,7 +51,7 @@ func WithPoses() Option { return func(c *config) { c.poses = true } }
 type Reader struct {
 	path   string
 	poses  bool
-	opened []*os.File
+	opened []store.File
 	files  []*mcap.File
 	topics []Topic
 	topic  string
@@ -49,27 +62,31 @@ type Reader struct {
 // Open opens an MCAP file or a bag's folder. A file that has no index, as an unfinished one, is read through once to
 // make one. Faults in a recording are [cloud.ErrCorrupt], [cloud.ErrUnsupported] or [cloud.ErrAmbiguous].
 func Open(path string, opts ...Option) (*Reader, error) {
-	var c config
+	c := config{storage: storage{context.Background(), store.Files{}}}
 	for _, opt := range opts {
 		opt(&c)
 	}
 	r := &Reader{path: path, poses: c.poses}
-	if err := r.open(c.topic); err != nil {
+	if err := r.open(c.storage, c.topic); err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *Reader) open(topic string) (err error) {
+func (r *Reader) open(s storage, topic string) error {
+	info, err := s.Stat(s.ctx, r.path)
+	if err != nil {
+		return err
+	}
 	paths := []string{r.path}
-	if isFolder(r.path) {
-		if paths, r.notes, err = findSplits(r.path); err != nil {
+	if info.Folder {
+		if paths, r.notes, err = s.findSplits(r.path); err != nil {
 			return fmt.Errorf("%s: %w", r.path, err)
 		}
 	}
 	for _, path := range paths {
-		if err := r.openFile(path); err != nil {
+		if err := r.openFile(s, path); err != nil {
 			return err
 		}
 	}
@@ -80,15 +97,15 @@ func (r *Reader) open(topic string) (err error) {
 	return nil
 }
 
-func (r *Reader) openFile(path string) error {
-	info, err := os.Stat(path)
+func (r *Reader) openFile(s storage, path string) error {
+	info, err := s.Stat(s.ctx, path)
 	if err != nil {
 		return err
 	}
-	if !info.Mode().IsRegular() {
+	if info.Folder || info.Pipe {
 		return fmt.Errorf("%s: %w: a recording must be a regular file, not a pipe or a folder", path, cloud.ErrUnsupported)
 	}
-	opened, err := os.Open(path)
+	opened, err := s.Open(s.ctx, path)
 	if err != nil {
 		return err
 	}
@@ -96,7 +113,7 @@ func (r *Reader) openFile(path string) error {
 	if err := refuseStranger(opened); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	f, err := mcap.Open(path, opened, info.Size())
+	f, err := mcap.Open(path, opened, opened.Info().Size)
 	if err != nil {
 		return err
 	}

@@ -2,11 +2,11 @@ package segment
 
 import (
 	"bytes"
+	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +15,7 @@ import (
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/pointfile"
+	"github.com/golattice/go-lattice/store"
 )
 
 // Survey is a labelled cloud that is read when it is needed.
@@ -52,16 +53,19 @@ func ParseCodes(list string) (Codes, error) {
 }
 
 // IsTable reports whether a file is text whose first line has a column named path.
-func IsTable(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // looking would use up a pipe
+func IsTable(path string) bool { return IsTableIn(context.Background(), store.Files{}, path) }
+
+// IsTableIn is [IsTable] in a store.
+func IsTableIn(ctx context.Context, s store.Store, name string) bool {
+	if info, err := s.Stat(ctx, name); err != nil || info.Folder || info.Pipe { // looking would use up a pipe
 		return false
 	}
-	f, err := os.Open(path)
+	f, err := s.Open(ctx, name)
 	if err != nil {
 		return false
 	}
-	defer f.Close()
-	head, _ := io.ReadAll(io.LimitReader(f, 1<<16)) // a file that cannot be read is reported as a cloud
+	defer func() { _ = f.Close() }()                              // it was only read
+	head, _ := io.ReadAll(io.LimitReader(store.Reader(f), 1<<16)) // a file that cannot be read is reported as a cloud
 	_, header := openTable(head)
 	return slices.Contains(header, "path") && !slices.Contains(header, "x")
 }
@@ -87,11 +91,17 @@ func openTable(data []byte) (rows *csv.Reader, header []string) {
 // file, from the table's own folder, and the column codes, if there is one, is for [ParseCodes]. Others are ignored.
 // The files are opened later, with the options.
 func ReadTable(path string, opts ...cloud.ReadOption) (surveys []Survey, _ error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
+	return ReadTableIn(context.Background(), store.Files{}, path, opts...)
+}
+
+// ReadTableIn is [ReadTable] in a store, from which the files are read too.
+func ReadTableIn(ctx context.Context, from store.Store, path string, opts ...cloud.ReadOption) (surveys []Survey, _ error) {
+	var data bytes.Buffer
+	if err := store.Copy(ctx, &data, from, path); err != nil {
 		return nil, err
 	}
-	rows, header := openTable(data)
+	opts = append([]cloud.ReadOption{cloud.WithStore(from)}, opts...)
+	rows, header := openTable(data.Bytes())
 	if !slices.Contains(header, "path") {
 		return nil, fault.New(fault.ErrArgument, "%s: its first line has no column named path", path)
 	}
@@ -108,7 +118,7 @@ func ReadTable(path string, opts ...cloud.ReadOption) (surveys []Survey, _ error
 		case strings.TrimSpace(strings.Join(row, "")) == "":
 			continue
 		}
-		s, err := surveyOf(header, row, filepath.Dir(path))
+		s, err := surveyOf(header, row, store.Dir(path))
 		if err == nil && listed[s.Name] {
 			err = fault.New(fault.ErrArgument, "%s is listed twice", s.Name)
 		}
@@ -129,11 +139,20 @@ func surveyOf(header, row []string, folder string) (s Survey, err error) {
 	if s.Name = strings.TrimSpace(row[slices.Index(header, "path")]); s.Name == "" {
 		return s, fault.New(fault.ErrArgument, "its path is empty")
 	}
-	if !filepath.IsAbs(s.Name) {
-		s.Name = filepath.Join(folder, s.Name)
-	}
+	s.Name = resolve(folder, s.Name)
 	if column := slices.Index(header, "codes"); column >= 0 {
 		s.Codes, err = ParseCodes(row[column])
 	}
 	return s, err
+}
+
+// resolve returns the whole name of a file that a table in the folder lists.
+func resolve(folder, name string) string {
+	if filepath.IsAbs(name) || store.IsURL(name) {
+		return name
+	}
+	for store.IsURL(folder) && strings.Count(folder, "/") > 2 && strings.HasPrefix(name, "../") { // a bucket knows no ".."
+		folder, name = store.Dir(folder), name[len("../"):]
+	}
+	return store.Join(folder, strings.TrimPrefix(name, "./"))
 }
