@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"runtime/pprof"
@@ -16,8 +15,8 @@ import (
 
 	"github.com/golattice/go-lattice/bench"
 	"github.com/golattice/go-lattice/cloud"
-	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/internal/sysmem"
+	"github.com/golattice/go-lattice/store"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -65,11 +64,12 @@ func (f *benchFlags) options(cmd *cobra.Command) (o bench.Options, err error) {
 	if o.Cases, err = regexp.Compile(f.cases); err != nil {
 		return o, fmt.Errorf("--case: %w", err)
 	}
-	if f.chart != "" && !strings.EqualFold(filepath.Ext(f.chart), ".png") {
+	if f.chart != "" && f.chart != standard && extensionOf(f.chart) != ".png" {
 		return o, fmt.Errorf("--chart %s: the name must end in .png", f.chart)
 	}
-	_, errChart := targets("--chart", f.chart, []string{f.cloud}, func(string) string { return ".png" })
-	_, errProfile := targets("--cpuprofile", f.profile, []string{f.cloud}, func(string) string { return ".prof" })
+	_, errChart := pictureTargets(cmd, "--chart", f.chart, named(f.cloud))
+	_, errProfile := targets(cmd, "--cpuprofile", f.profile, named(f.cloud), func(input) string { return ".prof" })
+	errProfile = cmp.Or(errProfile, checkTerminal(cmd, f.profile, ".prof"))
 	if sameFile(f.compare, f.profile) || sameFile(f.compare, f.chart) {
 		return o, errors.New("--compare names a file that would be overwritten: choose another name")
 	}
@@ -85,12 +85,12 @@ func (f *benchFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	other, err := readReport(f.compare)
+	other, err := readReport(cmd, f.compare)
 	if err != nil {
 		return failed(fmt.Errorf("--compare %s: %w", f.compare, err))
 	}
 	var report *bench.Report
-	if err := withProfile(f.profile, func() (err error) {
+	if err := withProfile(cmd, f.profile, func() (err error) {
 		report, err = f.measure(cmd, runs)
 		return err
 	}); err != nil {
@@ -111,7 +111,7 @@ func (f *benchFlags) run(cmd *cobra.Command) error {
 		err = printTable(cmd, func(w io.Writer) { printBench(w, report) })
 	}
 	if err == nil && f.chart != "" {
-		err = failed(writeChart(f.chart, report))
+		err = failed(writeChart(cmd, f.chart, report))
 	}
 	return err
 }
@@ -147,20 +147,20 @@ func (f *benchFlags) measure(cmd *cobra.Command, runs []sweepRun) (report *bench
 	return report, err
 }
 
-func readReport(path string) (*bench.Report, error) {
+func readReport(cmd *cobra.Command, path string) (*bench.Report, error) {
 	if path == "" {
 		return nil, nil
 	}
-	file, err := os.Open(path)
+	file, err := storeOf(cmd).Open(cmd.Context(), path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	return bench.ReadReport(file)
+	defer func() { _ = file.Close() }() // it was only read
+	return bench.ReadReport(store.Reader(file))
 }
 
 // withProfile calls work, and profiles it unless path is empty.
-func withProfile(path string, work func() error) error {
+func withProfile(cmd *cobra.Command, path string, work func() error) error {
 	if path == "" {
 		return work()
 	}
@@ -172,7 +172,7 @@ func withProfile(path string, work func() error) error {
 	if pprof.StopCPUProfile(); err != nil {
 		return err
 	}
-	return failed(atomicfile.Write(path, func(w io.Writer) error {
+	return failed(writeFile(cmd, path, func(w io.Writer) error {
 		_, err := profile.WriteTo(w)
 		return err
 	}))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -60,7 +61,7 @@ func printBench(w io.Writer, report *bench.Report) {
 }
 
 // writeChart draws a bar for each result: its ratio if there are any, else its share, else its time.
-func writeChart(path string, report *bench.Report) error {
+func writeChart(cmd *cobra.Command, path string, report *bench.Report) error {
 	results, p := slices.Clone(report.Results), plot.New()
 	value, format := func(r bench.Result) float64 { return r.MedianMS }, " %.3g"
 	switch p.X.Label.Text = "median, in ms"; {
@@ -87,5 +88,5 @@ func writeChart(path string, report *bench.Report) error {
 	p.Add(bars, text)
 	p.NominalY(labels(results)...)
 	p.X.Max *= 1.08
-	return writePlots(path, 90+18*vg.Length(len(results)), p)
+	return writePlots(cmd, path, 90+18*vg.Length(len(results)), p)
 }

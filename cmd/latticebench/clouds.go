@@ -2,9 +2,9 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
+	"image"
+	"image/png"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,10 +65,11 @@ func (f *readFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-func (f *readFlags) options(threads int) []cloud.ReadOption {
+func (f *readFlags) options(cmd *cobra.Command, threads int) []cloud.ReadOption {
 	opts := []cloud.ReadOption{
 		cloud.WithColumns(f.columns), cloud.WithDelimiter(delimiters[f.delimiter]), cloud.WithDecimal(decimals[f.decimal]),
 		cloud.WithSkipLines(f.skipLines), cloud.WithThreads(threads), cloud.WithUnits(cloud.Units(f.units)),
+		cloud.WithContext(cmd.Context()), cloud.WithStore(storeOf(cmd)),
 	}
 	if f.names != "" {
 		opts = append(opts, cloud.WithNames(strings.Split(strings.ReplaceAll(f.names, ", ", ","), ",")...))
@@ -77,55 +78,46 @@ func (f *readFlags) options(threads int) []cloud.ReadOption {
 }
 
 // writeFlags are those of the commands that write a cloud.
-type writeFlags struct{ finite bool }
+type writeFlags struct {
+	finite bool
+	format formatFlag
+}
 
 func (f *writeFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.finite, "finite", false, "leave the points with a NaN or infinite coordinate out of a written cloud")
+	f.format.register(cmd)
 }
 
 // write returns the number of points that it wrote.
-func (f *writeFlags) write(cmd *cobra.Command, path string, chunks cloud.Chunks) (points int, _ error) {
+func (f *writeFlags) write(cmd *cobra.Command, path, extension string, chunks cloud.Chunks) (points int, _ error) {
 	if f.finite {
 		chunks = chunks.Map((*cloud.Cloud).Finite)
 	}
-	warnings, err := cloud.WriteChunks(cmd.Context(), path, counting(chunks, &points))
+	warnings, err := writeCloud(cmd, path, extension, counting(chunks, &points))
 	if err == nil {
 		warn(cmd, path, warnings)
 	}
 	return points, err
 }
 
+// writeCloud needs the extension only for standard output.
+func writeCloud(cmd *cobra.Command, path, extension string, chunks cloud.Chunks) (warnings []string, err error) {
+	if path != standard {
+		return cloud.WriteTo(cmd.Context(), storeOf(cmd), path, chunks)
+	}
+	err = writeFile(cmd, path, func(w io.Writer) (err error) {
+		warnings, err = cloud.WriteStream(cmd.Context(), w, chunks, cloud.FormatOf(extension))
+		return err
+	})
+	return warnings, err
+}
+
+func writePicture(cmd *cobra.Command, path string, img image.Image) error {
+	return writeFile(cmd, path, func(w io.Writer) error { return png.Encode(w, img) })
+}
+
 func warn(cmd *cobra.Command, path string, warnings []string) {
 	for _, warning := range warnings {
 		note(cmd, "warning: %s: %s", path, warning)
 	}
-}
-
-// expand replaces each folder with the clouds directly in it, known by their names.
-func expand(args []string) (paths []string, err error) {
-	for _, arg := range args {
-		if !isFolder(arg) {
-			paths = append(paths, arg)
-			continue
-		}
-		entries, err := os.ReadDir(arg)
-		if err != nil {
-			return nil, err
-		}
-		before := len(paths)
-		for _, entry := range entries {
-			if path := filepath.Join(arg, entry.Name()); cloud.FormatOf(path) != "" && !strings.HasPrefix(entry.Name(), ".") && !isFolder(path) {
-				paths = append(paths, path)
-			}
-		}
-		if len(paths) == before {
-			return nil, fmt.Errorf("%s: the folder has no clouds directly in it", arg)
-		}
-	}
-	return slices.Clip(paths), nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

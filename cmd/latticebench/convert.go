@@ -9,7 +9,6 @@ import (
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/sysmem"
-	"github.com/golattice/go-lattice/recording"
 )
 
 type convertFlags struct {
@@ -32,11 +31,12 @@ type convertReport struct {
 func convertCommand() *cobra.Command {
 	var f convertFlags
 	cmd := &cobra.Command{
-		Use:     "convert IN OUT",
-		Short:   "Convert a cloud, or those of a recording, to .las, .ply, .pcd, .csv or .npy, by OUT's extension",
-		Example: "  latticebench convert tile.laz tile.ply\n  latticebench convert drive.mcap 'scans/{}.pcd' --topic /points",
-		Args:    cobra.ExactArgs(2),
-		RunE:    f.run,
+		Use:   "convert IN OUT",
+		Short: "Convert a cloud, or those of a recording, to .las, .laz, .ply, .pcd, .csv or .npy, by OUT's extension",
+		Example: "  latticebench convert tile.laz tile.ply\n  latticebench convert tile.laz - --format csv\n" +
+			"  latticebench convert drive.mcap 'scans/{}.pcd' --topic /points",
+		Args: cobra.ExactArgs(2),
+		RunE: f.run,
 	}
 	f.readFlags.register(cmd)
 	f.writeFlags.register(cmd)
@@ -47,28 +47,42 @@ func convertCommand() *cobra.Command {
 }
 
 func (f *convertFlags) run(cmd *cobra.Command, args []string) error {
-	if recording.Recognizes(args[0]) {
-		return f.convertRecording(cmd, args[0], args[1])
-	}
-	if err := f.topic.check(args[0]); err != nil {
+	out := markFolder(cmd, args[1])
+	if err := cmp.Or(f.check(cmd), f.format.check(out)); err != nil {
 		return err
 	}
-	outs, errTarget := targets("the output", args[1], args[:1], writableExtension)
-	if err := cmp.Or(f.check(cmd), errTarget); err != nil {
+	in, err := identify(cmd, storeOf(cmd), args[0])
+	if err != nil {
+		return failed(err)
+	}
+	if in.isRecording {
+		return f.convertRecording(cmd, in, out)
+	}
+	if err := f.topic.check(cmd, in); err != nil {
 		return err
 	}
-	format, err := cloud.OutputFormat(outs[0])
+	defer placesOf(cmd).hold(in.Name)()
+	usual := func(in input) string { return f.format.cloudExtension(cmd, &f.readFlags, in) }
+	outs, err := targets(cmd, "the output", out, []input{in}, usual)
 	if err != nil {
 		return err
 	}
+	extension := extensionOf(outs[0])
+	if out == standard {
+		extension = usual(in)
+	}
+	format, err := cloudFormat(outs[0], extension)
+	if err := cmp.Or(err, checkTerminal(cmd, out, extension)); err != nil {
+		return err
+	}
 	const mostHeld = 512 << 20 // a larger cloud is read twice instead
-	chunks, err := f.held(cmd, args[0], f.threads, min(mostHeld, sysmem.Limit()/4))
+	chunks, err := f.held(cmd, in, f.threads, min(mostHeld, sysmem.Limit()/4))
 	if err != nil {
 		return failed(err)
 	}
 	var points int
 	var last *cloud.Cloud
-	written, err := f.write(cmd, outs[0], counting(chunks, &points).Map(func(c *cloud.Cloud) (*cloud.Cloud, error) {
+	written, err := f.write(cmd, outs[0], extension, counting(chunks, &points).Map(func(c *cloud.Cloud) (*cloud.Cloud, error) {
 		last = c
 		return c, nil
 	}))

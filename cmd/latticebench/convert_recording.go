@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -12,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/cloud"
-	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/recording"
+	"github.com/golattice/go-lattice/store"
 )
 
 // convertedFrame is what convert prints for each frame. Its keys are kept for good.
@@ -28,35 +27,39 @@ type convertedFrame struct {
 type conversion struct {
 	*convertFlags
 	cmd     *cobra.Command
-	in      string
+	in      input
 	reader  *recording.Reader
-	inputs  fileIndex
+	inputs  *fileIndex
 	reports []convertedFrame // only for --json
 	points  int
 	dropped int
 }
 
-func (f *convertFlags) convertRecording(cmd *cobra.Command, in, out string) error {
-	if err := f.check(cmd); err != nil {
-		return err
-	}
+func (f *convertFlags) convertRecording(cmd *cobra.Command, in input, out string) error {
 	if out == "" {
 		return errors.New("the output has no name")
 	}
-	r, err := f.topic.open(in)
+	extension := extensionOf(out)
+	if out == standard {
+		extension = f.format.or(".mcap")
+	}
+	if err := checkTerminal(cmd, out, extension); err != nil {
+		return err
+	}
+	r, err := f.topic.open(cmd, in.Name)
 	if err != nil {
 		return failed(err)
 	}
 	defer r.Close()
 	if r.Len() == 0 {
-		return failed(fmt.Errorf("%s: topic %s has no messages", in, r.Topic()))
+		return failed(fmt.Errorf("%s: topic %s has no messages", in.Name, r.Topic()))
 	}
-	warn(cmd, in, r.Notes())
-	c := conversion{convertFlags: f, cmd: cmd, in: in, reader: r, inputs: indexFiles(r.Files())}
-	if strings.EqualFold(filepath.Ext(out), ".mcap") && !isFolder(out) {
+	warn(cmd, in.Name, r.Notes())
+	c := conversion{convertFlags: f, cmd: cmd, in: in, reader: r, inputs: indexNames(r.Files()...)}
+	if extension == ".mcap" {
 		err = c.toRecording(out)
 	} else {
-		err = c.toFiles(out)
+		err = c.toFiles(out, extension)
 	}
 	if err != nil {
 		return err
@@ -92,7 +95,7 @@ func (c *conversion) each(format cloud.Format, write func(recording.Frame) (path
 		c.points += kept
 		c.dropped += read - kept
 		if c.json {
-			report := convertReport{Cloud: c.in, Out: path, Format: format, Points: kept, Dropped: read - kept}
+			report := convertReport{Cloud: c.in.Name, Out: path, Format: format, Points: kept, Dropped: read - kept}
 			c.reports = append(c.reports, convertedFrame{report, frame.Index, frame.Stamp, frame.FrameID})
 		}
 	}
@@ -113,7 +116,7 @@ func (c *conversion) toRecording(out string) error {
 	if err := c.checkOutput(out); err != nil {
 		return err
 	}
-	err := atomicfile.Write(out, func(file io.Writer) error {
+	err := writeFile(c.cmd, out, func(file io.Writer) error {
 		w := recording.NewWriter(file)
 		err := c.each(recording.Format, func(frame recording.Frame) (string, error) {
 			return out, w.WriteCloud(c.reader.Topic(), frame.Header, frame.Cloud)
@@ -129,16 +132,16 @@ func (c *conversion) toRecording(out string) error {
 	return failed(err)
 }
 
-func (c *conversion) toFiles(out string) error {
-	if isFolder(out) || os.IsPathSeparator(out[len(out)-1]) {
-		out = filepath.Join(out, nameMark+".pcd")
+func (c *conversion) toFiles(out, extension string) error {
+	if namesFolder(out) {
+		out = store.Join(out, nameMark+c.format.or(".pcd"))
 	}
 	numbered := strings.Contains(out, nameMark)
 	if !numbered && c.reader.Len() > 1 {
 		return fmt.Errorf("the output names one file, but there are %d clouds: name a folder, with / at its end, or a .mcap file, "+
 			"or put %s where each cloud's name goes", c.reader.Len(), nameMark)
 	}
-	format, err := cloud.OutputFormat(out)
+	format, err := cloudFormat(out, extension)
 	if err != nil {
 		return err
 	}
@@ -149,11 +152,11 @@ func (c *conversion) toFiles(out string) error {
 			return "", err
 		}
 		if numbered {
-			if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			if err := storeOf(c.cmd).MakeFolder(c.cmd.Context(), store.Dir(path)); err != nil {
 				return "", err
 			}
 		}
-		warnings, err := cloud.WriteChunks(c.cmd.Context(), path, frame.Cloud.Chunks())
+		warnings, err := writeCloud(c.cmd, path, extension, frame.Cloud.Chunks())
 		for _, warning := range warnings {
 			if err == nil && !warned[warning] {
 				warned[warning] = true
@@ -165,13 +168,10 @@ func (c *conversion) toFiles(out string) error {
 }
 
 // frameStem names a frame after its recording, as in drive_000042, so that the names sort in time order.
-func frameStem(path string, index int, frames int64) string {
-	if absolute, err := filepath.Abs(path); err == nil { // a bag may be given as "."
-		path = absolute
-	}
-	name := filepath.Base(path)
-	if !isFolder(path) {
-		name = strings.TrimSuffix(name, filepath.Ext(name))
+func frameStem(in input, index int, frames int64) string {
+	name := stemOf(in.Name)
+	if absolute, err := filepath.Abs(in.Name); err == nil && in.Folder { // a bag may be given as "."
+		name = filepath.Base(absolute)
 	}
 	return name + frameNumber(index, frames)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"image/color"
 
+	"github.com/spf13/cobra"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -17,7 +18,7 @@ type curve struct {
 }
 
 // writeCurves plots the loss, and under it the scores if there are any.
-func writeCurves(path string, h *segment.History) error {
+func writeCurves(cmd *cobra.Command, path string, h *segment.History) error {
 	each, mean := curve{"each step", color.RGBA{0xc5, 0xd8, 0xf3, 0xff}, nil}, curve{"mean of 50", blue, nil}
 	for i := 0; i < len(h.Losses); i += 1 + len(h.Losses)/4000 {
 		each.points = append(each.points, plotter.XY{X: float64(i + 1), Y: float64(h.Losses[i])})
@@ -45,5 +46,5 @@ func writeCurves(path string, h *segment.History) error {
 		}
 		plots = append(plots, p)
 	}
-	return writePlots(path, 3.2*vg.Inch, plots...)
+	return writePlots(cmd, path, 3.2*vg.Inch, plots...)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/detect"
+	"github.com/golattice/go-lattice/store"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -38,16 +39,23 @@ func (f *detectorFlags) register(cmd *cobra.Command) {
 	flags.Float64Var(&f.minScore, "min-score", 0, "for a detector, the `SCORE` that a box needs (default: the config's)")
 }
 
-func holdsDetector(name string) (bool, error) {
-	if name == aerialModel || name == benchmarkModel || !isFolder(name) {
+func holdsDetector(cmd *cobra.Command, name string) (isDetector bool, err error) {
+	if name == aerialModel || name == benchmarkModel || !isFolder(cmd, name) {
 		return false, nil
 	}
-	return artifact.IsDetector(name)
+	err = withMirror(cmd, func(m *mirror) error {
+		folder, err := m.fetch(name, func(info store.Info) bool { return isModelFile(info) && extensionOf(info.Name) == ".json" })
+		if err == nil {
+			isDetector, err = artifact.IsDetector(folder)
+		}
+		return err
+	})
+	return isDetector, err
 }
 
 // checkFor refuses the flags that do not suit the model of that name, and turns the others into options.
 func (f *detectorFlags) checkFor(cmd *cobra.Command, name string) error {
-	isDetector, err := holdsDetector(name)
+	isDetector, err := holdsDetector(cmd, name)
 	if err != nil {
 		return failed(err)
 	}
@@ -88,8 +96,8 @@ func (f *detectorFlags) check(cmd *cobra.Command, isDetector bool) error {
 }
 
 // loadDetector is modelFlags.loadWithin.
-func (f *detectorFlags) loadDetector(d *tensor.Device, m *modelFlags, memory *memoryFlag) (*artifact.Artifact, []detect.Option, error) {
-	frames, err := memory.forFrames(m.weightBytes())
+func (f *detectorFlags) loadDetector(cmd *cobra.Command, d *tensor.Device, m *modelFlags, memory *memoryFlag) (*artifact.Artifact, []detect.Option, error) {
+	frames, err := memory.forFrames(m.weightBytes(cmd))
 	if err != nil {
 		return nil, nil, failed(err)
 	}
@@ -97,7 +105,7 @@ func (f *detectorFlags) loadDetector(d *tensor.Device, m *modelFlags, memory *me
 	if frames > 0 {
 		opts = append(opts, detect.WithMaxMemory(frames))
 	}
-	a, err := m.load(d)
+	a, err := m.load(cmd, d)
 	if err != nil {
 		return nil, nil, err
 	}

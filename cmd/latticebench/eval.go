@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -56,7 +55,7 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) error {
 			surveys[i].Chunks = s.Chunks.Map(unmarkNoise)
 		}
 	}
-	pictures, err := pictureTargets(f.picture, paths)
+	pictures, err := pictureTargets(cmd, "--picture", markFolder(cmd, f.picture), named(paths...))
 	if err != nil {
 		return err
 	}
@@ -102,7 +101,7 @@ func (f *evalFlags) score(cmd *cobra.Command, d *tensor.Device, surveys []segmen
 	}
 	err = withProgress(cmd, "clouds", len(surveys), func(show func(int, string)) error {
 		for i, survey := range surveys {
-			s, err := f.scoreOne(cmd.Context(), m, survey, pictures[i])
+			s, err := f.scoreOne(cmd, m, survey, pictures[i])
 			if err != nil {
 				return blame(survey.Name, err)
 			}
@@ -115,14 +114,15 @@ func (f *evalFlags) score(cmd *cobra.Command, d *tensor.Device, surveys []segmen
 	return scores, failed(err)
 }
 
-func (f *evalFlags) scoreOne(ctx context.Context, m *model.Model, survey segment.Survey, picture string) (*segment.Score, error) {
+func (f *evalFlags) scoreOne(cmd *cobra.Command, m *model.Model, survey segment.Survey, picture string) (*segment.Score, error) {
+	defer placesOf(cmd).hold(survey.Name)()
 	s, wrong := &segment.Score{}, &mistakes{}
 	if picture != "" {
 		s.Observe = wrong.observe
 	}
-	if err := s.AddSurvey(ctx, m, survey); err != nil || picture == "" {
+	if err := s.AddSurvey(cmd.Context(), m, survey); err != nil || picture == "" {
 		return s, err
 	}
 	s.Observe = nil // it holds the points
-	return s, wrong.draw(picture, survey.Name, f.model, s.Classes)
+	return s, wrong.draw(cmd, picture, survey.Name, f.model, s.Classes)
 }

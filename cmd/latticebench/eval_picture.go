@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/cloud/picture"
@@ -36,7 +38,7 @@ func (m *mistakes) observe(p [3]float64, class int, wrong bool) {
 	m.points, m.marks, m.step = m.points[:mostDrawn/2], m.marks[:mostDrawn/2], 2*m.step
 }
 
-func (m *mistakes) draw(path, name, model string, classes []artifact.Class) error {
+func (m *mistakes) draw(cmd *cobra.Command, path, name, model string, classes []artifact.Class) error {
 	o := picture.Options{
 		Title: filepath.Base(name), Subtitle: "where " + filepath.Base(model) + " is wrong",
 		Names: map[int]string{0: "right, or no label"},
@@ -47,5 +49,9 @@ func (m *mistakes) draw(path, name, model string, classes []artifact.Class) erro
 	if m.step > 1 {
 		o.Subtitle += fmt.Sprintf("; one point in %d is drawn and counted", m.step)
 	}
-	return picture.WriteFile(path, (&cloud.Cloud{Points: m.points}).With(cloud.NewAttribute("classification", m.marks)), o)
+	img, err := picture.Draw((&cloud.Cloud{Points: m.points}).With(cloud.NewAttribute("classification", m.marks)), o)
+	if err != nil {
+		return err
+	}
+	return writePicture(cmd, path, img)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/golattice/go-lattice/artifact/checkpoint"
 	"github.com/golattice/go-lattice/detect"
 	"github.com/golattice/go-lattice/model"
+	"github.com/golattice/go-lattice/store"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -56,10 +56,10 @@ func exportCommand() *cobra.Command {
 }
 
 func (f *exportFlags) check(cmd *cobra.Command) error {
-	switch err := cmp.Or(f.modelFlags.check(cmd), f.folderFlags.check(f.model)); {
+	switch err := cmp.Or(f.modelFlags.check(cmd), f.folderFlags.check(cmd, f.model)); {
 	case err != nil:
 		return err
-	case sameFile(filepath.Join(f.out, artifact.WeightFile), f.checkpoint):
+	case sameFile(store.Join(f.out, artifact.WeightFile), f.checkpoint):
 		return fmt.Errorf("--out %s holds the input: choose another folder", f.out)
 	case f.from == openPCDet || f.config != "":
 		return f.checkOpenPCDet(cmd)
@@ -89,22 +89,27 @@ func (f *exportFlags) checkOpenPCDet(cmd *cobra.Command) error {
 }
 
 // build returns the model as it is to be saved.
-func (f *exportFlags) build(cmd *cobra.Command, d *tensor.Device) (*artifact.Artifact, error) {
+func (f *exportFlags) build(cmd *cobra.Command, d *tensor.Device, m *mirror) (*artifact.Artifact, error) {
+	weights, errWeights := m.fetch(f.checkpoint, nothing)
+	config, errConfig := m.fetchConfig(f.config)
+	if err := cmp.Or(errWeights, errConfig); err != nil {
+		return nil, failed(err)
+	}
 	if f.config != "" {
-		a, err := detect.FromOpenPCDet(d, f.config, f.checkpoint, f.detectorOptions...)
+		a, err := detect.FromOpenPCDet(d, config, weights, f.detectorOptions...)
 		return a, failed(err)
 	}
 	if f.isDetector {
-		a, _, err := f.loadDetector(d, &f.modelFlags, new(memoryFlag))
+		a, _, err := f.loadDetector(cmd, d, &f.modelFlags, new(memoryFlag))
 		return a, err
 	}
-	a, err := f.load(d)
+	a, err := f.load(cmd, d)
 	if err != nil {
 		return nil, err
 	}
 	if f.checkpoint != "" {
 		a.Metadata.Int8 = nil // a calibration is for the old weights
-		if a.Graph, err = checkpoint.LoadGraph(a.Graph, f.checkpoint, checkpoint.Library(f.from), f.options(cmd)...); err != nil {
+		if a.Graph, err = checkpoint.LoadGraph(a.Graph, weights, checkpoint.Library(f.from), f.options(cmd)...); err != nil {
 			return nil, failed(err)
 		}
 	}
@@ -118,12 +123,15 @@ func (f *exportFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	report := exportReport{Out: f.out, Warnings: []string{}}
 	if err := onHost(func(d *tensor.Device) error {
-		a, err := f.build(cmd, d)
-		if err != nil {
+		var a *artifact.Artifact
+		if err := withMirror(cmd, func(m *mirror) (err error) {
+			a, err = f.build(cmd, d, m)
+			return err
+		}); err != nil {
 			return err
 		}
 		report.Model, report.Weights = cmp.Or(f.config, f.model), cmp.Or(f.checkpoint, f.weights())
-		warnings, err := a.Save(f.out)
+		warnings, err := saveModel(cmd, a, f.out)
 		report.Warnings = append(report.Warnings, warnings...)
 		return failed(err)
 	}); err != nil {

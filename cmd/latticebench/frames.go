@@ -23,29 +23,10 @@ type source struct {
 	poses   bool
 }
 
-// expandRecordings is expand, but takes a bag's folder for one input.
-func expandRecordings(args []string, topic topicFlag) (paths []string, _ error) {
-	for _, arg := range args {
-		if recording.Recognizes(arg) {
-			paths = append(paths, arg)
-			continue
-		}
-		inside, err := expand([]string{arg})
-		if err != nil {
-			return nil, failed(err)
-		}
-		paths = append(paths, inside...)
-	}
-	if slices.ContainsFunc(paths, recording.Recognizes) {
-		return paths, nil
-	}
-	return paths, topic.check(paths[0])
-}
-
-func (s source) frames(path string) iter.Seq2[recording.Frame, error] {
+func (s source) frames(in input) iter.Seq2[recording.Frame, error] {
 	return func(yield func(recording.Frame, error) bool) {
-		if !recording.Recognizes(path) {
-			c, err := s.read(s.cmd, path, s.threads, s.most)
+		if !in.isRecording {
+			c, err := s.read(s.cmd, in.Name, s.threads, s.most)
 			yield(recording.Frame{Cloud: c}, err)
 			return
 		}
@@ -53,7 +34,7 @@ func (s source) frames(path string) iter.Seq2[recording.Frame, error] {
 		if s.poses {
 			opts = append(opts, recording.WithPoses())
 		}
-		r, err := s.topic.open(path, opts...)
+		r, err := s.topic.open(s.cmd, in.Name, opts...)
 		if err != nil {
 			yield(recording.Frame{}, err)
 			return
@@ -75,14 +56,14 @@ func sweepOf(f recording.Frame) detect.Sweep {
 }
 
 // sweeps gives the frames of all the inputs, to calibrate a detector on. It keeps the count of their points.
-func (s source) sweeps(paths []string, points *int) iter.Seq2[detect.Sweep, error] {
+func (s source) sweeps(inputs []input, points *int) iter.Seq2[detect.Sweep, error] {
 	return func(yield func(detect.Sweep, error) bool) {
-		for _, path := range paths {
-			for frame, err := range s.frames(path) {
+		for _, in := range inputs {
+			for frame, err := range s.frames(in) {
 				if err == nil {
 					*points += len(frame.Cloud.Points)
 				}
-				if !yield(sweepOf(frame), blame(path, err)) {
+				if !yield(sweepOf(frame), blame(in.Name, err)) {
 					return
 				}
 			}
@@ -91,18 +72,18 @@ func (s source) sweeps(paths []string, points *int) iter.Seq2[detect.Sweep, erro
 }
 
 // sample returns the clouds to calibrate any other model on: each point file, and some frames from all over each recording.
-func (s source) sample(paths []string) (clouds []cloud.Chunks, _ error) {
+func (s source) sample(inputs []input) (clouds []cloud.Chunks, _ error) {
 	const most = 16
-	for _, path := range paths {
-		if !recording.Recognizes(path) {
-			clouds = append(clouds, s.chunks(s.cmd, path, s.threads))
+	for _, in := range inputs {
+		if !in.isRecording {
+			clouds = append(clouds, s.chunks(s.cmd, in.Name, s.threads))
 			continue
 		}
 		var kept []cloud.Chunks
 		seen, gap := 0, 1
-		for frame, err := range s.frames(path) {
+		for frame, err := range s.frames(in) {
 			if err != nil {
-				return nil, failed(blame(path, err))
+				return nil, failed(blame(in.Name, err))
 			}
 			if len(frame.Cloud.Points) == 0 {
 				continue

@@ -1,15 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/artifact/checkpoint"
-	"github.com/golattice/go-lattice/recording"
 )
 
 type infoFlags struct {
@@ -45,27 +44,34 @@ func (f *infoFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd); err != nil {
 		return err
 	}
-	if err := f.topic.check(args[0]); err != nil {
+	in, err := identify(cmd, storeOf(cmd), args[0])
+	if err := cmp.Or(failed(err), f.topic.check(cmd, in)); err != nil {
 		return err
 	}
-	isRecording := recording.Recognizes(args[0])
-	switch info, err := os.Stat(args[0]); {
-	case args[0] == aerialModel, err == nil && info.IsDir() && !isRecording:
-		return f.describeModel(cmd, args[0])
+	switch _, err := stat(cmd, in.Name); {
+	case in.Name == aerialModel, in.Folder && !in.isRecording:
+		return f.describeModel(cmd, in.Name)
 	case err != nil:
 		return failed(err)
 	case f.graph != "":
 		return errors.New("--graph is for a model's folder")
-	case isRecording:
-		return f.describeRecording(cmd, args[0])
-	case checkpoint.Recognizes(args[0]):
-		return f.describeCheckpoint(cmd, args[0])
+	case in.isRecording:
+		return f.describeRecording(cmd, in.Name)
+	case checkpoint.RecognizesIn(cmd.Context(), storeOf(cmd), in.Name):
+		return f.describeCheckpoint(cmd, in.Name)
 	}
-	return f.describeCloud(cmd, args[0])
+	return f.describeCloud(cmd, in.Name)
 }
 
-func (f *infoFlags) describeCheckpoint(cmd *cobra.Command, path string) error {
-	contents, err := checkpoint.List(path)
+func (f *infoFlags) describeCheckpoint(cmd *cobra.Command, name string) error {
+	var contents *checkpoint.Contents
+	err := withMirror(cmd, func(m *mirror) error {
+		path, err := m.fetch(name, nothing)
+		if err == nil {
+			contents, err = checkpoint.List(path)
+		}
+		return err
+	})
 	if err != nil {
 		return failed(err)
 	}

@@ -35,7 +35,7 @@ type attributeInfo struct {
 }
 
 func (f *infoFlags) describeCloud(cmd *cobra.Command, path string) error {
-	r, err := cloud.Open(path, f.options(f.threads)...)
+	r, err := cloud.Open(path, f.options(cmd, f.threads)...)
 	if err != nil {
 		return failed(err)
 	}

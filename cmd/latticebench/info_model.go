@@ -82,7 +82,7 @@ func summarize(a *artifact.Artifact) (modelInfo, error) {
 
 func (f *infoFlags) describeModel(cmd *cobra.Command, dir string) error {
 	return onHost(func(d *tensor.Device) error {
-		a, err := loadModel(d, dir)
+		a, err := loadModel(cmd, d, dir)
 		if err != nil {
 			return failed(err)
 		}

@@ -37,7 +37,7 @@ func (info *recordingInfo) add(h recording.Header) {
 }
 
 func (f *infoFlags) describeRecording(cmd *cobra.Command, path string) error {
-	r, err := f.topic.open(path)
+	r, err := f.topic.open(cmd, path)
 	if err != nil {
 		return failed(err)
 	}

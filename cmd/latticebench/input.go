@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,22 +12,22 @@ import (
 
 // chunks returns a cloud that is read afresh for each pass.
 func (f *readFlags) chunks(cmd *cobra.Command, path string, threads int) cloud.Chunks {
-	return cloud.ReadChunks(path, append(f.options(threads), cloud.WithContext(cmd.Context()))...)
+	return cloud.ReadChunks(path, f.options(cmd, threads)...)
 }
 
 // read is for a cloud that has to be in memory, in up to that many bytes.
 func (f *readFlags) read(cmd *cobra.Command, path string, threads int, most int64) (*cloud.Cloud, error) {
-	return cloud.ReadFile(path, append(f.options(threads), cloud.WithContext(cmd.Context()), cloud.WithMaxMemory(max(most, 1)))...)
+	return cloud.ReadFile(path, append(f.options(cmd, threads), cloud.WithMaxMemory(max(most, 1)))...)
 }
 
 // held is chunks, but holds a file of up to that many bytes, to save reading it again.
-func (f *readFlags) held(cmd *cobra.Command, path string, threads int, most int64) (cloud.Chunks, error) {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		if c, err := f.read(cmd, path, threads, most); !errors.Is(err, cloud.ErrTooLarge) {
+func (f *readFlags) held(cmd *cobra.Command, in input, threads int, most int64) (cloud.Chunks, error) {
+	if !in.Pipe {
+		if c, err := f.read(cmd, in.Name, threads, most); !errors.Is(err, cloud.ErrTooLarge) {
 			return c.Chunks(), err
 		}
 	}
-	return f.chunks(cmd, path, threads), nil
+	return f.chunks(cmd, in.Name, threads), nil
 }
 
 // counting keeps the number of points that the latest pass has been through.

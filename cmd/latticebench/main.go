@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/golattice/go-lattice/store/s3"
 )
 
 // Exit statuses.
@@ -39,21 +41,27 @@ func main() {
 const patience = 750 * time.Millisecond
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	return executeIn(ctx, &places{Store: s3.New(), stdin: os.Stdin, stdout: stdout}, args, stderr)
+}
+
+func executeIn(ctx context.Context, p *places, args []string, stderr io.Writer) int {
+	defer p.hold(standard)()
 	root := &cobra.Command{
-		Use:           "latticebench",
-		Short:         "Run sparse 3D convolutional networks on point clouds, and time them",
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:               "latticebench",
+		Short:             "Run sparse 3D convolutional networks on point clouds, and time them",
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: checkPaths,
 	}
 	root.AddCommand(runCommand(), benchCommand(), verifyCommand(), infoCommand(), convertCommand(), exportCommand(), quantizeCommand(), trainCommand(), evalCommand(), devicesCommand())
 	completeFlags(root)
 	refuseRepeats(root)
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
-	root.SetOut(stdout)
+	root.SetOut(p.stdout)
 	root.SetErr(stderr)
 
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := root.ExecuteContextC(p.attach(ctx))
 	if err == nil {
 		return exitDone
 	}
@@ -82,5 +90,5 @@ func failed(err error) error {
 }
 
 func printError(w io.Writer, err error) {
-	fmt.Fprintln(w, "latticebench:", printable(strings.NewReplacer("\n", " ", "\t", "").Replace(strings.TrimSpace(translate(err.Error())))))
+	fmt.Fprintln(w, "latticebench:", printable(strings.NewReplacer("\n", " ", "\t", "").Replace(strings.TrimSpace(translate(redact(err.Error()))))))
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -12,6 +10,7 @@ import (
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/model"
+	"github.com/golattice/go-lattice/store"
 )
 
 // memoryFlag is --max-memory, in bytes, for the whole process. With 0 it is what is available.
@@ -66,7 +65,7 @@ func (m *memoryFlag) forFrames(weights int64) (int64, error) {
 }
 
 // weightBytes estimates the size of the model's weights, before they are loaded.
-func (f *modelFlags) weightBytes() int64 {
+func (f *modelFlags) weightBytes(cmd *cobra.Command) int64 {
 	const aerialBytes, resUNetBytes = 3e6, 87e6
 	if f.random() {
 		if !(f.width > 0 && f.width <= 8) {
@@ -74,8 +73,8 @@ func (f *modelFlags) weightBytes() int64 {
 		}
 		return int64(resUNetBytes * f.width * f.width)
 	}
-	if info, err := os.Stat(filepath.Join(f.model, artifact.WeightFile)); err == nil && f.model != aerialModel {
-		return info.Size()
+	if info, err := stat(cmd, store.Join(f.model, artifact.WeightFile)); err == nil && f.model != aerialModel {
+		return info.Size
 	}
 	return aerialBytes
 }

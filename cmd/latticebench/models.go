@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -124,38 +123,45 @@ func numbers(list string) (values []float64) {
 }
 
 // load returns the model with its own settings.
-func (f *modelFlags) load(d *tensor.Device) (*artifact.Artifact, error) {
+func (f *modelFlags) load(cmd *cobra.Command, d *tensor.Device) (*artifact.Artifact, error) {
 	if f.random() {
 		a, err := model.DefineResUNet42(d, f.width, f.overrides...)
 		return a, usageOrFailed(err)
 	}
-	a, err := loadModel(d, f.model)
+	a, err := loadModel(cmd, d, f.model)
 	return a, failed(err)
 }
 
-func loadModel(d *tensor.Device, name string) (*artifact.Artifact, error) {
+func loadModel(cmd *cobra.Command, d *tensor.Device, name string) (a *artifact.Artifact, err error) {
 	if name == aerialModel {
 		return aerial.Load(d)
 	}
-	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
+	if _, err := stat(cmd, name); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("--model %s: there is no such folder, and the built-in models are %s and %s", name, aerialModel, benchmarkModel)
 	}
-	return artifact.Load(d, name)
+	err = withMirror(cmd, func(m *mirror) error {
+		folder, err := m.fetch(name, isModelFile)
+		if err == nil {
+			a, err = artifact.Load(d, folder)
+		}
+		return err
+	})
+	return a, err
 }
 
 // loadWithin is load, and all of the model's options, if its weights fit in memory.
-func (f *modelFlags) loadWithin(d *tensor.Device, memory *memoryFlag) (*artifact.Artifact, []model.Option, error) {
-	limits, err := memory.options(f.weightBytes())
+func (f *modelFlags) loadWithin(cmd *cobra.Command, d *tensor.Device, memory *memoryFlag) (*artifact.Artifact, []model.Option, error) {
+	limits, err := memory.options(f.weightBytes(cmd))
 	if err != nil {
 		return nil, nil, failed(err)
 	}
-	a, err := f.load(d)
+	a, err := f.load(cmd, d)
 	return a, append(limits, f.overrides...), err
 }
 
 // compile returns the model for a run on the clouds. With no precision it has its own.
 func (f *modelFlags) compile(cmd *cobra.Command, d *tensor.Device, precision string, memory *memoryFlag, clouds []cloud.Chunks) (*model.Model, error) {
-	a, opts, err := f.loadWithin(d, memory)
+	a, opts, err := f.loadWithin(cmd, d, memory)
 	if err != nil {
 		return nil, err
 	}
@@ -187,14 +193,18 @@ func (f *folderFlags) register(cmd *cobra.Command, help string) {
 }
 
 // check takes the folder of the model that is read, if there is one.
-func (f *folderFlags) check(input string) error {
+func (f *folderFlags) check(cmd *cobra.Command, input string) error {
 	switch {
 	case f.out == "":
 		return errors.New("name the folder to write with --out")
 	case input != aerialModel && input != benchmarkModel && sameFile(f.out, input):
 		return fmt.Errorf("--out %s holds the input: choose another folder", f.out)
-	case !f.force && artifact.Exists(f.out):
-		return failed(fmt.Errorf("--out %s holds a model already: choose another folder, or replace it with --force", f.out))
+	case f.force:
+		return nil
 	}
-	return nil
+	taken, err := holdsModel(cmd, f.out)
+	if taken {
+		err = fmt.Errorf("--out %s holds a model already: choose another folder, or replace it with --force", f.out)
+	}
+	return failed(err)
 }

@@ -24,7 +24,7 @@ func (o *once) Set(text string) error {
 // refuseRepeats is for the flags that name a file or hold a list. A second one reads as an addition, but would
 // replace the first.
 func refuseRepeats(root *cobra.Command) {
-	names := []string{"out", "picture", "chart", "cpuprofile", "compare", "cloud", "checkpoint", "config", "model", "classes", "features", "names", "keep", "topic"}
+	names := []string{"out", "picture", "chart", "cpuprofile", "compare", "cloud", "checkpoint", "config", "model", "classes", "features", "names", "keep", "topic", "format"}
 	for _, cmd := range root.Commands() {
 		for _, name := range names {
 			if flag := cmd.Flags().Lookup(name); flag != nil {

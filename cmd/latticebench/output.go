@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -38,8 +39,13 @@ func printable(text string) string {
 	}, text)
 }
 
+var userinfo = regexp.MustCompile(`://(?:[^\s/@]*:\S*|[^\s/@]+)@`)
+
+// redact hides the user and password of a URL, which a message may quote from an argument or a table.
+func redact(text string) string { return userinfo.ReplaceAllString(text, "://***@") }
+
 func note(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), "latticebench:", printable(translate(fmt.Sprintf(format, args...))))
+	fmt.Fprintln(cmd.ErrOrStderr(), "latticebench:", printable(translate(redact(fmt.Sprintf(format, args...)))))
 }
 
 // rate gives GFLOP/s, or nothing where there is no arithmetic to speak of.

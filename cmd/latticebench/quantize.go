@@ -62,17 +62,17 @@ func quantizeCommand() *cobra.Command {
 }
 
 func (f *quantizeFlags) run(cmd *cobra.Command, args []string) error {
-	if err := cmp.Or(f.modelFlags.check(cmd), f.checkFor(cmd, f.model), f.folderFlags.check(f.model), f.readFlags.check(cmd)); err != nil {
+	if err := cmp.Or(f.modelFlags.check(cmd), f.checkFor(cmd, f.model), f.folderFlags.check(cmd, f.model), f.readFlags.check(cmd)); err != nil {
 		return err
 	}
 	if f.precision != "" && precisions[f.precision] != tensor.Int8 {
 		return errors.New("--precision: quantize always writes int8")
 	}
-	paths, err := expandRecordings(args, f.topic)
+	inputs, err := expandRecordings(cmd, args, f.topic)
 	if err != nil {
 		return err
 	}
-	report := quantizeReport{Model: f.model, Out: f.out, Clouds: len(paths)}
+	report := quantizeReport{Model: f.model, Out: f.out, Clouds: len(inputs)}
 	defer sysmem.Enforce(f.maxMemory.limit())()
 	from := source{readFlags: &f.readFlags, topic: f.topic, cmd: cmd, threads: f.threads, most: f.maxMemory.limit()}
 	quantize := f.quantizeModel
@@ -81,11 +81,11 @@ func (f *quantizeFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) error {
 		report.Points = 0
-		quantized, err := quantize(d, from, paths, &report.Points)
+		quantized, err := quantize(d, from, inputs, &report.Points)
 		if err != nil {
 			return err
 		}
-		warnings, err := quantized.Save(f.out)
+		warnings, err := saveModel(cmd, quantized, f.out)
 		report.Warnings = append([]string{}, warnings...)
 		report.Int8Layers, report.Layers = countLayers(quantized.Metadata.Int8)
 		return failed(err)
@@ -105,12 +105,12 @@ func (f *quantizeFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 // quantizeModel adds the points of the clouds to total.
-func (f *quantizeFlags) quantizeModel(d *tensor.Device, from source, paths []string, total *int) (*artifact.Artifact, error) {
-	a, opts, err := f.loadWithin(d, &f.maxMemory)
+func (f *quantizeFlags) quantizeModel(d *tensor.Device, from source, inputs []input, total *int) (*artifact.Artifact, error) {
+	a, opts, err := f.loadWithin(from.cmd, d, &f.maxMemory)
 	if err != nil {
 		return nil, err
 	}
-	clouds, err := from.sample(paths)
+	clouds, err := from.sample(inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -129,8 +129,8 @@ func (f *quantizeFlags) quantizeModel(d *tensor.Device, from source, paths []str
 	return quantized, failed(blame(f.model, err))
 }
 
-func (f *quantizeFlags) quantizeDetector(d *tensor.Device, from source, paths []string, total *int) (*artifact.Artifact, error) {
-	a, opts, err := f.loadDetector(d, &f.modelFlags, &f.maxMemory)
+func (f *quantizeFlags) quantizeDetector(d *tensor.Device, from source, inputs []input, total *int) (*artifact.Artifact, error) {
+	a, opts, err := f.loadDetector(from.cmd, d, &f.modelFlags, &f.maxMemory)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (f *quantizeFlags) quantizeDetector(d *tensor.Device, from source, paths []
 		return nil, failed(err)
 	}
 	from.poses = settings.Sweeps > 1
-	quantized, err := detect.Quantize(from.cmd.Context(), a, from.sweeps(paths, total), opts...)
+	quantized, err := detect.Quantize(from.cmd.Context(), a, from.sweeps(inputs, total), opts...)
 	return quantized, failed(blame(f.model, err))
 }
 

@@ -37,9 +37,11 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run CLOUD...",
 		Short: "Run a model or a detector on clouds, on those in a folder, or on a recording",
-		Example: "  latticebench run tile.laz --out classified.las --picture classified.png\n" +
-			"  latticebench run survey.laz --tile 200 --out classified.las\n" +
+		Example: "  latticebench run tile.laz --out classified.laz --picture classified.png\n" +
+			"  latticebench run survey.laz --tile 200 --out classified.laz\n" +
 			"  latticebench run tiles/ --model my-model --out 'results/{}.las'\n" +
+			"  latticebench run s3://bucket/tiles/ --out s3://bucket/results/\n" +
+			"  latticebench run - --out - < tile.laz > classified.laz\n" +
 			"  latticebench run scan.bin --model my-detector --out boxes.json --picture boxes.png\n" +
 			"  latticebench run drive.mcap --model my-detector --out boxes.mcap",
 		RunE: f.run,
@@ -54,9 +56,9 @@ func runCommand() *cobra.Command {
 	f.units.register(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&f.repeat, "repeat", 0, "after one frame to warm up, time `N` frames and report their median")
-	flags.StringVar(&f.out, "out", "", "write `FILE`: .npy for the float32 output of each point, or .las, .ply, .pcd or .csv for the cloud with its classes, "+
+	flags.StringVar(&f.out, "out", "", "write `FILE`: .npy for the float32 output of each point, or .las, .laz, .ply, .pcd or .csv for the cloud with its classes, "+
 		"or .safetensors for all the network's outputs as they are; .json, .jsonl or .csv for a detector's boxes; .mcap for boxes, or for a recording's classified clouds; "+
-		"for several clouds, a folder or a name with {} in it")
+		"for several clouds, a folder or a name with {} in it; - for standard output")
 	flags.StringVar(&f.picture, "picture", "", "draw the classes or the boxes in `FILE`.png; for several clouds, as --out")
 	flags.BoolVar(&f.layers, "layers", false, "also time each layer, in one more frame")
 	flags.Float64Var(&f.tile, "tile", 0, "work tile by tile, in bounded memory, on squares of `METRES`")
@@ -70,6 +72,11 @@ func runCommand() *cobra.Command {
 }
 
 func (f *runFlags) check(cmd *cobra.Command, args []string) error {
+	f.out, f.picture = markFolder(cmd, f.out), markFolder(cmd, f.picture)
+	if err := f.format.check(f.out); err != nil {
+		return err
+	}
+	extension := f.format.or(extensionOf(f.out))
 	switch changed := cmd.Flags().Changed; {
 	case len(args) == 0:
 		return errors.New("name at least one cloud file")
@@ -79,7 +86,9 @@ func (f *runFlags) check(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("--halo %g: it must not be negative", f.halo)
 	case f.skipExisting && f.out == "" && f.picture == "":
 		return errors.New("--skip-existing goes by the output files: name them with --out or --picture")
-	case f.confidence && (f.out == "" || cloud.FormatOf(f.out) == cloud.NPY || isTensorFile(f.out)):
+	case f.skipExisting && (f.out == standard || f.picture == standard):
+		return errors.New("--skip-existing goes by the output files, and standard output is none")
+	case f.confidence && (f.out == "" || cloud.FormatOf(extension) == cloud.NPY || isTensorFile(extension)):
 		return errors.New("--confidence is an attribute of a written cloud: name one with --out, such as FILE.las or FILE.ply")
 	case f.confidence:
 		f.overrides = append(f.overrides, model.WithConfidence())
@@ -109,11 +118,12 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd, args); err != nil {
 		return err
 	}
-	paths, err := expandRecordings(args, f.topic)
+	setStore(cmd, model.Digesting(storeOf(cmd)))
+	inputs, err := expandRecordings(cmd, args, f.topic)
 	if err != nil {
 		return err
 	}
-	jobs, err := f.jobs(cmd, paths)
+	jobs, err := f.jobs(cmd, inputs)
 	if err != nil {
 		return err
 	}
@@ -122,7 +132,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if f.isDetector {
 		runAll = f.detectAll
 	}
-	several := len(args) > 1 || isFolder(args[0]) && jobs[0].recorded == nil
+	several := len(args) > 1 || jobs[0].cloud != args[0]
 	var done tally
 	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
 		done, err = runAll(cmd, d, jobs, several)
@@ -134,7 +144,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if done.failures > 0 {
-		return failed(fmt.Errorf("%d of %d clouds failed", done.failures, len(paths)))
+		return failed(fmt.Errorf("%d of %d clouds failed", done.failures, len(jobs)))
 	}
 	return nil
 }
@@ -176,7 +186,7 @@ func (f *runFlags) classifyAll(cmd *cobra.Command, d *tensor.Device, jobs []job,
 	if err != nil {
 		return tally{}, err
 	}
-	if others := m.Outputs(); others != nil && f.out != "" && jobs[0].files.others == nil && !isTensorFile(f.out) {
+	if others := m.Outputs(); others != nil && f.out != "" && jobs[0].files.others == nil && !isTensorFile(jobs[0].files.extension) {
 		note(cmd, "the classes are those of the model's first output; with --out FILE.npy, %s would be written too", strings.Join(others, ", "))
 	}
 	// These flags change an output, beyond those of the cloud and of the model.
@@ -187,7 +197,7 @@ func (f *runFlags) classifyAll(cmd *cobra.Command, d *tensor.Device, jobs []job,
 	receipt := func(input string) model.Receipt { return m.Receipt(input, settings) }
 	return f.eachJob(cmd, jobs, several, func(j job, status func(string)) ([]runReport, error) {
 		start := time.Now()
-		return f.unlessDone(j, receipt, func() ([]runReport, error) {
+		return f.unlessDone(cmd, j, receipt, func() ([]runReport, error) {
 			if j.recorded != nil {
 				return f.classifyRecording(&frameLoop{job: j, source: f.source(cmd), status: status, eachFrame: f.json}, m)
 			}
@@ -203,7 +213,7 @@ func (f *runFlags) compileFor(cmd *cobra.Command, d *tensor.Device, jobs []job) 
 		if j.recorded == nil {
 			clouds = append(clouds, j.chunks)
 		} else if precisions[f.precision] == tensor.Int8 {
-			some, err := f.source(cmd).sample([]string{j.cloud})
+			some, err := f.source(cmd).sample([]input{j.input()})
 			if err != nil {
 				return nil, err
 			}

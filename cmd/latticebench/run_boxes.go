@@ -6,6 +6,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/golattice/go-lattice/detect"
 	"github.com/golattice/go-lattice/recording"
 )
@@ -27,10 +29,10 @@ type boxFile struct {
 	frames    int
 }
 
-// writeBoxes lends fill a file in the format that its name gives.
-func writeBoxes(path string, series bool, fill func(*boxFile) error) error {
-	return writeDuring(path, func(w io.Writer) error {
-		f := &boxFile{w: w, extension: extensionOf(path), series: series}
+// writeBoxes lends fill a file in the format of an extension.
+func writeBoxes(cmd *cobra.Command, path, extension string, series bool, fill func(*boxFile) error) error {
+	return writeDuring(cmd, path, func(w io.Writer) error {
+		f := &boxFile{w: w, extension: extension, series: series}
 		start, end := "", ""
 		switch {
 		case f.extension == ".mcap":

@@ -39,7 +39,7 @@ func (r *cloudRun) run(start time.Time) ([]runReport, error) {
 
 // compute runs the model, and writes its outputs.
 func (r *cloudRun) compute() error {
-	if isTensorFile(r.files.out) {
+	if isTensorFile(r.files.extension) {
 		return r.runTensors()
 	}
 	err := r.predict()

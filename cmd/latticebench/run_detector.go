@@ -14,7 +14,6 @@ import (
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/cloud/picture"
 	"github.com/golattice/go-lattice/detect"
-	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/recording"
 	"github.com/golattice/go-lattice/tensor"
@@ -35,8 +34,8 @@ type detectorRun struct {
 
 func (f *runFlags) detectAll(cmd *cobra.Command, device *tensor.Device, jobs []job, several bool) (done tally, err error) {
 	r := &detectorRun{runFlags: f, cmd: cmd, source: f.source(cmd), several: len(jobs) > 1}
-	paths := inputsOf(jobs)
-	if err := r.compile(device, paths); err != nil {
+	inputs := inputsOf(jobs)
+	if err := r.compile(device, inputs); err != nil {
 		return done, err
 	}
 	all := func(gathered *boxFile) error {
@@ -46,16 +45,16 @@ func (f *runFlags) detectAll(cmd *cobra.Command, device *tensor.Device, jobs []j
 		}
 		return failed(r.doubt)
 	}
-	if !f.gathers(paths) {
+	if !f.gathers(inputs) {
 		err = all(nil)
-	} else if errFile := writeBoxes(f.out, true, all); err == nil {
+	} else if errFile := writeBoxes(cmd, f.out, f.boxExtension(), true, all); err == nil {
 		err = failed(errFile)
 	}
 	return done, err
 }
 
-func (r *detectorRun) compile(device *tensor.Device, paths []string) error {
-	a, opts, err := r.loadDetector(device, &r.modelFlags, &r.maxMemory)
+func (r *detectorRun) compile(device *tensor.Device, inputs []input) error {
+	a, opts, err := r.loadDetector(r.cmd, device, &r.modelFlags, &r.maxMemory)
 	if err != nil {
 		return err
 	}
@@ -66,7 +65,7 @@ func (r *detectorRun) compile(device *tensor.Device, paths []string) error {
 	r.source.poses = settings.Sweeps > 1
 	var calibrated bool
 	opts = append(opts, detect.WithPrecision(precisions[r.precision]))
-	if r.d, calibrated, err = detect.CompileFor(r.cmd.Context(), a, r.source.sweeps(paths, new(0)), opts...); err != nil {
+	if r.d, calibrated, err = detect.CompileFor(r.cmd.Context(), a, r.source.sweeps(inputs, new(0)), opts...); err != nil {
 		return failed(blame(r.model, err))
 	}
 	if calibrated {
@@ -82,11 +81,11 @@ func (r *detectorRun) do(j job, status func(string)) (reports []runReport, err e
 		return r.detect(l, r.gathered)
 	}
 	receipt := func(input string) model.Receipt { return r.d.Receipt(input, "") }
-	return r.unlessDone(j, receipt, func() ([]runReport, error) {
-		if out := j.files.out; out == "" || isTensorFile(out) || j.recorded != nil && j.recorded.numberOut {
+	return r.unlessDone(r.cmd, j, receipt, func() ([]runReport, error) {
+		if j.files.out == "" || isTensorFile(j.files.extension) || j.recorded != nil && j.recorded.numberOut {
 			return r.detect(l, nil)
 		}
-		err := writeBoxes(j.files.out, j.recorded != nil, func(file *boxFile) error {
+		err := writeBoxes(r.cmd, j.files.out, j.files.extension, j.recorded != nil, func(file *boxFile) error {
 			reports, err = r.detect(l, file)
 			return err
 		})
@@ -98,7 +97,7 @@ func (r *detectorRun) do(j job, status func(string)) (reports []runReport, err e
 func (r *detectorRun) detect(l *frameLoop, file *boxFile) ([]runReport, error) {
 	stream, unplaced := r.d.NewStream(), 0
 	reports, err := l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
-		if isTensorFile(files.out) {
+		if isTensorFile(files.extension) {
 			return r.tensors(frame.Cloud, l.cloud, files.out)
 		}
 		result, report, err := r.next(l, stream, frame)
@@ -114,7 +113,7 @@ func (r *detectorRun) detect(l *frameLoop, file *boxFile) ([]runReport, error) {
 		if file != nil {
 			err = add(file)
 		} else if files.out != "" {
-			err = writeBoxes(files.out, false, add)
+			err = writeBoxes(r.cmd, files.out, files.extension, false, add)
 		}
 		if err != nil || files.picture == "" {
 			return report, err
@@ -177,7 +176,7 @@ func (r *detectorRun) tensors(c *cloud.Cloud, name, out string) (runReport, erro
 		return report, err
 	}
 	report.Outputs = outputReports(t)
-	return report, atomicfile.Write(out, t.WriteSafetensors)
+	return report, writeFile(r.cmd, out, t.WriteSafetensors)
 }
 
 func (r *detectorRun) describe(c *cloud.Cloud, times *frameTimes, result *detect.Result) (runReport, error) {
@@ -207,5 +206,9 @@ func (r *detectorRun) draw(path, name string, c *cloud.Cloud, boxes []detect.Box
 			Label: b.Label, Score: b.Score, X: b.Center[0], Y: b.Center[1], Length: b.Size[0], Width: b.Size[1], Yaw: b.Yaw,
 		})
 	}
-	return picture.WriteBoxes(path, c, drawn, o)
+	img, err := picture.DrawBoxes(c, drawn, o)
+	if err != nil {
+		return err
+	}
+	return writePicture(r.cmd, path, img)
 }

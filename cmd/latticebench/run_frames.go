@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/golattice/go-lattice/internal/atomicfile"
+	"github.com/spf13/cobra"
+
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/recording"
 )
@@ -57,7 +58,7 @@ func (l *frameLoop) each(visit func(recording.Frame, outputFiles) (runReport, er
 	}
 	err = withProgress(cmd, "frames", frames, func(show func(int, string)) error {
 		start, sum := time.Now(), &totals{}
-		for frame, err := range l.source.frames(l.cloud) {
+		for frame, err := range l.source.frames(l.input()) {
 			if err != nil {
 				return blame(l.cloud, err)
 			}
@@ -84,9 +85,9 @@ func (l *frameLoop) each(visit func(recording.Frame, outputFiles) (runReport, er
 	return reports, err
 }
 
-// writeDuring is atomicfile.Write, for work whose errors are not the file's.
-func writeDuring(path string, work func(io.Writer) error) (err error) {
-	errFile := atomicfile.Write(path, func(w io.Writer) error {
+// writeDuring is writeFile, for work whose errors are not the file's.
+func writeDuring(cmd *cobra.Command, path string, work func(io.Writer) error) (err error) {
+	errFile := writeFile(cmd, path, func(w io.Writer) error {
 		err = work(w)
 		return err
 	})
@@ -95,12 +96,12 @@ func writeDuring(path string, work func(io.Writer) error) (err error) {
 
 // classifyRecording runs a model that is no detector on each frame.
 func (f *runFlags) classifyRecording(l *frameLoop, m *model.Model) (reports []runReport, err error) {
-	if extensionOf(l.files.out) != ".mcap" {
+	if l.files.extension != ".mcap" {
 		return l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
 			return f.classifyFrame(l, m, frame, files, nil)
 		})
 	}
-	err = writeDuring(l.files.out, func(file io.Writer) error {
+	err = writeDuring(l.source.cmd, l.files.out, func(file io.Writer) error {
 		w := recording.NewWriter(file)
 		reports, err = l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
 			files.out = ""

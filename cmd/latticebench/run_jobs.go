@@ -12,12 +12,13 @@ import (
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/model"
-	"github.com/golattice/go-lattice/recording"
+	"github.com/golattice/go-lattice/store"
 )
 
 // job is an input, and the files to write for it.
 type job struct {
 	cloud  string
+	info   store.Info // from the listing, or with only the name if the file is missing
 	chunks cloud.Chunks
 	files  outputFiles
 
@@ -25,9 +26,12 @@ type job struct {
 	recorded *recorded
 }
 
+func (j job) input() input { return input{j.info, j.recorded != nil} }
+
 // outputFiles are empty if they are not wanted.
 type outputFiles struct {
 	out, picture string
+	extension    string   // that of out's format, which standard output has too
 	others       []string // for the network's outputs after the first
 }
 
@@ -38,14 +42,23 @@ func (f outputFiles) all() []string {
 func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
 // gathers reports whether --out names one file for the boxes of several scans.
-func (f *runFlags) gathers(paths []string) bool {
-	return f.isDetector && len(paths) > 1 && namesOneFile(f.out) && f.holdsFrames(f.out) && !slices.ContainsFunc(paths, recording.Recognizes)
+func (f *runFlags) gathers(inputs []input) bool {
+	oneFile := f.isDetector && len(inputs) > 1 && namesOneFile(f.out)
+	return oneFile && f.holdsFrames(f.boxExtension()) && !slices.ContainsFunc(inputs, isRecording)
 }
 
-// holdsFrames reports whether an output takes any number of frames. JSON does so as an array, unless each
+// boxExtension is that of the one file that --out names for a detector.
+func (f *runFlags) boxExtension() string {
+	if f.out == standard {
+		return f.format.or(".json")
+	}
+	return extensionOf(f.out)
+}
+
+// holdsFrames reports whether a format takes any number of frames. JSON does so as an array, unless each
 // can have its own file.
-func (f *runFlags) holdsFrames(out string) bool {
-	switch extensionOf(out) {
+func (f *runFlags) holdsFrames(extension string) bool {
+	switch extension {
 	case ".mcap":
 		return true
 	case ".jsonl", ".csv":
@@ -56,80 +69,83 @@ func (f *runFlags) holdsFrames(out string) bool {
 	return false
 }
 
-// usualExtension is that of an output in a folder.
-func (f *runFlags) usualExtension(input string) string {
-	switch isRecording := recording.Recognizes(input); {
-	case f.isDetector && isRecording:
-		return ".jsonl"
+// usualExtension is that of an output in a folder, or on standard output.
+func (f *runFlags) usualExtension(cmd *cobra.Command, in input) string {
+	switch {
+	case f.isDetector && in.isRecording && f.out != standard:
+		return f.format.or(".jsonl")
 	case f.isDetector:
-		return ".json"
-	case isRecording:
-		return ".mcap"
+		return f.format.or(".json")
+	case in.isRecording:
+		return f.format.or(".mcap")
 	}
-	return writableExtension(input)
+	return f.format.cloudExtension(cmd, &f.readFlags, in)
 }
 
 // jobs refuses a bad --out or --picture before any work is done.
-func (f *runFlags) jobs(cmd *cobra.Command, paths []string) ([]job, error) {
-	outs, errOuts := f.outs(paths)
-	pictures, errPictures := pictureTargets(f.picture, paths)
+func (f *runFlags) jobs(cmd *cobra.Command, inputs []input) ([]job, error) {
+	outs, errOuts := f.outs(cmd, inputs)
+	pictures, errPictures := pictureTargets(cmd, "--picture", f.picture, inputs)
 	if err := cmp.Or(errOuts, errPictures); err != nil {
 		return nil, err
 	}
-	jobs := make([]job, len(paths))
-	for i, path := range paths {
-		j := job{cloud: path, chunks: f.chunks(cmd, path, f.threads), files: outputFiles{out: outs[i], picture: pictures[i]}}
-		isRecording := recording.Recognizes(path)
-		if err := f.checkFiles(j.files, isRecording); err != nil {
+	jobs, reading := make([]job, len(inputs)), f.options(cmd, f.threads)
+	for i, in := range inputs {
+		files := outputFiles{out: outs[i], extension: extensionOf(outs[i]), picture: pictures[i]}
+		if files.out == standard {
+			files.extension = f.usualExtension(cmd, in)
+		}
+		if err := cmp.Or(f.checkFiles(files, in.isRecording), checkTerminal(cmd, files.out, files.extension)); err != nil {
 			return nil, err
 		}
-		if isRecording {
-			if err := f.inspect(&j); err != nil {
+		jobs[i] = job{cloud: in.Name, info: in.Info, chunks: cloud.ReadChunks(in.Name, reading...), files: files}
+		if in.isRecording {
+			if err := f.inspect(cmd, &jobs[i]); err != nil {
 				return nil, err
 			}
 		}
-		jobs[i] = j
 	}
 	return jobs, nil
 }
 
-func (f *runFlags) outs(paths []string) ([]string, error) {
-	if !f.gathers(paths) {
-		return targets("--out", f.out, paths, f.usualExtension)
+func (f *runFlags) outs(cmd *cobra.Command, inputs []input) ([]string, error) {
+	usual := func(in input) string { return f.usualExtension(cmd, in) }
+	if !f.gathers(inputs) {
+		return targets(cmd, "--out", f.out, inputs, usual)
 	}
-	if indexFiles(paths).has(f.out) {
+	if indexFiles(inputs).has(f.out) {
 		return nil, fmt.Errorf("--out %s is the input: choose another name", f.out)
 	}
-	_, err := targets("--out", f.out, paths[:1], f.usualExtension)
-	return slices.Repeat([]string{f.out}, len(paths)), err
+	_, err := targets(cmd, "--out", f.out, inputs[:1], usual)
+	return slices.Repeat([]string{f.out}, len(inputs)), err
 }
 
 func (f *runFlags) checkFiles(files outputFiles, isRecording bool) error {
-	switch out := files.out; {
-	case isTensorFile(out) && (f.picture != "" || f.tile > 0):
+	switch out, extension := files.out, files.extension; {
+	case isTensorFile(extension) && (f.picture != "" || f.tile > 0):
 		return fmt.Errorf("--out %s holds the outputs of one frame, not the points' classes: leave out --picture and --tile", out)
-	case isTensorFile(out) && f.isDetector && isRecording:
+	case isTensorFile(extension) && f.isDetector && isRecording:
 		return fmt.Errorf("--out %s holds a detector's outputs for a lone scan: convert the recording first", out)
-	case out == "", isTensorFile(out), isRecording && extensionOf(out) == ".mcap":
+	case out == "", isTensorFile(extension), isRecording && extension == ".mcap":
 		return nil
-	case f.isDetector && !slices.Contains(boxExtensions, extensionOf(out)):
+	case f.isDetector && !slices.Contains(boxExtensions, extension):
 		return fmt.Errorf("--out %s: the model is a detector, whose boxes go in %s", out, strings.Join(boxExtensions, ", "))
 	case f.isDetector:
 		return nil
-	case extensionOf(out) == ".mcap":
+	case extension == ".mcap":
 		return fmt.Errorf("--out %s: only the clouds of a recording have the stamps that one needs", out)
 	}
-	if _, err := cloud.OutputFormat(files.out); err != nil {
+	if _, err := cloudFormat(files.out, files.extension); err != nil {
 		return fmt.Errorf("--out %w", err)
 	}
 	return nil
 }
 
-func inputsOf(jobs []job) (paths []string) {
+func inputsOf(jobs []job) (inputs []input) {
 	for _, j := range jobs {
-		paths = append(paths, j.cloud)
+		inputs = append(inputs, j.input())
 	}
-	return paths
+	return inputs
 }
 
 var notInNames = regexp.MustCompile(`[^\w-]`)
@@ -144,10 +160,10 @@ func fitToModel(jobs []job, m *model.Model) error {
 	read := indexFiles(inputsOf(jobs))
 	for i := range jobs {
 		files := &jobs[i].files
-		if err := m.CheckFormat(cloud.FormatOf(files.out)); err != nil {
+		if err := m.CheckFormat(cloud.FormatOf(files.extension)); err != nil {
 			return fmt.Errorf("--out %s: %w", files.out, err)
 		}
-		if cloud.FormatOf(files.out) != cloud.NPY {
+		if cloud.FormatOf(files.extension) != cloud.NPY || files.out == standard {
 			continue
 		}
 		files.others = nil

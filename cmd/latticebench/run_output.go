@@ -10,22 +10,21 @@ import (
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/cloud/picture"
-	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/internal/sysmem"
 	"github.com/golattice/go-lattice/model"
 )
 
 func (r *cloudRun) write() (err error) {
 	switch out := r.files.out; {
-	case cloud.FormatOf(out) == cloud.NPY:
+	case cloud.FormatOf(r.files.extension) == cloud.NPY:
 		for i, path := range append([]string{out}, r.files.others...) {
 			rows := func(w io.Writer) error { return r.result.WriteNPY(r.cmd.Context(), w, i) }
-			if err := atomicfile.Write(path, rows); err != nil {
+			if err := writeFile(r.cmd, path, rows); err != nil {
 				return err
 			}
 		}
 	case out != "":
-		_, err = r.writeFlags.write(r.cmd, out, r.result.Classified())
+		_, err = r.writeFlags.write(r.cmd, out, r.files.extension, r.result.Classified())
 	}
 	if err != nil || r.files.picture == "" {
 		return err
@@ -52,7 +51,11 @@ func (r *cloudRun) draw() error {
 	if step > 1 {
 		o.Subtitle += fmt.Sprintf("; one in %d is drawn and counted", step)
 	}
-	return picture.WriteFile(r.files.picture, c, o)
+	img, err := picture.Draw(c, o)
+	if err != nil {
+		return err
+	}
+	return writePicture(r.cmd, r.files.picture, img)
 }
 
 // lasClasses names the usual codes of LAS.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/spf13/cobra"
 )
 
 // recorded is what is known of a recording before its frames are read.
@@ -17,24 +19,24 @@ type recorded struct {
 }
 
 // inspect opens the recording of a job.
-func (f *runFlags) inspect(j *job) error {
+func (f *runFlags) inspect(cmd *cobra.Command, j *job) error {
 	if f.repeat > 0 || f.layers {
 		return errors.New("--repeat and --layers are not for a recording, whose frames are each timed")
 	}
-	r, err := f.topic.open(j.cloud)
+	r, err := f.topic.open(cmd, j.cloud)
 	if err != nil {
 		return failed(err)
 	}
 	defer r.Close()
 	own := &recorded{topic: r.Topic(), frames: r.Len(), notes: r.Notes()}
-	ownOut := j.files.out != "" && !f.holdsFrames(j.files.out)
+	ownOut := j.files.out != "" && !f.holdsFrames(j.files.extension)
 	own.numberOut = ownOut && !namesOneFile(f.out)
 	own.numberPicture = f.picture != "" && !namesOneFile(f.picture)
 	const advice = "name a folder, or put " + nameMark + " where each frame's name goes"
 	switch {
 	case own.frames == 0:
 		return failed(fmt.Errorf("%s: topic %s has no messages", j.cloud, own.topic))
-	case indexFiles(r.Files()).has(j.files.out):
+	case indexNames(r.Files()...).has(j.files.out):
 		return fmt.Errorf("--out %s is the input: choose another name", j.files.out)
 	case own.frames > 1 && ownOut && !own.numberOut:
 		return fmt.Errorf("--out names one file, but %s has %d frames: name a .mcap file, or %s", j.cloud, own.frames, advice)

@@ -3,12 +3,11 @@ package main
 import (
 	"fmt"
 
-	"github.com/golattice/go-lattice/internal/atomicfile"
 	"github.com/golattice/go-lattice/model"
 )
 
 // isTensorFile reports whether --out asks for the network's outputs as they are.
-func isTensorFile(path string) bool { return extensionOf(path) == ".safetensors" }
+func isTensorFile(extension string) bool { return extension == ".safetensors" }
 
 // runTensors is predict and write, for outputs that need not have a row for each point.
 func (r *cloudRun) runTensors() error {
@@ -35,7 +34,7 @@ func (r *cloudRun) runTensors() error {
 	if r.files.out == "" {
 		return nil
 	}
-	return atomicfile.Write(r.files.out, t.WriteSafetensors)
+	return writeFile(r.cmd, r.files.out, t.WriteSafetensors)
 }
 
 // timeTensors runs a frame once, and then times it again for --repeat.

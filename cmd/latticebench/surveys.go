@@ -27,21 +27,27 @@ func (f *surveyFlags) register(cmd *cobra.Command) {
 // surveys replaces each folder or table with its clouds.
 func (f *surveyFlags) surveys(cmd *cobra.Command, args []string, threads int) (all []segment.Survey, _ error) {
 	for _, arg := range args {
-		if segment.IsTable(arg) {
-			listed, err := segment.ReadTable(arg, append(f.options(threads), cloud.WithContext(cmd.Context()))...)
+		s := storeOf(cmd)
+		if segment.IsTableIn(cmd.Context(), s, arg) {
+			listed, err := segment.ReadTableIn(cmd.Context(), s, arg, f.options(cmd, threads)...)
 			if err != nil {
 				return nil, err
 			}
 			all = append(all, listed...)
 			continue
 		}
-		paths, err := expand([]string{arg})
+		given, err := lookUp(cmd, arg)
 		if err != nil {
 			return nil, err
 		}
-		for _, path := range paths {
-			if !isFolder(arg) || !segment.IsTable(path) {
-				all = append(all, segment.Survey{Name: path, Chunks: f.chunks(cmd, path, threads)})
+		inputs, err := expand(cmd, s, given)
+		if err != nil {
+			return nil, err
+		}
+		for _, in := range inputs {
+			mayBeTable := given.Folder && cloud.FormatOf(in.Name) == cloud.Text
+			if !mayBeTable || !segment.IsTableIn(cmd.Context(), s, in.Name) {
+				all = append(all, segment.Survey{Name: in.Name, Chunks: f.chunks(cmd, in.Name, threads)})
 			}
 		}
 	}

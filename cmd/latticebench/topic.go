@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,13 +16,17 @@ func (t *topicFlag) register(cmd *cobra.Command) {
 }
 
 // check refuses the flag for an input that has no topics. A missing input is left for its reader to report.
-func (t *topicFlag) check(path string) error {
-	if _, err := os.Stat(path); *t != "" && err == nil && !recording.Recognizes(path) {
-		return fmt.Errorf("--topic is for a recording, and %s is none", path)
+func (t *topicFlag) check(cmd *cobra.Command, in input) error {
+	if *t == "" || in.isRecording {
+		return nil
+	}
+	if _, err := stat(cmd, in.Name); err == nil {
+		return fmt.Errorf("--topic is for a recording, and %s is none", in.Name)
 	}
 	return nil
 }
 
-func (t *topicFlag) open(path string, opts ...recording.Option) (*recording.Reader, error) {
-	return recording.Open(path, append(opts, recording.WithTopic(string(*t)))...)
+func (t *topicFlag) open(cmd *cobra.Command, path string, opts ...recording.Option) (*recording.Reader, error) {
+	opts = append(opts, recording.WithTopic(string(*t)), recording.WithStore(cmd.Context(), storeOf(cmd)))
+	return recording.Open(path, opts...)
 }

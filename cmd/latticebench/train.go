@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/internal/sysmem"
+	"github.com/golattice/go-lattice/store"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train/segment"
 )
@@ -98,7 +98,7 @@ func (f *trainFlags) check(cmd *cobra.Command) (err error) {
 	if f.slices > 1 {
 		f.Metadata.VoxelShape = []float64{1, 1, 1 / float64(f.slices)}
 	}
-	f.Metadata.Features, f.Checkpoint = strings.Split(f.features, ","), filepath.Join(f.out, checkpointFile)
+	f.Metadata.Features, f.Checkpoint = strings.Split(f.features, ","), store.Join(f.out, checkpointFile)
 	if f.model != "" {
 		if err := f.fineTune(cmd); err != nil {
 			return err
@@ -114,7 +114,7 @@ func (f *trainFlags) check(cmd *cobra.Command) (err error) {
 		f.Metadata.Classes, err = segment.ParseClasses(f.classes)
 	}
 	f.force = f.force || f.Resume // the model there is the run's own, or one that it was started to replace
-	return cmp.Or(err, f.readFlags.check(cmd), f.Check(), f.folderFlags.check(f.model))
+	return cmp.Or(err, f.readFlags.check(cmd), f.Check(), f.folderFlags.check(cmd, f.model))
 }
 
 func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
@@ -128,7 +128,7 @@ func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	surveys, err = f.withValidation(cmd, surveys)
 	if err == nil {
-		err = os.MkdirAll(f.out, 0o777)
+		err = storeOf(cmd).MakeFolder(cmd.Context(), f.out)
 	}
 	if err != nil {
 		return failed(err)
@@ -137,11 +137,15 @@ func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	f.Note = func(text string) { note(cmd, "warning: %s", text) }
 	start := time.Now()
 	var history *segment.History
-	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
-		history, err = f.train(cmd, d, surveys)
-		return err
+	if err := f.withCheckpoint(cmd, func(send func() error) error {
+		return onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
+			history, err = f.train(cmd, d, surveys, send)
+			return err
+		})
 	}); err != nil {
-		_ = os.Remove(f.out) // only if it is empty
+		if isLocal(f.out) {
+			_ = os.Remove(f.out) // only if it is empty
+		}
 		return err
 	}
 	report := trainReport{Out: f.out, Steps: f.Steps, Voxels: history.Voxels, Seconds: time.Since(start).Seconds(), Loss: recentLoss(history)}
@@ -156,13 +160,13 @@ func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 		if v := report.Validation; v != nil {
 			fmt.Fprintf(w, "validation\taccuracy %.4f, mean IoU %.4f\n", v.Accuracy, v.MeanIoU)
 		}
-		fmt.Fprintf(w, "model\t%s\ncurves\t%s\n", f.out, filepath.Join(f.out, curvesFile))
+		fmt.Fprintf(w, "model\t%s\ncurves\t%s\n", f.out, store.Join(f.out, curvesFile))
 	})
 }
 
-func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, surveys []segment.Survey) (history *segment.History, err error) {
+func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, surveys []segment.Survey, sendCheckpoint func() error) (history *segment.History, err error) {
 	if f.model != "" {
-		if f.From, err = loadModel(d, f.model); err != nil {
+		if f.From, err = loadModel(cmd, d, f.model); err != nil {
 			return nil, failed(err)
 		}
 	}
@@ -170,6 +174,9 @@ func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, surveys []segme
 	err = withProgress(cmd, "training", f.Steps, func(show func(int, string)) error {
 		f.Progress = func(h *segment.History) {
 			stepped = true
+			if err := sendCheckpoint(); err != nil {
+				note(cmd, "warning: %v", err) // the next may get through
+			}
 			status := fmt.Sprintf("loss %.3f", recentLoss(h))
 			if n := len(h.Validations); n > 0 {
 				status += fmt.Sprintf(", mean IoU %.3f", h.Validations[n-1].MeanIoU)
@@ -177,14 +184,17 @@ func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, surveys []segme
 			show(len(h.Losses), status)
 		}
 		a, h, err := segment.TrainSurveys(cmd.Context(), d, surveys, f.Options)
+		if errSend := sendCheckpoint(); errSend != nil {
+			return errSend
+		}
 		if history = h; err == nil {
-			_, err = a.Save(f.out) // its warning is about other runtimes, and export gives it
+			_, err = saveModel(cmd, a, f.out) // its warning is about other runtimes, and export gives it
 		}
 		return err
 	})
 	switch {
 	case err == nil:
-		return history, failed(writeCurves(filepath.Join(f.out, curvesFile), history))
+		return history, failed(writeCurves(cmd, store.Join(f.out, curvesFile), history))
 	case errors.Is(err, context.Canceled) && stepped:
 		return nil, failure{errors.New("interrupted: the same command with --resume goes on from here")}
 	case errors.Is(err, tensor.ErrNoMemory) && stepped:

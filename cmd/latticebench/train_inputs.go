@@ -2,12 +2,15 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/golattice/go-lattice/store"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train/segment"
 )
@@ -23,7 +26,7 @@ func (f *trainFlags) fineTune(cmd *cobra.Command) error {
 		return failed(err)
 	}
 	defer func() { _ = d.Close() }() // only the settings are wanted
-	from, err := loadModel(d, f.model)
+	from, err := loadModel(cmd, d, f.model)
 	if err != nil {
 		return failed(err)
 	}
@@ -74,4 +77,25 @@ func (f *trainFlags) withValidation(cmd *cobra.Command, surveys []segment.Survey
 		surveys = append(surveys, h)
 	}
 	return surveys, err
+}
+
+// withCheckpoint keeps that of a bucket in a mirror while work runs. The function that work gets copies it back, if
+// training has written it since the last call.
+func (f *trainFlags) withCheckpoint(cmd *cobra.Command, work func(send func() error) error) error {
+	name := f.Checkpoint
+	return withMirror(cmd, func(m *mirror) (err error) {
+		if f.Checkpoint, err = m.fetch(name, nothing); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return failed(err)
+		}
+		ctx := context.WithoutCancel(cmd.Context()) // an interrupt is when it matters
+		seen, _ := store.Files{}.Stat(ctx, f.Checkpoint)
+		return work(func() error {
+			now, _ := store.Files{}.Stat(ctx, f.Checkpoint)
+			if now == seen {
+				return nil
+			}
+			seen = now
+			return m.send(ctx, name)
+		})
+	})
 }

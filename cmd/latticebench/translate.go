@@ -9,7 +9,7 @@ import (
 var flagNames = map[string]string{
 	"cloud.WithColumns": "--columns", "cloud.WithNames": "--names", "cloud.WithUnits": "--units",
 	"cloud.WithDelimiter": "--delimiter", "cloud.WithDecimal": "--decimal", "cloud.WithSkipLines": "--skip-lines",
-	"cloud.WithMaxMemory": "--max-memory", "Cloud.Finite": "--finite",
+	"cloud.WithMaxMemory": "--max-memory", "Cloud.Finite": "--finite", "cloud.WriteFile": "a named output",
 	"recording.WithTopic": "--topic", "recording.Open": "'latticebench run', 'convert' or 'info'",
 
 	"model.WithVoxelSize": "--voxel", "model.WithFeatures": "--features", "model.WithClasses": "--classes",

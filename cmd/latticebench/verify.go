@@ -13,12 +13,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/golattice/go-lattice/internal/conformance"
+	"github.com/golattice/go-lattice/store"
 	"github.com/golattice/go-lattice/tensor"
 )
 
 type verifyFlags struct {
 	deviceFlags
-	cases string
+	cases  string
+	mirror *mirror
 }
 
 // verifyReport is what verify prints. Its keys are kept for good.
@@ -54,6 +56,23 @@ func verifyCommand() *cobra.Command {
 }
 
 func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
+	return withMirror(cmd, func(m *mirror) error {
+		f.mirror = m
+		return f.verify(cmd, args[0])
+	})
+}
+
+// replays fetches all of a set, but of a model's folder only the model.
+func (f *verifyFlags) replays(cmd *cobra.Command, name string) ([]conformance.Replay, error) {
+	_, errManifest := stat(cmd, store.Join(name, "manifest.json"))
+	folder, err := f.mirror.fetch(name, func(info store.Info) bool { return errManifest == nil || isModelFile(info) })
+	if err != nil {
+		return nil, err
+	}
+	return conformance.Open(folder)
+}
+
+func (f *verifyFlags) verify(cmd *cobra.Command, folder string) error {
 	pattern, err := regexp.Compile(f.cases)
 	if err != nil {
 		return fmt.Errorf("--case: %w", err)
@@ -65,12 +84,12 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	if precisions[f.precision] == tensor.Int8 {
 		return errors.New("--precision int8: a replay has no calibration; choose from f32, f16, bf16")
 	}
-	cases, err := conformance.Open(args[0])
+	cases, err := f.replays(cmd, folder)
 	if err != nil {
 		return failed(err)
 	}
 	if cases = slices.DeleteFunc(cases, func(c conformance.Replay) bool { return !pattern.MatchString(c.Label()) }); len(cases) == 0 {
-		return fmt.Errorf("--case %s matches no case of %s", f.cases, args[0])
+		return fmt.Errorf("--case %s matches no case of %s", f.cases, folder)
 	}
 	var report verifyReport
 	for _, name := range backends {
@@ -128,7 +147,7 @@ func (f *verifyFlags) replay(cmd *cobra.Command, d *tensor.Device, cases []confo
 		if result.OK {
 			report.Passed++
 		} else {
-			report.Failed, result.Error = report.Failed+1, err.Error()
+			report.Failed, result.Error = report.Failed+1, f.mirror.restoreNames(err.Error())
 		}
 		report.Cases = append(report.Cases, result)
 	}

@@ -24,7 +24,7 @@ func completeFlags(root *cobra.Command) {
 	choices := map[string][]string{
 		"backend": {"auto", "cuda", "cpu", "ref", "cudasim"}, "precision": slices.Sorted(maps.Keys(precisions)), "maps": {"auto", "hash", "merge"},
 		"delimiter": {"comma", "semicolon", "tab", "space", "bar"}, "decimal": {"point", "comma"},
-		"units": {"m", "ft", "us-ft"}, "model-unit": {"m", "ft", "us-ft"},
+		"units": {"m", "ft", "us-ft"}, "model-unit": {"m", "ft", "us-ft"}, "format": formats,
 	}
 	for _, cmd := range root.Commands() {
 		for flag, values := range choices {
