@@ -1,10 +1,7 @@
-// Package spool sorts more records than memory holds into bins, through a temporary file.
+// Package spool keeps more than memory holds in a temporary file: records that are sorted into bins, or plain bytes.
 package spool
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 
 	"github.com/golattice/go-lattice/internal/hostmem"
@@ -42,15 +39,14 @@ func (s *Spool) Add(b *Bin, record []uint32) error {
 	if b.buffer, s.buffered = append(b.buffer, record...), s.buffered+len(record); s.buffered < bufferWords {
 		return nil
 	}
-	return s.describe(s.flush())
+	return describe(s.Dir, s.flush())
 }
 
 func (s *Spool) flush() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.Dir, "lattice-tiles-"); err != nil {
+		if s.file, err = createTemp(s.Dir); err != nil {
 			return err
 		}
-		_ = os.Remove(s.file.Name()) // where an open file can be unlinked, a kill leaves nothing
 	}
 	for _, b := range s.waiting {
 		n, err := s.file.Write(hostmem.As[byte](b.buffer))
@@ -75,7 +71,7 @@ func (s *Spool) Records(b *Bin, words int, visit func(record []uint32) bool) err
 			}
 			records = buffer[:p.words]
 			if _, err := s.file.ReadAt(hostmem.As[byte](records), p.offset); err != nil {
-				return s.describe(err)
+				return describe(s.Dir, err)
 			}
 		}
 		for ; len(records) > 0; records = records[words:] {
@@ -92,7 +88,7 @@ func (s *Spool) Read(b *Bin, offset int, into []uint32) error {
 	for _, p := range b.pieces {
 		if n := min(p.words-offset, len(into)); n > 0 {
 			if _, err := s.file.ReadAt(hostmem.As[byte](into[:n]), p.offset+4*int64(offset)); err != nil {
-				return s.describe(err)
+				return describe(s.Dir, err)
 			}
 			into = into[n:]
 		}
@@ -104,21 +100,5 @@ func (s *Spool) Read(b *Bin, offset int, into []uint32) error {
 	return nil
 }
 
-func (s *Spool) describe(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		dir := s.Dir
-		if dir == "" {
-			dir = os.TempDir()
-		}
-		return fmt.Errorf("the temporary file in %s: %w; set TMPDIR to a folder with room", dir, pathErr.Err)
-	}
-	return err
-}
-
 // Close removes the file.
-func (s *Spool) Close() {
-	if s.file != nil {
-		_ = s.file.Close() // nothing in it is wanted
-		_ = os.Remove(s.file.Name())
-	}
-}
+func (s *Spool) Close() { discard(s.file) }
