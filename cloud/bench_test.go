@@ -1,6 +1,7 @@
 package cloud_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,7 +15,7 @@ import (
 func BenchmarkReadFile(b *testing.B) {
 	c, dir := tile(300), b.TempDir()
 	var paths []string
-	for _, name := range []string{"tile.ply", "tile.pcd", "tile.las", "tile.npy", "tile.csv"} {
+	for _, name := range []string{"tile.ply", "tile.pcd", "tile.las", "tile.laz", "tile.npy", "tile.csv"} {
 		paths = append(paths, filepath.Join(dir, name))
 		kit.Must(cloud.WriteFile(paths[len(paths)-1], c))
 	}
@@ -25,6 +26,28 @@ func BenchmarkReadFile(b *testing.B) {
 				points += len(kit.Must(cloud.ReadFile(path)).Points)
 			}
 			b.ReportMetric(float64(points)/1e6/b.Elapsed().Seconds(), "Mpoints/s")
+		})
+	}
+}
+
+// BenchmarkWrite writes that tile, and the clouds of those files, as LAS and as LAZ.
+func BenchmarkWrite(b *testing.B) {
+	for _, path := range append([]string{"tile"}, filepath.SplitList(os.Getenv("LATTICE_BENCH_FILES"))...) {
+		b.Run("file="+filepath.Base(path), func(b *testing.B) {
+			var c *cloud.Cloud
+			if path == "tile" {
+				c = tile(300)
+			} else {
+				c = kit.Must(cloud.ReadFile(path))
+			}
+			for _, format := range []cloud.Format{cloud.LAS, cloud.LAZ} {
+				b.Run("format="+string(format), func(b *testing.B) {
+					for b.Loop() {
+						kit.Must(cloud.Write(io.Discard, c, format))
+					}
+					b.ReportMetric(float64(b.N*len(c.Points))/1e6/b.Elapsed().Seconds(), "Mpoints/s")
+				})
+			}
 		})
 	}
 }

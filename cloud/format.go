@@ -20,7 +20,7 @@ import (
 // Format is a kind of file.
 type Format string
 
-// The formats. All can be read, and all but LAZ and Headerless can be written.
+// The formats. All can be read, and all but Headerless can be written.
 const (
 	PLY        Format = "ply"
 	PCD        Format = "pcd"
@@ -46,7 +46,7 @@ type codec struct {
 // codecs is in the order that they are tried. Text, which has no signature, comes after those that do.
 var codecs = []codec{
 	{LAS, []string{".las"}, las.Recognizes, las.Open, writeLAS},
-	{LAZ, []string{".laz"}, las.Recognizes, las.Open, nil},
+	{LAZ, []string{".laz"}, las.Recognizes, las.Open, writeLAZ},
 	{PLY, []string{".ply"}, ply.Recognizes, ply.Open, ply.Write},
 	{NPY, []string{".npy"}, npy.Recognizes, npy.Open, npy.Write},
 	{PCD, []string{".pcd"}, pcd.Recognizes, pcd.Open, pcd.Write},
@@ -54,9 +54,18 @@ var codecs = []codec{
 	{Headerless, []string{".bin"}, func([]byte) bool { return false }, headerless.Open, nil},
 }
 
-// writeLAS keeps from the las package what it has no place for.
 func writeLAS(w io.Writer, cloud pointfile.Batches) ([]string, error) {
-	return las.Write(w, pointfile.Without(cloud, "LAS", func(t pointfile.Type) bool { return !t.IsNumber() }))
+	return las.Write(w, onlyNumbers(cloud, "LAS"))
+}
+
+func writeLAZ(w io.Writer, cloud pointfile.Batches) ([]string, error) {
+	const everyCore = 0
+	return las.WriteLAZ(w, onlyNumbers(cloud, "LAZ"), everyCore)
+}
+
+// onlyNumbers keeps from the las package what it has no place for.
+func onlyNumbers(cloud pointfile.Batches, format string) pointfile.Batches {
+	return pointfile.Without(cloud, format, func(t pointfile.Type) bool { return !t.IsNumber() })
 }
 
 // strangers start the files that get mistaken for clouds. Any bytes are valid floats, so
@@ -118,13 +127,8 @@ func recognize(head []byte, o pointfile.Options) (opener, error) {
 // OutputFormat returns the format that [WriteFile] gives a name, or why it would refuse it.
 func OutputFormat(path string) (Format, error) {
 	c := codecFor(extension(path))
-	switch {
-	case c.format == LAZ:
-		return "", fmt.Errorf("%s: %w", path, errNoLAZ)
-	case c.write == nil || c.extensions[0] != extension(path):
-		return "", fmt.Errorf("%s: %w", path, pointfile.Unwritable("the name must end in .las, .ply, .pcd, .csv or .npy"))
+	if c.write == nil || c.extensions[0] != extension(path) {
+		return "", fmt.Errorf("%s: %w", path, pointfile.Unwritable("the name must end in .las, .laz, .ply, .pcd, .csv or .npy"))
 	}
 	return c.format, nil
 }
-
-var errNoLAZ = pointfile.Unwritable("LAZ can be read but not written; write .las, which keeps everything")

@@ -111,7 +111,8 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	require.ErrorContains(t, kit.Err(cloud.WriteFile(path, c)), "Cloud.Finite")
 	require.ErrorContains(t, kit.Err(cloud.WriteFile(path, c.With(cloud.NewAttribute("x", []int8{1, 2})))), "a name of its own")
 	require.ErrorContains(t, kit.Err(cloud.WriteFile(path, c.With(cloud.NewAttribute("short", []int8{1})))), "1 values for 2 points")
-	require.ErrorContains(t, kit.Err(cloud.WriteFile(path+".laz", c)), "write .las")
+	require.ErrorContains(t, kit.Err(cloud.WriteFile(path+".laz", c)), "Cloud.Finite")
+	require.ErrorContains(t, kit.Err(cloud.WriteFile(path+".e57", c)), "must end in .las, .laz")
 	assert.Equal(t, []byte("old"), kit.Must(os.ReadFile(path)))
 	assert.Len(t, kit.Must(os.ReadDir(filepath.Dir(path))), 1)
 

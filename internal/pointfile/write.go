@@ -27,6 +27,15 @@ type Encoder func(b *Batch, whole *Whole) (Encoding, error)
 // Write goes through the cloud until the encoder has learnt what it asks about it, usually once, and
 // then again to write it. So the file does not depend on how the cloud was cut.
 func Write(w io.Writer, cloud Batches, encode Encoder) (warnings []string, err error) {
+	e, err := Settle(cloud, encode)
+	if err != nil {
+		return nil, err
+	}
+	return e.Warnings, e.Write(w)
+}
+
+// Settle is the first half of [Write]. It returns what the encoder gave last, but with the records of every batch.
+func Settle(cloud Batches, encode Encoder) (Encoding, error) {
 	var last Encoding
 	var errLast error
 	whole := &Whole{}
@@ -36,27 +45,28 @@ func Write(w io.Writer, cloud Batches, encode Encoder) (warnings []string, err e
 			last, errLast = encode(b, whole) // an error counts only once its grounds are sure
 			return nil
 		}); err != nil {
-			return nil, err
+			return Encoding{}, err
 		}
 		if whole.passes++; whole.passes > mostPasses {
-			return nil, errChanged
+			return Encoding{}, errChanged
 		}
 	}
-	if errLast != nil {
-		return nil, errLast
+	if !whole.onePart {
+		last.Records = func(w io.Writer) error { return writeRecords(w, cloud, whole, encode) }
 	}
-	if _, err := w.Write(last.Head); err != nil {
-		return nil, err
+	return last, errLast
+}
+
+// Write writes the file.
+func (e Encoding) Write(w io.Writer) error {
+	if _, err := w.Write(e.Head); err != nil {
+		return err
 	}
-	if whole.onePart {
-		err = last.Records(w)
-	} else {
-		err = writeRecords(w, cloud, whole, encode)
+	err := e.Records(w)
+	for i := 0; err == nil && i < len(e.Tail); i++ {
+		_, err = w.Write(e.Tail[i])
 	}
-	for i := 0; err == nil && i < len(last.Tail); i++ {
-		_, err = w.Write(last.Tail[i])
-	}
-	return last.Warnings, err
+	return err
 }
 
 // mostPasses is far more than any encoder's questions depend on each other.

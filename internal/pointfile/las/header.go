@@ -51,8 +51,9 @@ const (
 	externalWaveformsBit = 1 << 2
 	// wktBit of Encoding says that the coordinate system is well-known text.
 	wktBit = 1 << 4
-	// compressedBits of Format mark LAZ.
+	// compressedBits of Format mark LAZ. Of the two, lazBit is the one that is written.
 	compressedBits = 0xc0
+	lazBit         = 0x80
 )
 
 // standardSize returns the bytes that the header's version defines.

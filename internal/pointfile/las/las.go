@@ -1,4 +1,4 @@
-// Package las reads LAS and LAZ files, and writes LAS.
+// Package las reads and writes LAS and LAZ files.
 //
 // Every bit of a point record becomes part of a coordinate or an attribute, and the rest
 // of the file travels beside them as the batch's Survey. Write builds the records again

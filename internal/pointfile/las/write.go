@@ -15,36 +15,41 @@ func Write(w io.Writer, cloud pointfile.Batches) (warnings []string, err error) 
 	return pointfile.Write(w, cloud, layOut)
 }
 
-func layOut(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, _ error) {
-	p := plan{batch: b, whole: whole}
+func layOut(b *pointfile.Batch, whole *pointfile.Whole) (pointfile.Encoding, error) {
+	p, err := newPlan(b, whole)
+	if err != nil {
+		return pointfile.Encoding{}, err
+	}
+	return p.encoding()
+}
+
+func newPlan(b *pointfile.Batch, whole *pointfile.Whole) (*plan, error) {
+	p := &plan{batch: b, whole: whole}
 	spans, err := p.measure()
 	if err != nil {
-		return e, err
+		return nil, err
 	}
 	if err := p.checkClasses(); err != nil {
-		return e, err
+		return nil, err
 	}
 	var from schema
 	if s, _ := b.Survey.(*survey); s != nil {
 		p.survey, from = *s, s.schema()
 		if err := p.upgrade(); err != nil {
-			return e, err
+			return nil, err
 		}
 	} else {
 		p.header = p.newHeader(spans)
 		p.keepView()
 	}
 	if err := p.placePoints(spans); err != nil {
-		return e, err
+		return nil, err
 	}
 	if err := p.placeAttributes(from); err != nil {
-		return e, err
+		return nil, err
 	}
 	p.count()
-	if err := p.locate(); err != nil {
-		return e, err
-	}
-	return p.encoding()
+	return p, p.locate(p.Count * uint64(p.RecordSize))
 }
 
 // newHeader has no date, so that the same cloud always gives the same file.
@@ -120,8 +125,8 @@ func (p *plan) count() {
 	}
 }
 
-// locate sets the header's sizes and pointers.
-func (p *plan) locate() error {
+// locate sets the header's sizes and pointers, for points that take so many bytes.
+func (p *plan) locate(pointBytes uint64) error {
 	headerSize := p.standardSize() + len(p.headerTail)
 	at := uint64(headerSize + len(p.gap))
 	for _, r := range p.vlrs {
@@ -131,7 +136,7 @@ func (p *plan) locate() error {
 		return pointfile.Unwritable("the header or the number of points is too large for LAS 1.%d; write PLY or .npy instead", p.Minor)
 	}
 	p.HeaderSize, p.PointOffset, p.VLRCount = uint16(headerSize), uint32(at), uint32(len(p.vlrs))
-	at += p.Count * uint64(p.RecordSize)
+	at += pointBytes
 	p.WaveformAt, p.EVLRAt, p.EVLRCount = 0, 0, uint32(len(p.evlrs))
 	for i, r := range p.evlrs {
 		if i == 0 {

@@ -111,6 +111,7 @@ func (d *decoder) symbol(slot **model, symbols int) uint32 {
 	cells[s].count++
 	if m.left--; m.left == 0 {
 		m.adapt()
+		m.index()
 	}
 	return uint32(s)
 }
@@ -130,16 +131,13 @@ func (d *decoder) bit(m *bitModel) (bit uint32) {
 		bit, value, length = 1, value-split, d.length-split
 	}
 	d.narrow(value, length)
-	m.zeros += 1 - bit
-	if m.left--; m.left == 0 {
-		m.adapt()
-	}
+	m.count(bit)
 	return bit
 }
 
 // raw returns up to 32 bits that were stored without a model.
 func (d *decoder) raw(n uint32) uint32 {
-	if n > 19 {
+	if n > mostRawBits {
 		low := d.raw(16)
 		return d.raw(n-16)<<16 | low
 	}

@@ -8,18 +8,38 @@ type coder interface {
 	decode(d *decoder, value []byte)
 }
 
+// twoWayCoder also encodes them. All do, but for those of the first releases.
+type twoWayCoder interface {
+	coder
+	// encode writes what decode needs to turn last into value.
+	encode(e *encoder, last, value []byte)
+}
+
+// newCoders returns a coder for each field, all of which must be a C.
+func newCoders[C coder](fields []field) []C {
+	coders := make([]C, len(fields))
+	for i, f := range fields {
+		coders[i] = f.newCoder().(C)
+	}
+	return coders
+}
+
+// The bits of a colour's changes. Those of red, green and blue are also their offsets.
+const red, green, blue, notGrey = 0, 2, 4, 6
+
+const colourSize = 6
+
 // colour codes red, green and blue a byte at a time. Green is predicted to change as red
 // did, and blue as both did.
 type colour struct {
 	changes *model
-	bytes   [6]*model
+	bytes   [colourSize]*model
 }
 
 func (c *colour) start([]byte) { *c = colour{} }
 
 func (c *colour) decode(d *decoder, value []byte) {
-	const red, green, blue, notGrey = 0, 2, 4, 6 // bits of changes; the colours are also offsets
-	v := (*[6]byte)(value)
+	v := (*[colourSize]byte)(value)
 	changes, last := d.symbol(&c.changes, 128), *v
 	for half := range 2 {
 		if changes>>(red+half)&1 != 0 {
@@ -34,12 +54,52 @@ func (c *colour) decode(d *decoder, value []byte) {
 		}
 		drift := int(v[r]) - int(last[r])
 		if changes>>g&1 != 0 {
-			v[g] = saturate(int(last[g])+drift) + d.byte(&c.bytes[g])
+			v[g] = expectGreen(last[g], drift) + d.byte(&c.bytes[g])
 		}
 		if changes>>b&1 != 0 {
-			v[b] = saturate(int(last[b])+(drift+int(v[g])-int(last[g]))/2) + d.byte(&c.bytes[b])
+			v[b] = expectBlue(last[b], drift, int(v[g])-int(last[g])) + d.byte(&c.bytes[b])
 		}
 	}
+}
+
+func (c *colour) encode(e *encoder, lastValue, value []byte) {
+	last, v := (*[colourSize]byte)(lastValue), (*[colourSize]byte)(value)
+	changes := changedBytes(last[:], v[:]) | oneIf(!isGrey(value))<<notGrey
+	e.symbol(&c.changes, 128, changes)
+	for r := red; r < green; r++ {
+		if changes>>r&1 != 0 {
+			e.byte(&c.bytes[r], v[r]-last[r])
+		}
+	}
+	if changes>>notGrey == 0 {
+		return
+	}
+	for half := range 2 {
+		r, g, b := red+half, green+half, blue+half
+		drift := int(v[r]) - int(last[r])
+		if changes>>g&1 != 0 {
+			e.byte(&c.bytes[g], v[g]-expectGreen(last[g], drift))
+		}
+		if changes>>b&1 != 0 {
+			e.byte(&c.bytes[b], v[b]-expectBlue(last[b], drift, int(v[g])-int(last[g])))
+		}
+	}
+}
+
+// changedBytes has a bit for each byte that differs.
+func changedBytes(last, value []byte) (changes uint32) {
+	for i := len(last) - 1; i >= 0; i-- {
+		changes = changes<<1 | oneIf(last[i] != value[i])
+	}
+	return changes
+}
+
+func isGrey(v []byte) bool { return le.Uint32(v[red:]) == le.Uint32(v[green:]) }
+
+func expectGreen(last byte, redDrift int) byte { return saturate(int(last) + redDrift) }
+
+func expectBlue(last byte, redDrift, greenDrift int) byte {
+	return saturate(int(last) + (redDrift+greenDrift)/2)
 }
 
 func saturate(v int) byte { return byte(min(max(v, 0), 255)) }
@@ -61,41 +121,21 @@ func (n *infrared) decode(d *decoder, value []byte) {
 	}
 }
 
+func (n *infrared) encode(e *encoder, last, value []byte) {
+	changes := changedBytes(last, value)
+	e.symbol(&n.changes, 4, changes)
+	for i := range n.bytes {
+		if changes>>i&1 != 0 {
+			e.byte(&n.bytes[i], value[i]-last[i])
+		}
+	}
+}
+
 // extraByte codes one of the bytes that follow the standard fields.
 type extraByte struct{ change *model }
 
-func (e *extraByte) start([]byte) { e.change = nil }
+func (x *extraByte) start([]byte) { x.change = nil }
 
-func (e *extraByte) decode(d *decoder, value []byte) { value[0] += d.byte(&e.change) }
+func (x *extraByte) decode(d *decoder, value []byte) { value[0] += d.byte(&x.change) }
 
-// wavePacket codes where a point's waveform is: a descriptor's index, an offset, a size, and
-// four floats, whose bits are taken as integers.
-type wavePacket struct {
-	index                           *model
-	moves                           [4]*model // by the last move
-	move                            uint32
-	jump                            int32
-	jumps, size, location, gradient residuals
-}
-
-func (w *wavePacket) start([]byte) { *w = wavePacket{} }
-
-func (w *wavePacket) decode(d *decoder, value []byte) {
-	const follows, jumps, anywhere = 1, 2, 3 // how the offset moves, if it does
-	offset, size := value[1:], value[9:]
-	value[0] = d.byte(&w.index)
-	switch w.move = d.symbol(&w.moves[w.move], 4); w.move {
-	case follows:
-		le.PutUint64(offset, le.Uint64(offset)+uint64(le.Uint32(size)))
-	case jumps:
-		w.jump += d.residual(&w.jumps, 0, 32)
-		add64(offset, w.jump)
-	case anywhere:
-		le.PutUint64(offset, d.raw64())
-	}
-	add32(size, d.residual(&w.size, 0, 32))
-	add32(value[13:], d.residual(&w.location, 0, 32))
-	for axis := range uint32(3) {
-		add32(value[17+4*axis:], d.residual(&w.gradient, axis, 32))
-	}
-}
+func (x *extraByte) encode(e *encoder, last, value []byte) { e.byte(&x.change, value[0]-last[0]) }

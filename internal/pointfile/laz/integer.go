@@ -3,6 +3,7 @@ package laz
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 var le = binary.LittleEndian
@@ -39,6 +40,35 @@ func (d *decoder) residualUnder(widths **model, r *residuals, size int) int32 {
 	// The lower half of the places are the negative residuals.
 	negative := place>>(width-1) - 1
 	return int32(place + 1 - negative&(1<<width))
+}
+
+// residual takes an integer of size bits less its prediction, wrapped to a signed one of that size.
+func (e *encoder) residual(r *residuals, context uint32, size int, residual int32) {
+	// A width has the residuals from -(1<<width - 1) to 1<<width that no smaller one has.
+	below := int64(residual) - 1
+	negative := below >> 63 // all ones, or none; 0 counts as negative
+	width := uint32(bits.Len32(uint32(below ^ negative)))
+	r.width = width
+	e.symbol(&r.widths[context], size+1, width)
+	switch place := uint32(below + negative&(1<<(width&63))); {
+	case width == 0:
+		e.bit(&r.narrow, uint32(residual))
+	case width <= 8:
+		e.symbol(&r.places[width], 1<<width, place)
+	case width < 32:
+		e.symbol(&r.places[width], 256, place>>((width-8)&31))
+		e.raw(width-8, place)
+	}
+}
+
+// step16 returns how far the integer at the start of next is from that at the start of last.
+func step16(last, next []byte) int32 { return int32(int16(le.Uint16(next) - le.Uint16(last))) }
+func step32(last, next []byte) int32 { return int32(le.Uint32(next) - le.Uint32(last)) }
+
+// shortStep is the same for integers of 64 bits, and reports whether that fits a residual.
+func shortStep(last, next uint64) (step int32, fits bool) {
+	long := int64(next - last)
+	return int32(long), long == int64(int32(long))
 }
 
 // add16 adds to the integer at the start of b.

@@ -5,28 +5,17 @@ import "io"
 // layered is the coding of formats 6 to 10: a run of bytes, or layer, for each field, and
 // none for a field that does not change.
 type layered struct {
-	scheme *scheme
+	channels[coder]
 	models pool
 	layers []decoder
 	used   []*decoder
 
 	point       point14
 	pointLayers [point14Layers]*decoder
-
-	// The fields after point14 have a context for each scanner channel.
-	changing []int // those that have a layer
-	contexts [4]context
-	current  *context
-}
-
-type context struct {
-	started bool
-	last    []byte // a whole record, of which point14's part is not used
-	coders  []coder
 }
 
 func newLayered(s *scheme) *layered {
-	return &layered{scheme: s, models: pool{}, layers: make([]decoder, point14Layers+len(s.fields))}
+	return &layered{channels: channels[coder]{scheme: s}, models: pool{}, layers: make([]decoder, point14Layers+len(s.fields))}
 }
 
 func (l *layered) open(file io.ReaderAt, head []byte, c chunk) error {
@@ -50,23 +39,8 @@ func (l *layered) open(file io.ReaderAt, head []byte, c chunk) error {
 		}
 	}
 	l.point.start(head)
-	for i := range l.contexts {
-		l.contexts[i].started = false
-	}
-	l.current = &l.contexts[l.point.channel]
-	l.start(l.current, head[:l.scheme.recordSize])
+	l.begin(l.point.channel, head[:l.scheme.recordSize])
 	return nil
-}
-
-func (l *layered) start(c *context, first []byte) {
-	if c.coders == nil {
-		c.coders = newCoders(l.scheme.fields)
-	}
-	c.started, c.last = true, append(c.last[:0], first...)
-	for _, i := range l.changing {
-		f := l.scheme.fields[i]
-		c.coders[i].start(first[f.start:f.end])
-	}
 }
 
 func (l *layered) decode(records []byte) {
@@ -75,32 +49,13 @@ func (l *layered) decode(records []byte) {
 		if size == point14Size {
 			continue
 		}
-		last := l.enter(switched)
+		last := l.enter(l.point.channel, switched)
 		for _, i := range l.changing {
 			f := &l.scheme.fields[i]
 			l.current.coders[i].decode(&l.layers[point14Layers+i], last[f.start:f.end])
 		}
 		copy(records[point14Size:size], last[point14Size:])
 	}
-}
-
-// enter makes a point's context current, and returns the record to predict it from, which
-// it then replaces.
-//
-// Version 3 has two slips, which are part of the format since its files depend on them. A
-// point gets its channel's context only if the channel has just changed, and else the first.
-// And on coming back to a context, one point still uses the record of the context before.
-func (l *layered) enter(switched bool) []byte {
-	before, channel := l.current, l.point.channel
-	if l.scheme.version3 && !switched {
-		channel = 0
-	}
-	if l.current = &l.contexts[channel]; !l.current.started {
-		l.start(l.current, before.last)
-	} else if l.scheme.version3 {
-		return before.last
-	}
-	return l.current.last
 }
 
 func (l *layered) decoders() []*decoder { return l.used }

@@ -11,6 +11,9 @@ const (
 	bitBits    = 13
 )
 
+// mostRawBits are coded in one step, without a model. More are coded as 16 and then the rest.
+const mostRawBits = 19
+
 // usualShare is where guessing a symbol starts to save more than the wrong guesses cost.
 const usualShare = 1 << symbolBits * 3 / 4
 
@@ -42,6 +45,7 @@ func newModel(symbols int) *model {
 	}
 	m.cells[symbols].start = 1 << symbolBits
 	m.adapt()
+	m.index()
 	m.period = uint32(symbols+6) / 2
 	m.left = m.period
 	return m
@@ -49,7 +53,7 @@ func newModel(symbols int) *model {
 
 // adapt ends a period.
 func (m *model) adapt() {
-	cells, guide := m.cells[:len(m.cells)-1], m.guide
+	cells := m.cells[:len(m.cells)-1]
 	if m.total += m.period; m.total > 1<<symbolBits {
 		m.total = 0
 		for i := range cells {
@@ -57,15 +61,23 @@ func (m *model) adapt() {
 			m.total += uint32(cells[i].count)
 		}
 	}
+	scale, sum := 1<<31/m.total, uint32(0)
+	for i := range cells {
+		cells[i].start = uint16(scale * sum >> (31 - symbolBits))
+		sum += uint32(cells[i].count)
+	}
+	m.period = min(m.period*5/4, uint32(len(cells)+6)*8)
+	m.left = m.period
+}
+
+// index brings the guide and the usual symbol up to date. Only a decoder has to search, and needs them.
+func (m *model) index() {
+	cells, guide, shift := m.cells[:len(m.cells)-1], m.guide, m.shift&31
 	// Each symbol marks the first part that starts in or after its share, and a running
 	// maximum fills the gaps. That is free of the branches that filling as it goes would miss.
 	clear(guide)
-	scale, sum, shift := 1<<31/m.total, uint32(0), m.shift&31
-	for i := range cells {
-		start := scale * sum >> (31 - symbolBits)
-		cells[i].start = uint16(start)
-		sum += uint32(cells[i].count)
-		if part := int((start + 1<<shift - 1) >> shift); part < len(guide) {
+	for i, c := range cells {
+		if part := int((uint32(c.start) + 1<<shift - 1) >> shift); part < len(guide) {
 			guide[part] = uint16(i)
 		}
 	}
@@ -80,8 +92,6 @@ func (m *model) adapt() {
 	if m.usualShare = uint32(m.cells[m.usual+1].start) - m.usualStart; m.usualShare < usualShare || int(m.usual) == len(cells)-1 {
 		m.usualShare = 0
 	}
-	m.period = min(m.period*5/4, uint32(len(cells)+6)*8)
-	m.left = m.period
 }
 
 // pool lends models for the length of a chunk. The format defines thousands, of which a
@@ -124,6 +134,13 @@ func (p pool) recall() {
 type bitModel struct{ share, zeros, total, period, left uint32 }
 
 var freshBit = bitModel{share: 1 << (bitBits - 1), zeros: 1, total: 2, period: 4, left: 4}
+
+func (m *bitModel) count(bit uint32) {
+	m.zeros += 1 - bit
+	if m.left--; m.left == 0 {
+		m.adapt()
+	}
+}
 
 func (m *bitModel) adapt() {
 	if m.total += m.period; m.total > 1<<bitBits {

@@ -66,6 +66,32 @@ func (s *scanner) start(first []byte) {
 	}
 }
 
+func (s *scanner) changesModel() **model {
+	number, count := returns14(s.last[returnsAt])
+	return &s.changes[oneIf(number == 1)+2*oneIf(number >= count)+4*s.newTime]
+}
+
+func (s *scanner) classModel(ends uint32) **model {
+	return &s.class[2*uint32(s.last[class14At]&31)+oneIf(ends == 3)]
+}
+
+// kind groups the points whose steps in x and y are alike.
+func (s *scanner) kind(number, count uint32) uint32 {
+	return 2*uint32(returnKinds14[count][number]-'0') + s.newTime
+}
+
+func returns14(returns byte) (number, count uint32) {
+	return uint32(returns & 15), uint32(returns >> 4)
+}
+
+// pulseEnds returns the ends of its pulse that a return is at: 2 for first, 1 for last.
+func pulseEnds(number, count uint32) uint32 { return 2*oneIf(number == 1) + oneIf(number >= count) }
+
+func channelOf(flags byte) uint32 { return uint32(flags & channelMask >> 4) }
+
+// withoutChannel squeezes the other flags into six bits.
+func withoutChannel(flags byte) uint32 { return uint32(flags>>6<<4 | flags&15) }
+
 // point14 codes those 30 bytes.
 type point14 struct {
 	scanners [4]scanner
@@ -74,43 +100,44 @@ type point14 struct {
 }
 
 func (p *point14) start(first []byte) {
-	p.channel, p.started = uint32(first[flagsAt]&channelMask>>4), [4]bool{}
+	p.channel, p.started = channelOf(first[flagsAt]), [4]bool{}
 	p.started[p.channel] = true
 	p.scanners[p.channel].start(first)
+}
+
+// switchTo returns the scanner of another channel. One that is new to the chunk starts from the last point.
+func (p *point14) switchTo(channel uint32) *scanner {
+	s := &p.scanners[channel]
+	if !p.started[channel] {
+		p.started[channel] = true
+		s.start(p.scanners[p.channel].last[:])
+	}
+	p.channel = channel
+	return s
 }
 
 // decode fills in the start of record, and reports whether the channel changed. A layer is
 // nil if its field is the same throughout the chunk.
 func (p *point14) decode(layers *[point14Layers]*decoder, record []byte) (switched bool) {
 	s, d := &p.scanners[p.channel], layers[xyLayer]
-	number, count := s.returns()
-	changes := d.symbol(&s.changes[oneIf(number == 1)+2*oneIf(number >= count)+4*s.newTime], 128)
+	changes := d.symbol(s.changesModel(), 128)
 	if changes&newChannel != 0 {
-		p.channel = (p.channel + 1 + d.symbol(&s.channel, 3)) % 4
-		if !p.started[p.channel] {
-			p.started[p.channel] = true
-			p.scanners[p.channel].start(s.last[:])
-		}
-		s = &p.scanners[p.channel]
+		s = p.switchTo((p.channel + 1 + d.symbol(&s.channel, 3)) % 4)
 		s.last[flagsAt] = s.last[flagsAt]&^channelMask | byte(p.channel<<4)
 	}
 	s.newTime = oneIf(changes&newTime != 0)
-	number, count = s.decodeReturns(d, changes)
-	s.decodeXY(d, s.last[:], 2*uint32(returnKinds14[count][number]-'0')+s.newTime, oneIf(count == 1))
+	number, count := s.decodeReturns(d, changes)
+	s.decodeXY(d, s.last[:], s.kind(number, count), oneIf(count == 1))
 	if d := layers[zLayer]; d != nil {
 		s.decodeZ(d, s.last[:], number, count)
 	}
-	s.decodeAttributes(layers, changes, 2*oneIf(number == 1)+oneIf(number >= count))
+	s.decodeAttributes(layers, changes, pulseEnds(number, count))
 	*(*[point14Size]byte)(record) = s.last
 	return changes&newChannel != 0
 }
 
-func (s *scanner) returns() (number, count uint32) {
-	return uint32(s.last[returnsAt] & 15), uint32(s.last[returnsAt] >> 4)
-}
-
 func (s *scanner) decodeReturns(d *decoder, changes uint32) (number, count uint32) {
-	number, count = s.returns()
+	number, count = returns14(s.last[returnsAt])
 	if changes&newCount != 0 {
 		count = d.symbol(&s.count[count], 16)
 	}
@@ -127,15 +154,13 @@ func (s *scanner) decodeReturns(d *decoder, changes uint32) (number, count uint3
 	return number, count
 }
 
-// decodeAttributes takes the ends of its pulse that the return is at: 2 for first, 1 for last.
 func (s *scanner) decodeAttributes(layers *[point14Layers]*decoder, changes, ends uint32) {
 	v := &s.last
 	if d := layers[classLayer]; d != nil {
-		v[class14At] = d.byte(&s.class[2*uint32(v[class14At]&31)+oneIf(ends == 3)])
+		v[class14At] = d.byte(s.classModel(ends))
 	}
 	if d := layers[flagsLayer]; d != nil {
-		// The symbol is the byte with the channel squeezed out.
-		flags := byte(d.symbol(&s.flags[v[flagsAt]>>6<<4|v[flagsAt]&15], 64))
+		flags := byte(d.symbol(&s.flags[withoutChannel(v[flagsAt])], 64))
 		v[flagsAt] = flags>>4<<6 | v[flagsAt]&channelMask | flags&15
 	}
 	if d := layers[intensityLayer]; d != nil {

@@ -13,15 +13,7 @@ type pointwise struct {
 }
 
 func newPointwise(s *scheme) *pointwise {
-	return &pointwise{fields: s.fields, coders: newCoders(s.fields), last: make([]byte, s.recordSize), models: pool{}, only: [1]*decoder{{}}}
-}
-
-func newCoders(fields []field) []coder {
-	coders := make([]coder, len(fields))
-	for i, f := range fields {
-		coders[i] = f.newCoder()
-	}
-	return coders
+	return &pointwise{fields: s.fields, coders: newCoders[coder](s.fields), last: make([]byte, s.recordSize), models: pool{}, only: [1]*decoder{{}}}
 }
 
 func (p *pointwise) open(file io.ReaderAt, head []byte, c chunk) error {

@@ -30,7 +30,7 @@ type position struct {
 func (p *position) decodeXY(d *decoder, record []byte, kind, single uint32) {
 	steps := &p.steps[kind]
 	dx := steps[0].middle() + d.residual(&p.x, single, 32)
-	dy := steps[1].middle() + d.residual(&p.y, single+min(p.x.width&^1, 20), 32)
+	dy := steps[1].middle() + d.residual(&p.y, p.yContext(single), 32)
 	steps[0].add(dx)
 	steps[1].add(dy)
 	add32(record, dx)
@@ -39,7 +39,33 @@ func (p *position) decodeXY(d *decoder, record []byte, kind, single uint32) {
 
 // decodeZ follows decodeXY, for return number of count.
 func (p *position) decodeZ(d *decoder, record []byte, number, count uint32) {
-	height := &p.heights[min(max(number, count)-min(number, count), 7)]
-	*height += uint32(d.residual(&p.z, oneIf(count == 1)+min((p.x.width+p.y.width)/2&^1, 18), 32))
+	height := p.height(number, count)
+	*height += uint32(d.residual(&p.z, p.zContext(count), 32))
 	le.PutUint32(record[8:], *height)
+}
+
+func (p *position) encodeXY(e *encoder, last, record []byte, kind, single uint32) {
+	steps := &p.steps[kind]
+	dx, dy := step32(last, record), step32(last[4:], record[4:])
+	e.residual(&p.x, single, 32, dx-steps[0].middle())
+	e.residual(&p.y, p.yContext(single), 32, dy-steps[1].middle())
+	steps[0].add(dx)
+	steps[1].add(dy)
+}
+
+func (p *position) encodeZ(e *encoder, record []byte, number, count uint32) {
+	height, z := p.height(number, count), le.Uint32(record[8:])
+	e.residual(&p.z, p.zContext(count), 32, int32(z-*height))
+	*height = z
+}
+
+// A point that was hard to predict along one axis is likely to be so along the next.
+func (p *position) yContext(single uint32) uint32 { return single + min(p.x.width&^1, 20) }
+
+func (p *position) zContext(count uint32) uint32 {
+	return oneIf(count == 1) + min((p.x.width+p.y.width)/2&^1, 18)
+}
+
+func (p *position) height(number, count uint32) *uint32 {
+	return &p.heights[min(max(number, count)-min(number, count), 7)]
 }

@@ -1,12 +1,14 @@
-// Package laz turns the compressed point data of a LAZ file into LAS point records.
+// Package laz turns the compressed point data of a LAZ file into LAS point records, and back.
 //
 // The points are in chunks, which a table after them lists. A chunk opens with one plain
 // record. Each field of every other record is predicted from the records before it, and what
 // the prediction missed is arithmetic coded, with models that learn as they go. Nothing
-// carries over between chunks, so they are decoded in parallel.
+// carries over between chunks, so they are coded in parallel.
 //
 // A point passes through Reader, which deals out chunks; unpacker, which checks one; the
-// pointwise or the layered coding; a coder for each field; and decoder.
+// pointwise or the layered coding; a coder for each field; and decoder. On its way into a file
+// it passes through Compress, whose ring deals out chunks; a packer; the same coders, with the
+// same models; and encoder.
 package laz
 
 import (
@@ -79,7 +81,7 @@ func findChunks(file *io.SectionReader, s *scheme, c Config) ([]chunk, error) {
 	case s.chunkSize == 0 && !s.layered && c.Count > 0:
 		return nil, corrupt(c.PointOffset, "the chunk table is missing or damaged, and chunks of varying size need it; the file may be truncated")
 	}
-	return []chunk{{start: c.PointOffset + 8, end: file.Size(), count: s.chunkSize, unlisted: true}}, nil
+	return []chunk{{start: c.PointOffset + pointerSize, end: file.Size(), count: s.chunkSize, unlisted: true}}, nil
 }
 
 // Next returns the next whole records, at least one, which are valid until the next call.

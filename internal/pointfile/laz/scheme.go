@@ -18,7 +18,10 @@ type scheme struct {
 	version3 bool
 }
 
-// field is the bytes of a record that one coder decodes.
+// Places in that record, and the bytes that describe one item.
+const chunkSizeAt, itemCountAt, itemsAt, itemSize = 12, 32, 34, 6
+
+// field is the bytes of a record that one coder codes.
 type field struct {
 	start, end int
 	newCoder   func() coder
@@ -37,10 +40,18 @@ func partOf[T any, P interface {
 	return part{size, func() coder { return P(new(T)) }}
 }
 
-// The record lists items, which are runs of bytes. These types of item need a name.
+// The record lists items, which are runs of bytes. These are their types.
 const (
-	point10Item = 6
-	point14Item = 10
+	bytes10Item    = 0
+	point10Item    = 6
+	time10Item     = 7
+	colour10Item   = 8
+	wave10Item     = 9
+	point14Item    = 10
+	colour14Item   = 11
+	infrared14Item = 12 // with the colour
+	wave14Item     = 13
+	bytes14Item    = 14
 )
 
 // itemTypes has the parts of each type of item, and of its version 1 where that differs.
@@ -48,16 +59,16 @@ var itemTypes = map[uint16]struct {
 	size       int // 0 for any, in which case the parts repeat
 	parts, old []part
 }{
-	0:           {0, []part{partOf[extraByte](1)}, []part{partOf[oldExtraBytes](0)}},
-	point10Item: {20, []part{partOf[point10](20)}, []part{partOf[oldPoint10](20)}},
-	7:           {8, []part{partOf[gpsTime](8)}, []part{partOf[oldTime](8)}},
-	8:           {6, []part{partOf[colour](6)}, []part{partOf[oldColour](6)}},
-	9:           {29, []part{partOf[wavePacket](29)}, nil},
-	point14Item: {point14Size, nil, nil},
-	11:          {6, []part{partOf[colour](6)}, nil},
-	12:          {8, []part{partOf[colour](6), partOf[infrared](2)}, nil},
-	13:          {29, []part{partOf[wavePacket](29)}, nil},
-	14:          {0, []part{partOf[extraByte](1)}, nil},
+	bytes10Item:    {0, []part{partOf[extraByte](1)}, []part{partOf[oldExtraBytes](0)}},
+	point10Item:    {20, []part{partOf[point10](20)}, []part{partOf[oldPoint10](20)}},
+	time10Item:     {8, []part{partOf[gpsTime](8)}, []part{partOf[oldTime](8)}},
+	colour10Item:   {6, []part{partOf[colour](6)}, []part{partOf[oldColour](6)}},
+	wave10Item:     {29, []part{partOf[wavePacket](29)}, nil},
+	point14Item:    {point14Size, nil, nil},
+	colour14Item:   {6, []part{partOf[colour](6)}, nil},
+	infrared14Item: {8, []part{partOf[colour](6), partOf[infrared](2)}, nil},
+	wave14Item:     {29, []part{partOf[wavePacket](29)}, nil},
+	bytes14Item:    {0, []part{partOf[extraByte](1)}, nil},
 }
 
 func corrupt(offset int64, format string, args ...any) error {
@@ -69,7 +80,6 @@ func unsupported(offset int64, format string, args ...any) error {
 }
 
 func parseScheme(c Config) (*scheme, error) {
-	const chunkSizeAt, itemCountAt, itemsAt, itemSize = 12, 32, 34, 6
 	if len(c.VLR) < itemsAt || len(c.VLR) < itemsAt+itemSize*int(le.Uint16(c.VLR[itemCountAt:])) {
 		return nil, corrupt(c.VLROffset, "the LASzip record of %d bytes is too short for its contents; the file is damaged", len(c.VLR))
 	}

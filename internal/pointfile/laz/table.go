@@ -6,6 +6,9 @@ import "io"
 // that repeats the last one costs more than a 256th of a bit.
 const mostPointsPerByte = 2048
 
+// pointerSize is the bytes before the first chunk, which say where the table is.
+const pointerSize = 8
+
 // chunk is points that are compressed apart from all others.
 type chunk struct {
 	start, end int64
@@ -18,7 +21,7 @@ type chunk struct {
 // readTable returns the chunks that have points, and whether the file has a table that
 // agrees with where it lies. A writer that is interrupted leaves none.
 func readTable(file *io.SectionReader, s *scheme, c Config) (chunks []chunk, usable bool, err error) {
-	start := c.PointOffset + 8
+	start := c.PointOffset + pointerSize
 	offset, err := findTable(file, c.PointOffset)
 	if err != nil || offset < start || offset > file.Size()-8 {
 		return nil, false, err
@@ -53,6 +56,26 @@ func readTable(file *io.SectionReader, s *scheme, c Config) (chunks []chunk, usa
 	}
 	// Chunks of one size can do without the table, so it gets no benefit of the doubt.
 	return chunks, start == offset || s.chunkSize == 0 && countPoints(chunks) == c.Count, nil
+}
+
+// encodeTable returns the table of chunks that take these many bytes. All but the last must be full.
+func encodeTable(sizes []uint32) []byte {
+	table := le.AppendUint32(nil, 0) // the version
+	table = le.AppendUint32(table, uint32(len(sizes)))
+	if len(sizes) == 0 {
+		return table
+	}
+	var (
+		e    encoder
+		r    residuals
+		last uint32
+	)
+	e.open(pool{})
+	for _, size := range sizes {
+		e.residual(&r, 1, 32, int32(size-last))
+		last = size
+	}
+	return append(table, e.finish()...)
 }
 
 // findTable returns where the table is said to be, or -1. A writer that cannot seek puts -1
