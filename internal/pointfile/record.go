@@ -205,8 +205,12 @@ func copyStrided(dst []byte, dstStride int, src []byte, srcStride, size, n int) 
 	[...]func([]byte, int, []byte, int, int){1: copyAs[uint8], 2: copyAs[uint16], 4: copyAs[uint32], 8: copyAs[uint64]}[size](dst, dstStride, src, srcStride, n)
 }
 
+// copyAs copies at least one value.
 func copyAs[T Number](dst []byte, dstStride int, src []byte, srcStride, n int) {
-	for i := range n {
-		*at[T](dst, i*dstStride) = *at[T](src, i*srcStride)
+	// The first and the last value are checked, which covers those between.
+	to, from := unsafe.Pointer(at[T](dst, 0)), unsafe.Pointer(at[T](src, 0))
+	*at[T](dst, (n-1)*dstStride) = *at[T](src, (n-1)*srcStride)
+	for i := range n - 1 {
+		*(*T)(unsafe.Add(to, i*dstStride)) = *(*T)(unsafe.Add(from, i*srcStride))
 	}
 }

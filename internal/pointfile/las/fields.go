@@ -108,9 +108,7 @@ func (f field) gather(c pointfile.Column, first, n int, records []byte, stride i
 		stored := zeros(f.Type, n)
 		f.Gather(stored, 0, n, records, stride)
 		values, _ := pointfile.Values[float64](c)
-		for i := range n {
-			values[first+i] = f.load(stored, i)
-		}
+		conversions[f.Type].load(f, values[first:][:n], stored)
 	default:
 		f.Gather(c, first, n, records, stride)
 		if f.noData != "" {
@@ -119,16 +117,15 @@ func (f field) gather(c pointfile.Column, first, n int, records []byte, stride i
 	}
 }
 
-// scatter puts n stored values into records that were cleared.
-func (f field) scatter(records []byte, stride int, stored pointfile.Column, first, n int) {
-	if f.bits == 0 {
-		f.Scatter(records, stride, stored, first, n)
-		return
+// mergeBits puts stored values into the bytes that the field shares with others.
+func (f field) mergeBits(shared, stored []uint8) {
+	shift := f.shift & 7
+	// No value has more bits than its field, so eight can be shifted as one.
+	for ; len(shared) >= 8 && len(stored) >= 8; shared, stored = shared[8:], stored[8:] {
+		le.PutUint64(shared, le.Uint64(shared)|le.Uint64(stored)<<shift)
 	}
-	shift, at := f.shift&7, f.Offset
-	for _, v := range stored.Bytes()[first:][:n] {
-		records[at] |= v << shift
-		at += stride
+	for i, v := range stored {
+		shared[i] |= v << shift
 	}
 }
 

@@ -15,47 +15,37 @@ func (f field) store(c pointfile.Column) (pointfile.Column, bool) {
 		return f.storeFloats(c)
 	}
 	if c.Type() != f.Type || f.widened() {
-		stored, wide := zeros(f.Type, c.Len()), !c.Type().IsFloat() && c.Type().Size() == 8
-		for i := range c.Len() {
-			v := c.At(i)
-			if f.noData != "" && math.IsNaN(v) {
-				copy(bytesAt(stored, i), f.noData)
-				continue
-			}
-			number := v
-			if f.scaled() && f.Type.IsFloat() {
-				number = (v - f.grid.offset) / f.grid.scale
-			} else if f.scaled() {
-				number = f.grid.nearest(v)
-			}
-			// At has already rounded a large integer.
-			if wide && math.Abs(v) >= 1<<53 || !stored.Set(i, number) || !same(f.load(stored, i), v) {
-				return nil, false
-			}
+		var ok bool
+		if c, ok = conversions[f.Type].store(f, c); !ok {
+			return nil, false
 		}
-		c = stored
 	}
-	if mask := f.mask(); f.bits > 0 && slices.ContainsFunc(c.Bytes(), func(v uint8) bool { return v > mask }) {
+	if f.bits > 0 && usedBits(c.Bytes()) > f.mask() {
 		return nil, false
 	}
 	return c, true
 }
 
-// load returns what a reader makes of stored value i.
-func (f field) load(stored pointfile.Column, i int) float64 {
-	if f.noData != "" && string(bytesAt(stored, i)) == f.noData {
-		return math.NaN()
+// usedBits returns those that are set in any of the bytes.
+func usedBits(values []uint8) uint8 {
+	var used uint64
+	for ; len(values) >= 8; values = values[8:] {
+		used |= le.Uint64(values)
 	}
-	if f.scaled() {
-		return f.grid.value(stored.At(i))
+	for _, v := range values {
+		used |= uint64(v)
 	}
-	return stored.At(i)
+	used |= used >> 32
+	used |= used >> 16
+	return uint8(used | used>>8)
 }
 
 // gives reports whether a reader makes values of stored.
 func (f field) gives(stored, values pointfile.Column) bool {
-	for i := range values.Len() {
-		if !same(f.load(stored, i), values.At(i)) {
+	loaded := make([]float64, values.Len())
+	conversions[f.Type].load(f, loaded, stored)
+	for i, v := range loaded {
+		if !same(v, values.At(i)) {
 			return false
 		}
 	}

@@ -2,7 +2,6 @@ package las
 
 import (
 	"math"
-	"slices"
 
 	"github.com/golattice/go-lattice/internal/pointfile"
 )
@@ -42,11 +41,18 @@ func (g grid) noise(s span) float64 { return max(-s.lo, s.hi, math.Abs(g.offset)
 // rounds reports whether g moves a coordinate of the cloud, which lies in s.
 func (p *plan) rounds(g grid, axis int, s span) bool {
 	return p.whole.Any([4]any{"rounds", axis, g, s}, func() bool {
-		noise := g.noise(s)
-		return slices.ContainsFunc(p.batch.Points, func(point [3]float64) bool {
-			return math.Abs(g.value(g.nearest(point[axis]))-point[axis]) > noise
-		})
+		return g.moves(p.batch.Points, axis, g.noise(s))
 	})
+}
+
+func (g grid) moves(points [][3]float64, axis int, noise float64) bool {
+	for i := range points {
+		v := points[i][axis]
+		if off := g.value(g.nearest(v)) - v; off > noise || off < -noise {
+			return true
+		}
+	}
+	return false
 }
 
 // measure returns the span of each coordinate, or an error if any is not finite.
@@ -73,22 +79,26 @@ func finite(p *[3]float64) bool { return !math.IsNaN(p[0]*0 + p[1]*0 + p[2]*0) }
 
 func extentOf(points [][3]float64) extent {
 	none := span{math.Inf(1), math.Inf(-1)}
-	e := extent{spans: [3]span{none, none, none}}
+	x, y, z, notFinite := none, none, none, 0
 	for i := range points {
-		if !finite(&points[i]) {
-			e.notFinite++
+		p := &points[i]
+		if !finite(p) {
+			notFinite++
 		}
-		for axis, v := range &points[i] {
-			s := &e.spans[axis]
-			if v < s.lo {
-				s.lo = v
-			}
-			if v > s.hi {
-				s.hi = v
-			}
-		}
+		x, y, z = x.reaching(p[0]), y.reaching(p[1]), z.reaching(p[2])
 	}
-	return e
+	return extent{[3]span{x, y, z}, notFinite}
+}
+
+// reaching returns s widened to hold v. Unlike min and max, it passes over NaN.
+func (s span) reaching(v float64) span {
+	if v < s.lo {
+		s.lo = v
+	}
+	if v > s.hi {
+		s.hi = v
+	}
+	return s
 }
 
 func (e extent) with(other extent) extent {

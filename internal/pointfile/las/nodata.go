@@ -37,12 +37,6 @@ func (d descriptor) noData(i int) string {
 	return string(wide[:t.Size()])
 }
 
-// bytesAt returns the memory of value i.
-func bytesAt(c pointfile.Column, i int) []byte {
-	size := c.Type().Size()
-	return c.Bytes()[i*size:][:size]
-}
-
 // replace changes each value that has the bytes from.
 func replace(c pointfile.Column, from, to string) {
 	for value := range slices.Chunk(c.Bytes(), len(from)) {

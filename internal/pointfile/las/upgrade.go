@@ -14,7 +14,11 @@ func isLegacy(format uint8) bool { return int(format) < len(successors) }
 // upgrade leaves a legacy format if the classes need more than its five bits.
 func (p *plan) upgrade() error {
 	if !isLegacy(p.Format) || !p.whole.Any("high classes", func() bool {
-		return contains(p.batch.Find("classification"), func(class float64) bool { return class > 31 })
+		classes := p.batch.Find("classification")
+		if small, ok := pointfile.Values[uint8](classes); ok {
+			return usedBits(small) > 31
+		}
+		return contains(classes, func(class float64) bool { return class > 31 })
 	}) {
 		return nil
 	}

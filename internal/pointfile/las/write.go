@@ -165,27 +165,3 @@ func (p *plan) encoding() (e pointfile.Encoding, _ error) {
 	}
 	return e, nil
 }
-
-func (p *plan) writePoints(w io.Writer) error {
-	block := pointfile.Layout{Size: p.size}.Block()
-	buf, first := make([]byte, min(block, len(p.batch.Points))*p.size), 0
-	x, y, z := p.grid(0), p.grid(1), p.grid(2)
-	for points := range slices.Chunk(p.batch.Points, block) {
-		records := buf[:len(points)*p.size]
-		clear(records)
-		for i := range points {
-			r, point := (*[12]byte)(records[i*p.size:]), &points[i]
-			le.PutUint32(r[0:], uint32(int32(x.nearest(point[0]))))
-			le.PutUint32(r[4:], uint32(int32(y.nearest(point[1]))))
-			le.PutUint32(r[8:], uint32(int32(z.nearest(point[2]))))
-		}
-		for _, f := range p.placed {
-			f.scatter(records, p.size, f.stored, first, len(points))
-		}
-		if _, err := w.Write(records); err != nil {
-			return err
-		}
-		first += len(points)
-	}
-	return nil
-}
