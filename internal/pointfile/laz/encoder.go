@@ -3,7 +3,6 @@ package laz
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 )
 
@@ -27,25 +26,25 @@ func (e *encoder) open(models pool) {
 	*e = encoder{length: math.MaxUint32, run: e.run, models: models}
 }
 
-// narrow moves to a part of the interval, and puts out bytes until that is long enough. How many is
-// unpredictable, so it stores all of low, and moves on without a branch. It must follow prepare.
+// narrow moves to a part of the interval, and puts out up to two bytes to make that long enough.
+// How many is unpredictable, so it stores all of low, and moves on without a branch.
 func (e *encoder) narrow(start, length uint32) {
-	n := uint(bits.LeadingZeros32(length|1)) & 24
-	low := e.low + uint64(start)
-	binary.BigEndian.PutUint64(e.run[e.next:], low)
-	e.low, e.length = low<<n, length<<n
-	e.next += int(n / 8)
+	n := (uint64(length)-1<<24)>>63 + (uint64(length)-1<<16)>>63
+	e.low += uint64(start)
+	binary.BigEndian.PutUint64(e.run[e.next:e.next+8], e.low)
+	e.low <<= 8 * n & 31
+	e.length = length << (8 * n & 31)
+	e.next += int(n)
 }
 
-// prepare does the rare part of narrow, so that the rest is small enough to inline.
-func (e *encoder) prepare(start uint32) {
-	if e.low > ^uint64(start) || e.next+8 > len(e.run) {
-		e.carryAndGrow(start)
-	}
-}
+// isRare reports whether narrow will not do, and narrowAlways is needed.
+func (e *encoder) isRare(start uint32) bool { return e.carries(start) || e.next+8 > len(e.run) }
 
-func (e *encoder) carryAndGrow(start uint32) {
-	for i, carry := e.next-1, e.low > ^uint64(start); carry; i-- {
+func (e *encoder) carries(start uint32) bool { return e.low+uint64(start) < e.low }
+
+// narrowAlways is narrow for the rare cases too: a carry beyond low, and a run that is full.
+func (e *encoder) narrowAlways(start, length uint32) {
+	for i, carry := e.next-1, e.carries(start); carry; i-- {
 		e.run[i]++
 		carry = e.run[i] == 0
 	}
@@ -53,25 +52,42 @@ func (e *encoder) carryAndGrow(start uint32) {
 		e.run = slices.Grow(e.run, max(len(e.run), 64))
 		e.run = e.run[:cap(e.run)]
 	}
+	e.narrow(start, length)
 }
 
 // symbol takes a number below symbols. An empty slot gets a new model.
+//
+// Most of the time of writing goes here. Nothing is needed after any of its calls, which keeps
+// the compiler from saving registers on the usual path.
 func (e *encoder) symbol(slot **model, symbols int, s uint32) {
-	if *slot == nil {
-		*slot = e.models.take(symbols)
+	m := *slot
+	if m == nil || m.left == 0 {
+		e.renewAndEncode(slot, symbols, s)
+		return
 	}
-	m, unit := *slot, e.length>>symbolBits
-	cell, after := &m.cells[s], m.cells[s+1].start
+	cells, unit := m.cells, e.length>>symbolBits
+	after, cell := cells[int(s)+1].start, &cells[s]
 	low, high := uint32(cell.start)*unit, uint32(after)*unit
 	if after == 1<<symbolBits { // the last symbol also has what rounding left over
 		high = e.length
 	}
 	cell.count++
-	e.prepare(low)
-	e.narrow(low, high-low)
-	if m.left--; m.left == 0 {
-		m.adapt()
+	m.left--
+	if e.isRare(low) {
+		e.narrowAlways(low, high-low)
+		return
 	}
+	e.narrow(low, high-low)
+}
+
+// renewAndEncode is symbol for a model that is missing, or at the end of its period.
+func (e *encoder) renewAndEncode(slot **model, symbols int, s uint32) {
+	if *slot == nil {
+		*slot = e.models.take(symbols)
+	} else {
+		(*slot).adapt()
+	}
+	e.symbol(slot, symbols, s)
 }
 
 func (e *encoder) byte(slot **model, b byte) { e.symbol(slot, 256, uint32(b)) }
@@ -85,9 +101,8 @@ func (e *encoder) bit(m *bitModel, bit uint32) {
 	if bit != 0 {
 		start, length = split, e.length-split
 	}
-	e.prepare(start)
-	e.narrow(start, length)
 	m.count(bit)
+	e.narrowAlways(start, length)
 }
 
 // raw takes the lowest n bits of v.
@@ -97,9 +112,10 @@ func (e *encoder) raw(n, v uint32) {
 		n, v = n-16, v>>16
 	}
 	unit := e.length >> (n & 31)
-	start := v & (1<<(n&31) - 1) * unit
-	e.prepare(start)
-	e.narrow(start, unit)
+	e.narrowAlways(v&(1<<(n&31)-1)*unit, unit)
+	if n > 16 { // a third byte may be due
+		e.narrowAlways(0, e.length)
+	}
 }
 
 func (e *encoder) raw64(v uint64) {
@@ -111,12 +127,11 @@ func (e *encoder) raw64(v uint64) {
 // has read ahead: one or two that settle a place in the interval, and then zeros.
 func (e *encoder) finish() []byte {
 	end := e.next + lead + 4
-	start, length := uint32(1<<24), uint32(1<<23)
-	if e.length <= 1<<25 {
-		start, length = 1<<23, 1<<15
+	if e.length > 1<<25 {
+		e.narrowAlways(1<<24, 1<<23)
+	} else {
+		e.narrowAlways(1<<23, 1<<15)
 	}
-	e.prepare(start)
-	e.narrow(start, length)
 	clear(e.run[e.next+lead : end])
 	return e.run[lead:end]
 }
