@@ -145,14 +145,15 @@ func (k GeoKeys) linearUnit() float64 {
 	return cmp.Or(unitOf(code), length(k.numbers[linearUnitSizeKey]), lookUp(code).XY)
 }
 
+// isVerticalDatum is true of the ellipsoids and datums that GeoTIFF 1.0 has in the place of a system. They imply no unit.
+func isVerticalDatum(code int) bool { return code >= 5000 && code < 5200 }
+
 func (k GeoKeys) vertical() System {
 	code, unit := k.codes[verticalKey], k.codes[verticalUnitKey]
-	// GeoTIFF 1.0 has codes of ellipsoids and datums here, which imply no unit.
-	isDatum := code >= 5000 && code < 5200
 	switch {
 	case unitOf(unit) != 0:
 		return System{Z: unitOf(unit)}
-	case registered(code) && !isDatum:
+	case registered(code) && !isVerticalDatum(code):
 		return fromVerticalCode(code)
 	case unit != 0:
 		return System{doubtZ: "the GeoTIFF keys give no known unit for z"}

@@ -1,10 +1,7 @@
 package spool
 
 import (
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"sync"
 )
@@ -38,10 +35,9 @@ func (d *Disk) take() (page int64, err error) {
 	case d.pages < memoryPages:
 		d.memory[d.pages] = new([pageBytes]byte)
 	case d.file == nil:
-		if d.file, err = os.CreateTemp(d.Dir, "lattice-tiles-"); err != nil {
+		if d.file, err = createTemp(d.Dir); err != nil {
 			return 0, err
 		}
-		_ = os.Remove(d.file.Name()) // where an open file can be unlinked, a kill leaves nothing
 	}
 	d.pages++
 	return d.pages - 1, nil
@@ -54,27 +50,9 @@ func (d *Disk) Size() int64 {
 	return d.pages * pageBytes
 }
 
-// ErrDisk marks a failure of the temporary file.
-var ErrDisk = errors.New("the temporary file")
-
-func (d *Disk) describe(err error) error {
-	pathErr, ok := errors.AsType[*fs.PathError](err)
-	if !ok {
-		return err
-	}
-	dir := d.Dir
-	if dir == "" {
-		dir = os.TempDir()
-	}
-	return fmt.Errorf("%w in %s: %w; set TMPDIR to a folder with room", ErrDisk, dir, pathErr.Err)
-}
-
 // Close removes the file. No stream may be in use.
 func (d *Disk) Close() {
-	if d.file != nil {
-		_ = d.file.Close() // nothing in it is wanted
-		_ = os.Remove(d.file.Name())
-	}
+	discard(d.file)
 	clear(d.memory[:])
 }
 
@@ -90,7 +68,7 @@ func (s *Stream) Write(data []byte) (int, error) {
 	for int64(len(s.pages))*pageBytes < s.size+int64(len(data)) {
 		page, err := s.Disk.take()
 		if err != nil {
-			return 0, s.Disk.describe(err)
+			return 0, describe(s.Disk.Dir, err)
 		}
 		s.pages = append(s.pages, page)
 	}
@@ -129,7 +107,7 @@ func (s *Stream) transfer(data []byte, offset int64, write bool) (err error) {
 		}
 		data, offset = data[len(some):], offset+int64(len(some))
 	}
-	return s.Disk.describe(err)
+	return describe(s.Disk.Dir, err)
 }
 
 // Free gives the pages back, and leaves the stream empty.

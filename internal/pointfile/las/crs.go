@@ -63,14 +63,17 @@ func (s *survey) geoKeys(directory []byte) crs.GeoKeys {
 	return crs.ParseGeoKeys(directory, first(geoNumbersKind), first(geoTextKind))
 }
 
-// findSystem follows the specification: the header says whether well-known text or GeoTIFF
+// systemKinds follows the specification: the header says whether well-known text or GeoTIFF
 // keys hold the system. The other records only fill in what those leave open.
-func (s *survey) findSystem() (system crs.System) {
-	order := []kind{geoKeysKind, wktKind, liblasWKTKind}
+func (s *survey) systemKinds() []kind {
 	if s.Encoding&wktBit != 0 || !isLegacy(s.Format) {
-		order = []kind{wktKind, geoKeysKind, liblasWKTKind}
+		return []kind{wktKind, geoKeysKind, liblasWKTKind}
 	}
-	for _, k := range order {
+	return []kind{geoKeysKind, wktKind, liblasWKTKind}
+}
+
+func (s *survey) findSystem() (system crs.System) {
+	for _, k := range s.systemKinds() {
 		next, agreed := s.systemIn(k)
 		switch {
 		case agreed:

@@ -15,36 +15,41 @@ func Write(w io.Writer, cloud pointfile.Batches) (warnings []string, err error) 
 	return pointfile.Write(w, cloud, layOut)
 }
 
-func layOut(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, _ error) {
-	p := plan{batch: b, whole: whole}
+func layOut(b *pointfile.Batch, whole *pointfile.Whole) (pointfile.Encoding, error) {
+	p, err := newPlan(b, whole)
+	if err != nil {
+		return pointfile.Encoding{}, err
+	}
+	return p.encoding()
+}
+
+func newPlan(b *pointfile.Batch, whole *pointfile.Whole) (*plan, error) {
+	p := &plan{batch: b, whole: whole}
 	spans, err := p.measure()
 	if err != nil {
-		return e, err
+		return nil, err
 	}
 	if err := p.checkClasses(); err != nil {
-		return e, err
+		return nil, err
 	}
 	var from schema
 	if s, _ := b.Survey.(*survey); s != nil {
 		p.survey, from = *s, s.schema()
 		if err := p.upgrade(); err != nil {
-			return e, err
+			return nil, err
 		}
 	} else {
 		p.header = p.newHeader(spans)
 		p.keepView()
 	}
 	if err := p.placePoints(spans); err != nil {
-		return e, err
+		return nil, err
 	}
 	if err := p.placeAttributes(from); err != nil {
-		return e, err
+		return nil, err
 	}
 	p.count()
-	if err := p.locate(); err != nil {
-		return e, err
-	}
-	return p.encoding()
+	return p, p.locate(p.Count * uint64(p.RecordSize))
 }
 
 // newHeader has no date, so that the same cloud always gives the same file.
@@ -120,8 +125,8 @@ func (p *plan) count() {
 	}
 }
 
-// locate sets the header's sizes and pointers.
-func (p *plan) locate() error {
+// locate sets the header's sizes and pointers, for points that take so many bytes.
+func (p *plan) locate(pointBytes uint64) error {
 	headerSize := p.standardSize() + len(p.headerTail)
 	at := uint64(headerSize + len(p.gap))
 	for _, r := range p.vlrs {
@@ -131,7 +136,7 @@ func (p *plan) locate() error {
 		return pointfile.Unwritable("the header or the number of points is too large for LAS 1.%d; write PLY or .npy instead", p.Minor)
 	}
 	p.HeaderSize, p.PointOffset, p.VLRCount = uint16(headerSize), uint32(at), uint32(len(p.vlrs))
-	at += p.Count * uint64(p.RecordSize)
+	at += pointBytes
 	p.WaveformAt, p.EVLRAt, p.EVLRCount = 0, 0, uint32(len(p.evlrs))
 	for i, r := range p.evlrs {
 		if i == 0 {
@@ -159,28 +164,4 @@ func (p *plan) encoding() (e pointfile.Encoding, _ error) {
 		e.Tail = append(e.Tail, r.head, r.payload)
 	}
 	return e, nil
-}
-
-func (p *plan) writePoints(w io.Writer) error {
-	block := pointfile.Layout{Size: p.size}.Block()
-	buf, first := make([]byte, min(block, len(p.batch.Points))*p.size), 0
-	x, y, z := p.grid(0), p.grid(1), p.grid(2)
-	for points := range slices.Chunk(p.batch.Points, block) {
-		records := buf[:len(points)*p.size]
-		clear(records)
-		for i := range points {
-			r, point := (*[12]byte)(records[i*p.size:]), &points[i]
-			le.PutUint32(r[0:], uint32(int32(x.nearest(point[0]))))
-			le.PutUint32(r[4:], uint32(int32(y.nearest(point[1]))))
-			le.PutUint32(r[8:], uint32(int32(z.nearest(point[2]))))
-		}
-		for _, f := range p.placed {
-			f.scatter(records, p.size, f.stored, first, len(points))
-		}
-		if _, err := w.Write(records); err != nil {
-			return err
-		}
-		first += len(points)
-	}
-	return nil
 }
