@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/golattice/go-lattice/internal/atomicfile"
+	"github.com/golattice/go-lattice/internal/spool"
 	"github.com/golattice/go-lattice/store"
 )
 
@@ -29,11 +29,11 @@ func pipeChunks(path string, c readConfig) Chunks {
 
 // copyPipe returns the bytes of a pipe, in a temporary file that goes when they are no longer used.
 func copyPipe(path string, c readConfig) (*io.SectionReader, error) {
-	spool, err := atomicfile.NewSpool(func(w io.Writer) error { return store.Copy(c.ctx, w, c.store, path) })
+	whole, err := spool.Keep(func(w io.Writer) error { return store.Copy(c.ctx, w, c.store, path) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	data := spool.Reader()
-	runtime.AddCleanup(data, (*atomicfile.Spool).Discard, spool)
+	data := whole.Reader()
+	runtime.AddCleanup(data, (*spool.Whole).Close, whole)
 	return data, nil
 }

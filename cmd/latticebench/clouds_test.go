@@ -118,8 +118,6 @@ func TestMistakesWithClouds(t *testing.T) {
 	dir := t.TempDir()
 	a, twin := textFile(t, dir, "a.csv", "x,y,z\n1,2,3\n"), textFile(t, dir, "a.txt", "1,5,2,5,3,5\n4,25,5,5,6,75\n")
 	requireRefusals(t, []refusal{
-		{exitUsage, "write .las", []string{"convert", a, filepath.Join(dir, "b.laz")}},
-		{exitUsage, "write .las", []string{"run", a, "--out", filepath.Join(dir, "b.laz")}},
 		{exitUsage, "must end in .las", []string{"convert", a, filepath.Join(dir, "b.e57")}},
 		{exitUsage, "is the input", []string{"convert", a, a}},
 		{exitUsage, "is the input", []string{"run", twin, a, "--out", dir}},

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/golattice/go-lattice/internal/atomicfile"
+	"github.com/golattice/go-lattice/internal/spool"
 	"github.com/golattice/go-lattice/store"
 )
 
@@ -48,7 +48,7 @@ func isLocal(name string) bool { return name != standard && !store.IsURL(name) }
 // localCopy is an input in a temporary file, which is filled when it is first opened.
 type localCopy struct {
 	fill  sync.Once
-	spool *atomicfile.Spool
+	whole *spool.Whole
 	info  store.Info
 	err   error
 }
@@ -63,8 +63,8 @@ func (p *places) hold(name string) (release func()) {
 		return func() {}
 	}
 	return func() {
-		if p.copies.Delete(name); held.spool != nil {
-			held.spool.Discard()
+		if p.copies.Delete(name); held.whole != nil {
+			held.whole.Close()
 		}
 	}
 }
@@ -76,7 +76,7 @@ func (p *places) Open(ctx context.Context, name string) (store.File, error) {
 	}
 	held := entry.(*localCopy)
 	held.fill.Do(func() {
-		held.spool, held.err = atomicfile.NewSpool(func(w io.Writer) (err error) {
+		held.whole, held.err = spool.Keep(func(w io.Writer) (err error) {
 			held.info, err = p.fetch(ctx, w, name)
 			return err
 		})
@@ -84,7 +84,7 @@ func (p *places) Open(ctx context.Context, name string) (store.File, error) {
 	if held.err != nil {
 		return nil, held.err
 	}
-	return openCopy{held.spool.Reader(), held.info}, nil
+	return openCopy{held.whole.Reader(), held.info}, nil
 }
 
 // fetch copies an input to w, and describes what it has copied.
@@ -124,10 +124,10 @@ func (p *places) Write(ctx context.Context, name string, write func(io.Writer) e
 	if name != standard {
 		return p.Store.Write(ctx, name, write)
 	}
-	spool, err := atomicfile.NewSpool(write)
+	whole, err := spool.Keep(write)
 	if err == nil {
-		defer spool.Discard()
-		_, err = io.Copy(p.stdout, spool.Reader())
+		defer whole.Close()
+		_, err = io.Copy(p.stdout, whole.Reader())
 	}
 	if err != nil {
 		return fmt.Errorf("write standard output: %w", err)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/golattice/go-lattice/internal/atomicfile"
+	"github.com/golattice/go-lattice/internal/spool"
 	"github.com/golattice/go-lattice/store"
 )
 
@@ -107,12 +107,12 @@ func (b *buckets) Write(ctx context.Context, name string, write func(io.Writer) 
 	if o.namesFolder() {
 		return o.explain("write", errFolder)
 	}
-	spool, err := atomicfile.NewSpool(write)
+	whole, err := spool.Keep(write)
 	if err != nil {
 		return o.explain("write", err)
 	}
-	defer spool.Discard()
-	data := spool.Reader()
+	defer whole.Close()
+	data := whole.Reader()
 	_, err = o.client().Client.PutObject(ctx, o.bucket, o.key, data, data.Size(), minio.PutObjectOptions{
 		DisableMultipart: data.Size() <= mostInOneRequest,
 		// Every server checks an MD5 sum, but not every one takes a body in signed chunks.

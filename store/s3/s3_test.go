@@ -58,9 +58,6 @@ func TestErrorsNameTheCauseAndNoSecret(t *testing.T) {
 	} {
 		t.Run(c.says, func(t *testing.T) {
 			t.Parallel()
-			if strings.HasPrefix(c.says, "no answer") {
-				kit.Slow(t) // it is tried for about two seconds
-			}
 			_, err := s3.New(s3.WithEndpoint(server.URL), right, c.option).Stat(t.Context(), c.name)
 			require.ErrorContains(t, err, c.says)
 			require.NotErrorIs(t, err, fs.ErrNotExist)
