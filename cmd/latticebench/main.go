@@ -47,14 +47,16 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 func executeIn(ctx context.Context, p *places, args []string, stderr io.Writer) int {
 	defer p.hold(standard)()
 	root := &cobra.Command{
-		Use:               "latticebench",
-		Short:             "Run sparse 3D convolutional networks on point clouds, and time them",
-		Version:           version(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: checkPaths,
+		Use:           "latticebench",
+		Short:         "Run sparse 3D convolutional networks on point clouds, and time them",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), benchCommand(), verifyCommand(), infoCommand(), convertCommand(), exportCommand(), quantizeCommand(), trainCommand(), evalCommand(), devicesCommand())
+	for _, cmd := range root.Commands() { // cobra adds help and completion later, and those ask no bucket
+		cmd.PreRunE = checkPaths
+	}
 	completeFlags(root)
 	refuseRepeats(root)
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args

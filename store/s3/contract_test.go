@@ -23,7 +23,7 @@ import (
 )
 
 // everywhere runs a test in a new folder: on this machine, in the mock, and in the server at LATTICE_S3_ENDPOINT if
-// that is set. docs/storage.md says how to start one.
+// that is set.
 func everywhere(t *testing.T, test func(t *testing.T, s store.Store, folder string)) {
 	t.Parallel()
 	mock := s3kit.New(t)
