@@ -53,7 +53,7 @@ type Traffic struct {
 }
 
 // New starts a server, which stops with the test.
-func New(t testing.TB) *Server {
+func New(t *testing.T) *Server {
 	s := &Server{objects: map[string]object{}, page: 1000}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(server.Close)
