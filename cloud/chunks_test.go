@@ -76,11 +76,11 @@ func TestAFileDoesNotDependOnHowItsCloudWasCut(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for i, c := range clouds {
-		for _, extension := range []string{".las", []string{".ply", ".pcd", ".csv", ".npy"}[i%4]} {
+		for _, extension := range []string{".las", []string{".ply", ".pcd", ".csv", ".npy", ".laz"}[i%5]} {
 			var want bytes.Buffer
 			path := filepath.Join(dir, fmt.Sprint(i, extension))
 			wantWarnings, wantErr := cloud.Write(&want, c, cloud.FormatOf(path))
-			warnings, err := cloud.WriteChunks(t.Context(), path, cut(c, 1+i%5))
+			warnings, err := cloud.WriteChunks(t.Context(), path, cut(c, 1+i%6))
 			if wantErr != nil {
 				require.ErrorContains(t, err, wantErr.Error())
 				require.NoFileExists(t, path)

@@ -19,7 +19,7 @@ import (
 	kit "github.com/golattice/go-lattice/internal/testkit"
 )
 
-var writable = []cloud.Format{cloud.LAS, cloud.PLY, cloud.PCD, cloud.Text, cloud.NPY}
+var writable = []cloud.Format{cloud.LAS, cloud.LAZ, cloud.PLY, cloud.PCD, cloud.Text, cloud.NPY}
 
 func encode(c *cloud.Cloud, format cloud.Format) []byte {
 	var file bytes.Buffer
@@ -57,7 +57,7 @@ func TestEveryFormatIsRecognizedAndGivesBackWhatWasWritten(t *testing.T) {
 		require.Equal(t, format, got.Source.Format)
 		require.Len(t, got.Points, n)
 		for i, p := range want.Points {
-			require.InDeltaSlice(t, p[:], got.Points[i][:], map[bool]float64{true: 1e-8}[format == cloud.LAS], format)
+			require.InDeltaSlice(t, p[:], got.Points[i][:], map[bool]float64{true: 1e-8}[format == cloud.LAS || format == cloud.LAZ], format)
 		}
 		for _, a := range want.Attributes {
 			back := kit.Must(got.Attribute(a.Name()))
@@ -77,7 +77,8 @@ func TestEveryFormatIsRecognizedAndGivesBackWhatWasWritten(t *testing.T) {
 
 		assert.Empty(t, kit.Must(cloud.Read(bytes.NewReader(encode(&cloud.Cloud{}, format)))).Points, format)
 		if format != cloud.Text {
-			located, _ := errors.AsType[*cloud.FileError](kit.Err(cloud.Read(bytes.NewReader(data[:len(data)-9]))))
+			const lost = 29 // more than the chunk table, which LAZ can do without
+			located, _ := errors.AsType[*cloud.FileError](kit.Err(cloud.Read(bytes.NewReader(data[:len(data)-lost]))))
 			assert.ErrorIs(t, located, cloud.ErrCorrupt, format)
 		}
 	}

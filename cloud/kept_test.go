@@ -102,7 +102,7 @@ func TestWordsAreKeptOrRefused(t *testing.T) {
 		assert.Equal(t, []string{"label", "oak, old", "'=1+1", `say "a;b"`, "", last}, cells)
 	}
 	text := fmt.Sprintf(table, "elm")
-	for _, format := range []cloud.Format{cloud.LAS, cloud.PLY, cloud.PCD} {
+	for _, format := range []cloud.Format{cloud.LAS, cloud.LAZ, cloud.PLY, cloud.PCD} {
 		_, err := cloud.Write(io.Discard, parse(text), format)
 		require.ErrorIs(t, err, cloud.ErrUnsupported)
 		require.ErrorContains(t, err, `the column "label"; write .csv or .npy, or leave it out with a _ in cloud.WithNames`)

@@ -37,6 +37,10 @@ func TestWaveformsGoWithTheOutput(t *testing.T) {
 		assert.Equal(t, "waves", string(kit.Must(os.ReadFile(at(name+".wdp")))))
 		assert.Equal(t, kit.Must(os.ReadFile(at("in.las"))), kit.Must(os.ReadFile(at(name+".las"))))
 	}
+	assert.Empty(t, kit.Must(cloud.WriteChunks(t.Context(), at("small.laz"), cloud.ReadChunks(at("in.las")))))
+	assert.Equal(t, "waves", string(kit.Must(os.ReadFile(at("small.wdp")))))
+	assert.Equal(t, cloud.LAZ, kit.Must(cloud.ReadFile(at("small.laz"))).Source.Format)
+
 	c := kit.Must(cloud.ReadFile(at("in.las")))
 	require.NoError(t, os.WriteFile(at("in.wdp"), []byte("newer"), 0o600))
 	kit.Must(cloud.WriteFile(at("out.las"), c))
@@ -75,12 +79,12 @@ func TestLASDoesNotDependOnTheChunks(t *testing.T) {
 	times[n-1] = 3e8
 	c.Points[n-1] = [3]float64{math.Pi * 1000, 0, 0}
 	c = c.With(cloud.NewAttribute("red", red)).With(cloud.NewAttribute("gps_time", times))
-	var whole bytes.Buffer
-	kit.Must(cloud.Write(&whole, c, cloud.LAS))
-	path := filepath.Join(t.TempDir(), "a.las")
-	kit.Must(cloud.WriteChunks(t.Context(), path, c.Chunks()))
-	assert.True(t, bytes.Equal(whole.Bytes(), kit.Must(os.ReadFile(path))))
-	assert.True(t, slices.Equal(c.Points, kit.Must(cloud.ReadFile(path)).Points))
+	for _, name := range []string{"a.las", "a.laz"} {
+		path := filepath.Join(t.TempDir(), name)
+		kit.Must(cloud.WriteChunks(t.Context(), path, c.Chunks()))
+		assert.True(t, bytes.Equal(encode(c, cloud.FormatOf(path)), kit.Must(os.ReadFile(path))), name)
+		assert.True(t, slices.Equal(c.Points, kit.Must(cloud.ReadFile(path)).Points), name)
+	}
 }
 
 func TestNoDataIsLeftOutOfASummary(t *testing.T) {

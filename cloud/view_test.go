@@ -18,7 +18,7 @@ func TestShapeViewpointAndUnitsSurviveEveryFormatThatHasAHeader(t *testing.T) {
 	units := cloud.Units{XY: cloud.Metre, Z: cloud.USFoot}
 	c := kit.Must(cloud.Read(strings.NewReader(frame), cloud.WithUnits(units)))
 	var file bytes.Buffer
-	for _, format := range []cloud.Format{cloud.LAS, cloud.LAS, cloud.PLY, cloud.PCD} {
+	for _, format := range []cloud.Format{cloud.LAS, cloud.LAS, cloud.LAZ, cloud.PLY, cloud.PCD} {
 		file.Reset()
 		assert.Empty(t, kit.Must(cloud.Write(&file, c, format)))
 		c = kit.Must(cloud.Read(bytes.NewReader(file.Bytes())))

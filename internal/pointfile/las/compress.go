@@ -12,16 +12,17 @@ import (
 // that is 0. The header depends on their compressed size, so w gets nothing until all are compressed.
 func WriteLAZ(w io.Writer, cloud pointfile.Batches, threads int) (warnings []string, err error) {
 	var last *plan
-	plain, err := pointfile.Settle(cloud, func(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, err error) {
+	layOutAndKeep := func(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, err error) {
 		if last, err = newPlan(b, whole); err != nil {
 			return e, err
 		}
 		return last.encoding()
-	})
+	}
+	plain, err := pointfile.Settle(cloud, layOutAndKeep)
 	if err != nil {
 		return nil, err
 	}
-	settled := *last
+	settled := last // writing the records plans each batch again
 	points, err := laz.Compress(int(settled.Format), int(settled.RecordSize), threads, plain.Records)
 	if err != nil {
 		return nil, err

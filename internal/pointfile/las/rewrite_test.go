@@ -57,8 +57,8 @@ func requireKept(tb testing.TB, b *pointfile.Batch, data []byte) *pointfile.Batc
 	return got
 }
 
-func TestFilesAreWrittenBackUnchanged(t *testing.T) {
-	t.Parallel()
+// intactFiles has every point format, and every part that a file can have.
+func intactFiles() [][]byte {
 	waves := append(recordHead(60, "LASF_Spec", 65535, []byte("waves")), "waves"...)
 	scaledFloat := patch(patch(patch(describe("f", 9), 3, uint8(24)), 112, 0.1), 136, 1e9)
 	files := [][]byte{
@@ -70,7 +70,12 @@ func TestFilesAreWrittenBackUnchanged(t *testing.T) {
 	for format := range 11 {
 		files = append(files, fixture(fmt.Sprintf("format%d.las", format)))
 	}
-	for i, data := range files {
+	return files
+}
+
+func TestFilesAreWrittenBackUnchanged(t *testing.T) {
+	t.Parallel()
+	for i, data := range intactFiles() {
 		b, _ := read(t, data)
 		require.Equal(t, data, writeQuietly(t, b), "file %d", i)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/golattice/go-lattice/internal/pointfile"
 	"github.com/golattice/go-lattice/internal/spool"
 )
 
@@ -14,6 +15,8 @@ const (
 	usualChunkPoints = 50_000
 	// mostChunkBytes of records make the chunks of very wide points shorter.
 	mostChunkBytes = 32 << 20
+	// mostRingBytes of records wait to be packed, however many goroutines there are.
+	mostRingBytes = 128 << 20
 	// heldBytes of compressed chunks stay in memory.
 	heldBytes = 16 << 20
 )
@@ -31,6 +34,9 @@ type Compressed struct {
 // It keeps at most threads goroutines busy, or one for each core if that is 0, and none outlives the
 // call. The result does not depend on their number, or on how the records were cut. It must be closed.
 func Compress(format, recordSize, threads int, records func(io.Writer) error) (*Compressed, error) {
+	if format < 0 || format >= len(formatItems) {
+		return nil, pointfile.Unwritable("LAZ has no point format %d", format)
+	}
 	chunkPoints := min(usualChunkPoints, mostChunkBytes/max(recordSize, 1))
 	return compress(format, recordSize, chunkPoints, threads, records)
 }
@@ -45,7 +51,7 @@ func compress(format, recordSize, chunkPoints, threads int, records func(io.Writ
 		threads = runtime.GOMAXPROCS(0)
 	}
 	r := &ring{scheme: s, chunkBytes: chunkPoints * recordSize, out: &c.chunks}
-	r.slots = make([]slot, min(threads, roundBytes/r.chunkBytes))
+	r.slots = make([]slot, min(threads, mostRingBytes/r.chunkBytes))
 	defer r.wait()
 	if err = records(r); err == nil {
 		err = r.flush()
@@ -99,7 +105,7 @@ func (r *ring) Write(records []byte) (written int, err error) {
 	for written < len(records) && err == nil {
 		s := &r.slots[r.filling]
 		n := min(len(records)-written, r.chunkBytes-len(s.records))
-		if len(s.records) > 0 || len(r.sizes)+r.filling > 0 { // the first write may be all of a small cloud
+		if len(s.records) > 0 { // not sooner, since the first write may be all of a small cloud
 			s.records = slices.Grow(s.records, r.chunkBytes-len(s.records))
 		}
 		s.records = append(s.records, records[written:][:n]...)

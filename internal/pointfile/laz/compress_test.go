@@ -8,9 +8,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
-	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -190,17 +190,23 @@ func TestWidePointsGetShorterChunks(t *testing.T) {
 	}
 }
 
-func TestNoGoroutineOutlivesAnError(t *testing.T) {
+func TestImpossibleRecordsAreRefused(t *testing.T) {
 	t.Parallel()
+	require.ErrorContains(t, kit.Err(Compress(11, 70, 1, inPieces(nil, 1))), "no point format 11")
+	require.ErrorContains(t, kit.Err(Compress(6, 29, 1, inPieces(nil, 1))), "make up 30 bytes")
+}
+
+// It is not parallel, so that no other test is packing.
+func TestNoGoroutineOutlivesAnError(t *testing.T) {
 	errStopped := errors.New("stopped")
-	// The bubble fails if a goroutine is left waiting in it.
-	synctest.Test(t, func(t *testing.T) {
-		_, err := compress(6, 30, 1000, 4, func(w io.Writer) error {
-			kit.Must(w.Write(drifting(kit.Seeded(1), 30, 6500)))
-			return errStopped
-		})
-		require.ErrorIs(t, err, errStopped)
+	_, err := compress(6, 30, 10_000, 4, func(w io.Writer) error {
+		kit.Must(w.Write(drifting(kit.Seeded(1), 30, 30_000)))
+		return errStopped
 	})
+	stacks := make([]byte, 1<<20)
+	stacks = stacks[:runtime.Stack(stacks, true)]
+	require.ErrorIs(t, err, errStopped)
+	require.NotContains(t, string(stacks), "(*ring)")
 }
 
 func FuzzRoundTrip(f *testing.F) {
@@ -218,7 +224,8 @@ func FuzzRoundTrip(f *testing.F) {
 
 // BenchmarkRecords decodes and encodes a fixture, and the LAZ files that LATTICE_BENCH_FILES lists, on one goroutine.
 func BenchmarkRecords(b *testing.B) {
-	for _, path := range append([]string{"testdata/format0_long.laz"}, filepath.SplitList(os.Getenv("LATTICE_BENCH_FILES"))...) {
+	listed := filepath.SplitList(os.Getenv("LATTICE_BENCH_FILES"))
+	for _, path := range append([]string{"testdata/format0_long.laz"}, listed...) {
 		f := load(path)
 		records := inPieces(kit.Must(f.read(b)), 1<<17)
 		f.Threads = 1

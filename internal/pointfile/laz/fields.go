@@ -66,8 +66,8 @@ func (c *colour) encode(e *encoder, lastValue, value []byte) {
 	last, v := (*[colourSize]byte)(lastValue), (*[colourSize]byte)(value)
 	changes := changedBytes(last[:], v[:]) | oneIf(!isGrey(value))<<notGrey
 	e.symbol(&c.changes, 128, changes)
-	for r := red; r < green; r++ {
-		if changes>>r&1 != 0 {
+	for half := range 2 {
+		if r := red + half; changes>>r&1 != 0 {
 			e.byte(&c.bytes[r], v[r]-last[r])
 		}
 	}
@@ -88,8 +88,8 @@ func (c *colour) encode(e *encoder, lastValue, value []byte) {
 
 // changedBytes has a bit for each byte that differs.
 func changedBytes(last, value []byte) (changes uint32) {
-	for i := len(last) - 1; i >= 0; i-- {
-		changes = changes<<1 | oneIf(last[i] != value[i])
+	for i, b := range last {
+		changes |= oneIf(b != value[i]) << (i & 31)
 	}
 	return changes
 }

@@ -15,7 +15,8 @@ type layered struct {
 }
 
 func newLayered(s *scheme) *layered {
-	return &layered{channels: channels[coder]{scheme: s}, models: pool{}, layers: make([]decoder, point14Layers+len(s.fields))}
+	layers := make([]decoder, point14Layers+len(s.fields))
+	return &layered{channels: channels[coder]{scheme: s}, models: pool{}, layers: layers}
 }
 
 func (l *layered) open(file io.ReaderAt, head []byte, c chunk) error {

@@ -13,7 +13,8 @@ type pointwise struct {
 }
 
 func newPointwise(s *scheme) *pointwise {
-	return &pointwise{fields: s.fields, coders: newCoders[coder](s.fields), last: make([]byte, s.recordSize), models: pool{}, only: [1]*decoder{{}}}
+	coders, last := newCoders[coder](s.fields), make([]byte, s.recordSize)
+	return &pointwise{fields: s.fields, coders: coders, last: last, models: pool{}, only: [1]*decoder{{}}}
 }
 
 func (p *pointwise) open(file io.ReaderAt, head []byte, c chunk) error {
