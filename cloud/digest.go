@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 
 	"github.com/golattice/go-lattice/store"
 )
@@ -25,7 +24,7 @@ func Digest(path string, opts ...ReadOption) (string, error) {
 	meaning.Threads, meaning.MaxMemory = 0, 0
 	fmt.Fprintf(hash, "%#v %v\n", meaning, r.config.units)
 	for _, f := range r.files {
-		if _, err := io.Copy(hash, store.Reader(f)); err != nil {
+		if err := store.Identify(hash, f); err != nil {
 			return "", err
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"sync"
 
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/ir"
@@ -49,16 +48,11 @@ func NewReceipt(input, model, settings string) Receipt {
 
 // Matches reports whether the file at path is, unchanged, the one that an equal receipt was attached to.
 func (r Receipt) Matches(path string) bool {
-	return r.MatchesIn(context.Background(), store.Files{}, path)
-}
-
-// MatchesIn is [Receipt.Matches] in a store. It is false too if the store fails, which [Receipt.CheckIn] tells apart.
-func (r Receipt) MatchesIn(ctx context.Context, s store.Store, name string) bool {
-	matches, _ := r.CheckIn(ctx, s, name)
+	matches, _ := r.CheckIn(context.Background(), store.Files{}, path)
 	return matches
 }
 
-// CheckIn is [Receipt.MatchesIn], with an error if the store could not say. A missing file or a damaged
+// CheckIn is [Receipt.Matches] in a store, with an error if that could not say. A missing file or a damaged
 // receipt is no error.
 func (r Receipt) CheckIn(ctx context.Context, s store.Store, name string) (matches bool, err error) {
 	if r.Input == "" {
@@ -83,46 +77,16 @@ func (r Receipt) Attach(path string) error {
 	return r.AttachIn(context.Background(), store.Files{}, path)
 }
 
-// AttachIn is [Receipt.Attach] in a store. It reads the file, unless s is from [Digesting] and wrote it.
-func (r Receipt) AttachIn(ctx context.Context, s store.Store, name string) (err error) {
+// AttachIn is [Receipt.Attach] in a store.
+func (r Receipt) AttachIn(ctx context.Context, s store.Store, name string) error {
 	if r.Input == "" {
 		return nil
 	}
-	var output string
-	if d, ok := s.(*digesting); ok {
-		s, output = d.Store, d.take(name)
-	}
-	if output == "" {
-		if output, err = digestFile(ctx, s, name); err != nil {
-			return err
-		}
+	output, err := digestFile(ctx, s, name)
+	if err != nil {
+		return err
 	}
 	return s.Write(ctx, receiptPath(name), func(w io.Writer) error { return json.NewEncoder(w).Encode(storedReceipt{r, output}) })
-}
-
-// Digesting returns a store that is s, but digests each file as it is written, and keeps that until
-// [Receipt.AttachIn] takes it.
-func Digesting(s store.Store) store.Store { return &digesting{Store: s} }
-
-type digesting struct {
-	store.Store
-	digests sync.Map // by name
-}
-
-func (d *digesting) Write(ctx context.Context, name string, write func(io.Writer) error) error {
-	hash := sha256.New()
-	err := d.Store.Write(ctx, name, func(w io.Writer) error { return write(io.MultiWriter(w, hash)) })
-	if err == nil {
-		d.digests.Store(name, hex.EncodeToString(hash.Sum(nil)))
-	}
-	return err
-}
-
-// take returns "" for a file that d has not written.
-func (d *digesting) take(name string) string {
-	kept, _ := d.digests.LoadAndDelete(name)
-	digest, _ := kept.(string)
-	return digest
 }
 
 func receiptPath(path string) string {
@@ -135,8 +99,13 @@ func receiptPath(path string) string {
 }
 
 func digestFile(ctx context.Context, s store.Store, name string) (string, error) {
+	f, err := s.Open(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = f.Close() }() // it was only read
 	hash := sha256.New()
-	err := store.Copy(ctx, hash, s, name)
+	err = store.Identify(hash, f)
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 

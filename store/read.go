@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 )
 
@@ -31,4 +32,15 @@ func Copy(ctx context.Context, w io.Writer, s Store, name string) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// Identify writes to a hash what tells a file's contents from any other's. That is its bytes, or for an object its
+// entity tag, which saves fetching it.
+func Identify(hash io.Writer, f File) (err error) {
+	if info := f.Info(); IsURL(info.Name) && info.Version != "" {
+		_, err = fmt.Fprintln(hash, info.Size, info.Version)
+	} else {
+		_, err = io.Copy(hash, Reader(f))
+	}
+	return err
 }

@@ -6,8 +6,13 @@ package store
 
 import (
 	"context"
+	"errors"
 	"io"
 )
+
+// ErrUnavailable marks a failure of a whole store, which says nothing of the file that was asked for. Test for it
+// with [errors.Is].
+var ErrUnavailable = errors.New("the store is unavailable")
 
 // Store holds files by name. Any number of goroutines can use one at once. The error for a name that has
 // nothing is an fs.ErrNotExist.

@@ -61,7 +61,7 @@ func (f *convertFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.topic.check(cmd, in); err != nil {
 		return err
 	}
-	defer placesOf(cmd).hold(in.Name)()
+	defer storeOf(cmd).hold(in.Name)()
 	usual := func(in input) string { return f.format.cloudExtension(cmd, &f.readFlags, in) }
 	outs, err := targets(cmd, "the output", out, []input{in}, usual)
 	if err != nil {

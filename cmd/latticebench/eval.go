@@ -115,7 +115,7 @@ func (f *evalFlags) score(cmd *cobra.Command, d *tensor.Device, surveys []segmen
 }
 
 func (f *evalFlags) scoreOne(cmd *cobra.Command, m *model.Model, survey segment.Survey, picture string) (*segment.Score, error) {
-	defer placesOf(cmd).hold(survey.Name)()
+	defer storeOf(cmd).hold(survey.Name)()
 	s, wrong := &segment.Score{}, &mistakes{}
 	if picture != "" {
 		s.Observe = wrong.observe

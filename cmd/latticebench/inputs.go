@@ -3,17 +3,14 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/recording"
 	"github.com/golattice/go-lattice/store"
+	"github.com/golattice/go-lattice/survey"
 )
 
 // input is a point file or a recording. A file that is missing has only its name, and its reader reports it.
@@ -47,19 +44,11 @@ func expand(cmd *cobra.Command, s store.Store, in input) (clouds []input, _ erro
 	if !in.Folder || in.isRecording {
 		return []input{in}, nil
 	}
-	entries, err := s.List(cmd.Context(), in.Name)
-	if err != nil {
-		return nil, err
+	found, err := survey.Clouds(cmd.Context(), s, in.Name)
+	for _, info := range found {
+		clouds = append(clouds, input{Info: info})
 	}
-	for _, entry := range entries {
-		if name := filepath.Base(entry.Name); cloud.FormatOf(name) != "" && !strings.HasPrefix(name, ".") && !entry.Folder {
-			clouds = append(clouds, input{Info: entry})
-		}
-	}
-	if clouds == nil {
-		return nil, fmt.Errorf("%s: the folder has no clouds directly in it", in.Name)
-	}
-	return clouds, nil
+	return clouds, err
 }
 
 // expandRecordings expands each argument, but takes a bag's folder for one input.

@@ -74,7 +74,7 @@ func namesStandardTwice(names []string) bool {
 
 // checkRedirection refuses to write over the file that is standard input.
 func (p paths) checkRedirection(cmd *cobra.Command) error {
-	stdin, isFile := placesOf(cmd).stdin.(*os.File)
+	stdin, isFile := storeOf(cmd).stdin.(*os.File)
 	if !isFile || !slices.Contains(p.inputs, standard) {
 		return nil
 	}
@@ -109,7 +109,7 @@ func (p paths) checkBuckets(cmd *cobra.Command) error {
 
 // checkTerminal refuses to fill one with a binary format, which is given by its extension.
 func checkTerminal(cmd *cobra.Command, name, extension string) error {
-	stdout, isFile := placesOf(cmd).stdout.(*os.File)
+	stdout, isFile := storeOf(cmd).stdout.(*os.File)
 	isText := slices.Contains([]string{".csv", ".json", ".jsonl"}, extension)
 	if name == standard && !isText && isFile && term.IsTerminal(int(stdout.Fd())) {
 		return fmt.Errorf("standard output is a terminal, and %s is binary: send it to a file or a pipe", extension)

@@ -23,24 +23,15 @@ type places struct {
 	copies sync.Map // a *localCopy by name, for the inputs that are held
 }
 
-// The keys of a command's context.
-type (
-	placesKey struct{}
-	storeKey  struct{}
-)
+// placesKey is that of a command's context.
+type placesKey struct{}
 
 func (p *places) attach(ctx context.Context) context.Context {
-	return context.WithValue(context.WithValue(ctx, placesKey{}, p), storeKey{}, p)
+	return context.WithValue(ctx, placesKey{}, p)
 }
 
-func placesOf(cmd *cobra.Command) *places { return cmd.Context().Value(placesKey{}).(*places) }
-
-// storeOf returns what a command reads and writes through: its places, or a store around those.
-func storeOf(cmd *cobra.Command) store.Store { return cmd.Context().Value(storeKey{}).(store.Store) }
-
-func setStore(cmd *cobra.Command, s store.Store) {
-	cmd.SetContext(context.WithValue(cmd.Context(), storeKey{}, s))
-}
+// storeOf returns what a command reads and writes through.
+func storeOf(cmd *cobra.Command) *places { return cmd.Context().Value(placesKey{}).(*places) }
 
 // isLocal reports whether a name is a path of this machine.
 func isLocal(name string) bool { return name != standard && !store.IsURL(name) }

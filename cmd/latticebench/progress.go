@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
@@ -16,6 +17,9 @@ type progress struct {
 	stderr io.Writer
 }
 
+// smoothly is a number of steps that count nothing, and so are shown only as a percentage.
+const smoothly = 1<<20 + 1
+
 // withProgress calls work with a function that shows the steps done, and a status. There is a bar only on a
 // terminal, and only for several steps.
 func withProgress(cmd *cobra.Command, what string, steps int, work func(show func(done int, status string)) error) error {
@@ -23,9 +27,14 @@ func withProgress(cmd *cobra.Command, what string, steps int, work func(show fun
 	if f, ok := stderr.(*os.File); !ok || steps < 2 || !term.IsTerminal(int(f.Fd())) {
 		return work(func(int, string) {})
 	}
-	p := progress{stderr: stderr, bar: progressbar.NewOptions(steps,
-		progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription(what), progressbar.OptionShowCount(),
-		progressbar.OptionSetPredictTime(true), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())}
+	options := []progressbar.Option{
+		progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription(what),
+		progressbar.OptionSetPredictTime(true), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish(),
+	}
+	if steps != smoothly {
+		options = append(options, progressbar.OptionShowCount())
+	}
+	p := progress{stderr: stderr, bar: progressbar.NewOptions(steps, options...)}
 	cmd.SetErr(p)
 	defer cmd.SetErr(stderr)
 	// A bar that cannot be drawn is no reason to stop.
@@ -40,4 +49,16 @@ func (p progress) Write(line []byte) (int, error) {
 	_ = p.bar.Clear()
 	defer func() { _ = p.bar.RenderBlank() }()
 	return p.stderr.Write(line)
+}
+
+// lockedWriter takes lines from several goroutines.
+type lockedWriter struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (l *lockedWriter) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.to.Write(line)
 }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +22,7 @@ type runFlags struct {
 	modelFlags
 	detectorFlags
 	writeFlags
+	groupFlags
 	out, picture, keep   string
 	repeat               int
 	layers, skipExisting bool
@@ -40,6 +40,7 @@ func runCommand() *cobra.Command {
 		Example: "  latticebench run tile.laz --out classified.laz --picture classified.png\n" +
 			"  latticebench run survey.laz --tile 200 --out classified.laz\n" +
 			"  latticebench run tiles/ --model my-model --out 'results/{}.las'\n" +
+			"  latticebench run tiles/ --out results/ --shard 3/100 --skip-existing\n" +
 			"  latticebench run s3://bucket/tiles/ --out s3://bucket/results/\n" +
 			"  latticebench run - --out - < tile.laz > classified.laz\n" +
 			"  latticebench run scan.bin --model my-detector --out boxes.json --picture boxes.png\n" +
@@ -51,6 +52,7 @@ func runCommand() *cobra.Command {
 	f.detectorFlags.register(cmd)
 	f.topic.register(cmd)
 	f.writeFlags.register(cmd)
+	f.groupFlags.register(cmd)
 	f.deviceFlags.register(cmd)
 	f.readFlags.register(cmd)
 	f.units.register(cmd)
@@ -59,7 +61,7 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&f.out, "out", "", "write `FILE`: .npy for the float32 output of each point, or .las, .laz, .ply, .pcd or .csv for the cloud with its classes, "+
 		"or .safetensors for all the network's outputs as they are; .json, .jsonl or .csv for a detector's boxes; .mcap for boxes, or for a recording's classified clouds; "+
 		"for several clouds, a folder or a name with {} in it; - for standard output")
-	flags.StringVar(&f.picture, "picture", "", "draw the classes or the boxes in `FILE`.png; for several clouds, as --out")
+	flags.StringVar(&f.picture, "picture", "", "draw the classes or the boxes in `FILE`.png; for several clouds, one file for the whole survey, or as --out")
 	flags.BoolVar(&f.layers, "layers", false, "also time each layer, in one more frame")
 	flags.Float64Var(&f.tile, "tile", 0, "work tile by tile, in bounded memory, on squares of `METRES`")
 	flags.Float64Var(&f.halo, "halo", 0, "let a tile look only `METRES` beyond its edge: faster, but results there may differ (default: as far as the model sees)")
@@ -94,7 +96,7 @@ func (f *runFlags) check(cmd *cobra.Command, args []string) error {
 		f.overrides = append(f.overrides, model.WithConfidence())
 	}
 	return cmp.Or(f.deviceFlags.check(), f.readFlags.check(cmd), f.modelFlags.check(cmd), f.checkFor(cmd, f.model),
-		f.checkKeep(cmd), checkRepeat(cmd, f.repeat))
+		f.checkKeep(cmd), checkRepeat(cmd, f.repeat), f.checkSurvey())
 }
 
 func (f *runFlags) checkKeep(cmd *cobra.Command) error {
@@ -118,93 +120,68 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd, args); err != nil {
 		return err
 	}
-	setStore(cmd, model.Digesting(storeOf(cmd)))
-	inputs, err := expandRecordings(cmd, args, f.topic)
-	if err != nil {
-		return err
-	}
-	jobs, err := f.jobs(cmd, inputs)
+	r, err := f.newRunner(cmd, args)
 	if err != nil {
 		return err
 	}
 	defer sysmem.Enforce(f.maxMemory.limit())()
-	runAll := f.classifyAll
+	runAll := r.classifyAll
 	if f.isDetector {
-		runAll = f.detectAll
+		runAll = r.detectAll
 	}
-	several := len(args) > 1 || jobs[0].cloud != args[0]
-	var done tally
-	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) (err error) {
-		done, err = runAll(cmd, d, jobs, several)
-		return err
-	}); err != nil {
+	if err := onDevice(cmd, f.backend, f.open, runAll); err != nil {
 		return err
 	}
-	if err := f.print(cmd, done.reports, several || jobs[0].recorded != nil); err != nil {
-		return err
-	}
-	if done.failures > 0 {
-		return failed(fmt.Errorf("%d of %d clouds failed", done.failures, len(jobs)))
-	}
-	return nil
+	return r.print()
 }
 
 func (f *runFlags) source(cmd *cobra.Command) source {
 	return source{readFlags: &f.readFlags, topic: f.topic, cmd: cmd, threads: f.threads, most: f.maxMemory.limit()}
 }
 
-// tally has a report for each cloud or frame that worked.
-type tally struct {
-	reports  []runReport
-	failures int
-}
-
-// eachJob prints the errors of several jobs, and goes on.
-func (f *runFlags) eachJob(cmd *cobra.Command, jobs []job, several bool, do func(j job, status func(string)) ([]runReport, error)) (tally, error) {
-	done := tally{reports: []runReport{}}
-	err := withProgress(cmd, "clouds", len(jobs), func(show func(int, string)) error {
-		for i, j := range jobs {
-			switch reports, err := do(j, func(status string) { show(i, status) }); {
-			case err == nil:
-				done.reports = append(done.reports, reports...)
-			case !several, cmd.Context().Err() != nil:
-				return failed(err)
-			default:
-				printError(cmd.ErrOrStderr(), err)
-				done.failures++
-			}
-			show(i+1, "")
-		}
-		return nil
-	})
-	return done, err
-}
-
 // classifyAll runs a model that is no detector.
-func (f *runFlags) classifyAll(cmd *cobra.Command, d *tensor.Device, jobs []job, several bool) (tally, error) {
-	m, err := f.compileFor(cmd, d, jobs)
+func (r *runner) classifyAll(d *tensor.Device) error {
+	cmd, first := r.cmd, r.jobs[0].files
+	m, err := r.compileFor(cmd, d, r.jobs)
 	if err != nil {
-		return tally{}, err
+		return err
 	}
-	if others := m.Outputs(); others != nil && f.out != "" && jobs[0].files.others == nil && !isTensorFile(jobs[0].files.extension) {
+	if others := m.Outputs(); others != nil && r.out != "" && cloud.FormatOf(first.extension) != cloud.NPY && !isTensorFile(first.extension) {
 		note(cmd, "the classes are those of the model's first output; with --out FILE.npy, %s would be written too", strings.Join(others, ", "))
 	}
 	// These flags change an output, beyond those of the cloud and of the model.
-	settings := fmt.Sprint("finite ", f.finite)
+	settings := fmt.Sprint("finite ", r.finite)
 	if cmd.Flags().Changed("halo") {
-		settings += fmt.Sprint(", halo ", f.halo, ", tile ", f.tile, ", memory ", int64(f.maxMemory))
+		settings += fmt.Sprint(", halo ", r.halo, ", tile ", r.tile, ", memory ", int64(r.maxMemory))
 	}
-	receipt := func(input string) model.Receipt { return m.Receipt(input, settings) }
-	return f.eachJob(cmd, jobs, several, func(j job, status func(string)) ([]runReport, error) {
-		start := time.Now()
-		return f.unlessDone(cmd, j, receipt, func() ([]runReport, error) {
+	runOf := func(j job, shown progressOf) *cloudRun {
+		return &cloudRun{runFlags: r.runFlags, job: j, cmd: cmd, m: m, shown: shown, whole: r.whole}
+	}
+	err = r.eachJob(task{
+		model:   m,
+		receipt: func(input string) model.Receipt { return m.Receipt(input, settings) },
+		alone: func(j job, shown progressOf) ([]runReport, error) {
 			if j.recorded != nil {
-				return f.classifyRecording(&frameLoop{job: j, source: f.source(cmd), status: status, eachFrame: f.json}, m)
+				return r.classifyRecording(&frameLoop{job: j, source: r.source(cmd), status: shown.status, eachFrame: r.json}, m)
 			}
-			r := cloudRun{runFlags: f, job: j, cmd: cmd, m: m, status: status}
-			return r.run(start)
-		})
+			return runOf(j, shown).run()
+		},
+		write: func(j job, result *model.TiledResult) ([]runReport, error) {
+			return runOf(j, progressOf{}).finish(result)
+		},
 	})
+	if err != nil {
+		return err
+	}
+	return failed(r.drawWhole(m))
+}
+
+func (f *runFlags) tileOptions(cmd *cobra.Command) model.TileOptions {
+	o := model.TileOptions{Side: f.tile}
+	if cmd.Flags().Changed("halo") {
+		o.Halo = &f.halo
+	}
+	return o
 }
 
 func (f *runFlags) compileFor(cmd *cobra.Command, d *tensor.Device, jobs []job) (*model.Model, error) {

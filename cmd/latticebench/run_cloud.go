@@ -17,7 +17,8 @@ type cloudRun struct {
 	job
 	cmd    *cobra.Command
 	m      *model.Model
-	status func(string) // of the bar for several clouds
+	shown  progressOf // on the bar for several clouds
+	whole  *wholePicture
 	result *model.TiledResult
 	report runReport
 
@@ -26,8 +27,8 @@ type cloudRun struct {
 	needsClasses bool
 }
 
-func (r *cloudRun) run(start time.Time) ([]runReport, error) {
-	r.report = runReport{Cloud: r.cloud, Out: r.files.out, Others: r.files.others, Picture: r.files.picture}
+func (r *cloudRun) run() ([]runReport, error) {
+	start := time.Now()
 	defer r.close()
 	if err := r.compute(); err != nil {
 		return nil, err
@@ -35,6 +36,17 @@ func (r *cloudRun) run(start time.Time) ([]runReport, error) {
 	r.describe()
 	r.report.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
 	return []runReport{r.report}, nil
+}
+
+// finish writes the outputs of a cloud that was run with its neighbours.
+func (r *cloudRun) finish(result *model.TiledResult) ([]runReport, error) {
+	var times frameTimes
+	r.result, r.report.together = result, true
+	times.add(result.Stages)
+	times.summarize(&r.report)
+	r.warn()
+	r.describe()
+	return []runReport{r.report}, r.write()
 }
 
 // compute runs the model, and writes its outputs.
@@ -90,15 +102,14 @@ func (r *cloudRun) profile() error {
 }
 
 func (r *cloudRun) once() error {
-	o := model.TileOptions{Side: r.tile}
-	if r.cmd.Flags().Changed("halo") {
-		o.Halo = &r.halo
-	}
+	o := r.tileOptions(r.cmd)
 	r.close()
 	return withProgress(r.cmd, "% of the points", 100, func(show func(int, string)) (err error) {
 		o.Progress = func(done, total int) {
 			show(100*done/total, "")
-			r.status(fmt.Sprintf("(%d%% of this one)", 100*done/total))
+			if r.shown.share != nil {
+				r.shown.share(float64(done) / float64(total))
+			}
 		}
 		r.result, err = r.m.PredictTiled(r.cmd.Context(), r.chunks, o)
 		return err
@@ -125,14 +136,18 @@ func (r *cloudRun) warn() {
 	if r.layers && t.Whole == nil {
 		notes = append(notes, "--layers does not apply to a run in tiles")
 	}
+	if r.repeat > 0 && r.report.together {
+		notes = append(notes, "--repeat does not apply to a file with neighbours; --separate runs it alone")
+	}
 	warn(r.cmd, r.cloud, r.warned.fresh(notes))
-	if r.tile == 0 && r.maxMemory > 0 && t.Tiles > 1 {
+	if r.tile == 0 && r.maxMemory > 0 && t.Tiles > 1 && !r.report.together {
 		note(r.cmd, "%s does not fit in memory whole, so it ran in %d tiles", r.cloud, t.Tiles)
 	}
 }
 
 func (r *cloudRun) describe() {
 	p, t := &r.report, r.result
+	p.Cloud, p.Out, p.Others, p.Picture = r.cloud, r.files.out, r.files.others, r.files.picture
 	p.Points, p.Skipped, p.Noise, p.Outside = t.Points, t.Skipped, t.Noise, t.Outside
 	p.Voxels, p.Channels, p.Tiles = t.Voxels, t.Channels, t.Tiles
 	p.GFLOP = float64(t.FLOP) / 1e9

@@ -32,25 +32,28 @@ type detectorRun struct {
 	doubt            error
 }
 
-func (f *runFlags) detectAll(cmd *cobra.Command, device *tensor.Device, jobs []job, several bool) (done tally, err error) {
-	r := &detectorRun{runFlags: f, cmd: cmd, source: f.source(cmd), several: len(jobs) > 1}
-	inputs := inputsOf(jobs)
-	if err := r.compile(device, inputs); err != nil {
-		return done, err
+func (r *runner) detectAll(device *tensor.Device) (err error) {
+	cmd, inputs := r.cmd, inputsOf(r.jobs)
+	run := &detectorRun{runFlags: r.runFlags, cmd: cmd, source: r.source(cmd), several: len(inputs) > 1}
+	if err := run.compile(device, inputs); err != nil {
+		return err
 	}
-	all := func(gathered *boxFile) error {
-		r.gathered = gathered
-		if done, err = f.eachJob(cmd, jobs, several, r.do); err != nil || r.inRange {
+	detectInto := func(gathered *boxFile) error {
+		t := task{alone: run.do}
+		if run.gathered = gathered; gathered == nil {
+			t.receipt = func(input string) model.Receipt { return run.d.Receipt(input, "") }
+		}
+		if err = r.eachJob(t); err != nil || run.inRange {
 			return err
 		}
-		return failed(r.doubt)
+		return failed(run.doubt)
 	}
-	if !f.gathers(inputs) {
-		err = all(nil)
-	} else if errFile := writeBoxes(cmd, f.out, f.boxExtension(), true, all); err == nil {
+	if !run.gathers(inputs) {
+		err = detectInto(nil)
+	} else if errFile := writeBoxes(cmd, run.out, run.boxExtension(), true, detectInto); err == nil {
 		err = failed(errFile)
 	}
-	return done, err
+	return err
 }
 
 func (r *detectorRun) compile(device *tensor.Device, inputs []input) error {
@@ -75,22 +78,16 @@ func (r *detectorRun) compile(device *tensor.Device, inputs []input) error {
 	return nil
 }
 
-func (r *detectorRun) do(j job, status func(string)) (reports []runReport, err error) {
-	l := &frameLoop{job: j, source: r.source, status: status, eachFrame: r.json}
-	if r.gathered != nil {
+func (r *detectorRun) do(j job, shown progressOf) (reports []runReport, err error) {
+	l := &frameLoop{job: j, source: r.source, status: shown.status, eachFrame: r.json}
+	if r.gathered != nil || j.files.out == "" || isTensorFile(j.files.extension) || j.recorded != nil && j.recorded.numberOut {
 		return r.detect(l, r.gathered)
 	}
-	receipt := func(input string) model.Receipt { return r.d.Receipt(input, "") }
-	return r.unlessDone(r.cmd, j, receipt, func() ([]runReport, error) {
-		if j.files.out == "" || isTensorFile(j.files.extension) || j.recorded != nil && j.recorded.numberOut {
-			return r.detect(l, nil)
-		}
-		err := writeBoxes(r.cmd, j.files.out, j.files.extension, j.recorded != nil, func(file *boxFile) error {
-			reports, err = r.detect(l, file)
-			return err
-		})
-		return reports, err
+	err = writeBoxes(r.cmd, j.files.out, j.files.extension, j.recorded != nil, func(file *boxFile) error {
+		reports, err = r.detect(l, file)
+		return err
 	})
+	return reports, err
 }
 
 // detect puts the boxes of all the frames in file, or if that is nil, each frame's in its own.

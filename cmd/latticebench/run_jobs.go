@@ -17,6 +17,7 @@ import (
 
 // job is an input, and the files to write for it.
 type job struct {
+	number int // among the survey's files
 	cloud  string
 	info   store.Info // from the listing, or with only the name if the file is missing
 	chunks cloud.Chunks
@@ -98,7 +99,7 @@ func (f *runFlags) jobs(cmd *cobra.Command, inputs []input) ([]job, error) {
 		if err := cmp.Or(f.checkFiles(files, in.isRecording), checkTerminal(cmd, files.out, files.extension)); err != nil {
 			return nil, err
 		}
-		jobs[i] = job{cloud: in.Name, info: in.Info, chunks: cloud.ReadChunks(in.Name, reading...), files: files}
+		jobs[i] = job{number: i, cloud: in.Name, info: in.Info, chunks: cloud.ReadChunks(in.Name, reading...), files: files}
 		if in.isRecording {
 			if err := f.inspect(cmd, &jobs[i]); err != nil {
 				return nil, err

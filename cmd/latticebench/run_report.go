@@ -55,7 +55,8 @@ type runReport struct {
 	// AlreadyDone is set for a cloud that --skip-existing left out. Only its files are then known.
 	AlreadyDone bool `json:"already_done,omitzero"`
 
-	totals *totals // for the table of a recording
+	together bool    // it was run with its neighbours
+	totals   *totals // for the table of a recording
 }
 
 type messageReport struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/golattice/go-lattice/detect"
 )
 
-func (f *runFlags) print(cmd *cobra.Command, reports []runReport, several bool) error {
+func (f *runFlags) printReports(cmd *cobra.Command, reports []runReport, several bool) error {
 	switch {
 	case f.json && several:
 		return printJSON(cmd, reports)
@@ -27,12 +27,16 @@ func (f *runFlags) print(cmd *cobra.Command, reports []runReport, several bool) 
 			switch {
 			case r.AlreadyDone:
 				fmt.Fprintf(w, "cloud\t%s: already done\n", r.Cloud)
+			case r.together:
+				fmt.Fprintf(w, "cloud\t%s: %d points, %d voxels\n", r.Cloud, r.Points, r.Voxels)
+				printFiles(w, r)
 			case r.totals != nil:
 				r.totals.print(w, r)
 			default:
 				f.printCloud(w, r)
 			}
 		}
+		printSurvey(w, reports)
 	})
 }
 
@@ -67,6 +71,23 @@ func (f *runFlags) printCloud(w io.Writer, r runReport) {
 	printFiles(w, r)
 	printBoxes(w, r.Boxes)
 	printLayers(w, r.Layers)
+}
+
+// printSurvey sums up the files that were run with their neighbours.
+func printSurvey(w io.Writer, reports []runReport) {
+	files, all := 0, runReport{}
+	for _, r := range reports {
+		if r.together {
+			r.Points, r.GFLOP, r.Seconds = r.Points+all.Points, r.GFLOP+all.GFLOP, r.Seconds+all.Seconds
+			files, all = files+1, r
+		}
+	}
+	if files == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\nsurvey\t%d files, %d points\nmodel\t%s: %.1f GFLOP\n", files, all.Points, all.Model, all.GFLOP)
+	printDevice(w, all)
+	fmt.Fprintf(w, "in all\t%.1f s, with reading and writing: %.0f points a second\n", all.Seconds, float64(all.Points)/all.Seconds)
 }
 
 func printDevice(w io.Writer, r runReport) {

@@ -20,6 +20,8 @@ var flagNames = map[string]string{
 	"detect.WithSensorPose": "--sensor-pose", "detect.WithIntensityScale": "--intensity-scale", "detect.WithFeatures": "--features",
 	"detect.Load": "'latticebench run'",
 
+	"survey.Separate": "--separate", "survey.Together": "--together",
+
 	"Options.Resume": "--resume", "Options.Batch": "--batch", "Options.Crop": "--crop", "Options.Channels": "--channels",
 }
 

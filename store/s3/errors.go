@@ -4,10 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
+
+	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/store"
 )
 
 var (
@@ -29,7 +34,18 @@ func (o object) explain(action string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s %s: %w", action, o.name, o.cause(err))
+	cause := o.cause(err)
+	if isOutage(err) {
+		cause = fault.Marked(store.ErrUnavailable, cause)
+	}
+	return fmt.Errorf("%s %s: %w", action, o.name, cause)
+}
+
+// isOutage is true of an error that any other object would give too.
+func isOutage(err error) bool {
+	_, noAnswer := errors.AsType[*url.Error](err)
+	codes := []string{minio.NoSuchBucket, "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken"}
+	return noAnswer || slices.Contains(codes, codeOf(err)) || minio.ToErrorResponse(err).StatusCode == http.StatusServiceUnavailable
 }
 
 func (o object) cause(err error) error {
