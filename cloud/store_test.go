@@ -40,7 +40,11 @@ func TestSideFilesAreInTheStoreToo(t *testing.T) {
 	s := server.Store()
 	server.Put("00/velodyne/a.bin", kit.Must(os.ReadFile(scan)))
 	server.Put("00/labels/a.label", kit.Must(os.ReadFile(kit.Testdata("clouds/street_2k.label"))))
-	assert.Equal(t, kit.Must(cloud.Digest(scan)), kit.Must(cloud.Digest(s3kit.Root+"/00/velodyne/a.bin", cloud.WithStore(s))))
+	stored := s3kit.Root + "/00/velodyne/a.bin"
+	assert.Equal(t, kit.Must(cloud.ReadFile(scan)).Attributes, kit.Must(cloud.ReadFile(stored, cloud.WithStore(s))).Attributes)
+	before := kit.Must(cloud.Digest(stored, cloud.WithStore(s)))
+	server.Put("00/labels/a.label", make([]byte, len(server.Get("00/labels/a.label"))))
+	assert.NotEqual(t, before, kit.Must(cloud.Digest(stored, cloud.WithStore(s))))
 
 	kit.Must(cloud.WriteTo(t.Context(), s, s3kit.Root+"/up.las", cloud.ReadChunks(at("in.las"))))
 	assert.Equal(t, "waves", string(server.Get("up.wdp")))

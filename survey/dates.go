@@ -45,18 +45,16 @@ func (x *indexer) suspect(i, j int) bool {
 // judge says whether two files that are suspect are of two dates, or else why that cannot be told.
 func (x *indexer) judge(i, j int) (twoDates bool, _ error) {
 	a, b, p, q := &x.index.Files[i], &x.index.Files[j], x.sketches[i], x.sketches[j]
-	shared := max(p.resurveyedBy(q), q.resurveyedBy(p))
+	covered, anew := p.sharedWith(q)
 	timed := p.timed() && q.timed()
 	dated := timed && isDate(p.first) && isDate(q.first)
 	gap := max(p.first-q.last, q.first-p.last)
 	switch {
-	case shared < partly:
-		return false, nil
-	case dated && gap > seasonDays*day:
+	case covered >= partly && dated && gap > seasonDays*day:
 		return true, nil
-	case headersApart(a, b) && (!dated || gap <= 0):
+	case headersApart(a, b) && (!dated || gap <= 0) && (anew >= partly || covered >= mostly && anew > 0):
 		return false, undecided(a, b, "cover the same ground, and were written months apart")
-	case shared < mostly:
+	case anew < mostly:
 		return false, nil
 	case timed && p.points == q.points && p.first == q.first && p.last == q.last:
 		return false, undecided(a, b, "cover the same ground, and seem to be two versions of the same points")

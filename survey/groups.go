@@ -83,7 +83,8 @@ func (x *indexer) atOrigin(file int) bool {
 		return false
 	}
 	if !f.hasHeader() { // as a room or an object, which may have been moved to its corner
-		return f.Bounds.grown(size).holds(at(0, 0))
+		const sensorRange = 200
+		return f.Bounds.grown(max(size, sensorRange)).holds(at(0, 0))
 	}
 	// A survey may start at 0 too, but a sensor sees to both sides.
 	around := func(axis int) bool { return min(-f.Bounds.Min[axis], f.Bounds.Max[axis]) > size/50 }
@@ -92,16 +93,26 @@ func (x *indexer) atOrigin(file int) bool {
 
 // haveOwnFrames reports whether some of the files lie over each other at the origin.
 func (x *indexer) haveOwnFrames(files []int) bool {
-	const mostly, mostCompared = 0.5, 64
+	const half, mostCompared = 0.5, 64
 	files = slices.DeleteFunc(slices.Clone(files), func(i int) bool { return !x.atOrigin(i) })
 	for k, i := range files {
 		for _, j := range files[max(k-mostCompared, 0):k] {
-			if x.index.Files[i].Bounds.overlap(x.index.Files[j].Bounds) >= mostly {
+			if x.index.Files[i].Bounds.overlap(x.index.Files[j].Bounds) >= half && !x.sharePoints(i, j) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// sharePoints reports whether one file is known to repeat a part of another, as a buffer does.
+func (x *indexer) sharePoints(i, j int) bool {
+	p, q := x.sketches[i], x.sketches[j]
+	if p == nil || q == nil || p.bounds == q.bounds {
+		return false
+	}
+	covered, anew := p.sharedWith(q)
+	return anew < covered/2
 }
 
 // withoutScans leaves out the files that each have a frame of their own.

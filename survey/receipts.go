@@ -111,18 +111,18 @@ func (r *run) check(ctx context.Context, file int) (written, right bool, _ error
 		if errors.Is(err, fs.ErrNotExist) {
 			return written, false, nil
 		}
-		var receipt model.Receipt
-		if written = true; err == nil {
-			receipt, err = r.receiptOf(ctx, file)
+		if written = true; err != nil {
+			return true, false, err
+		}
+		receipt, err := r.receiptOf(ctx, file)
+		if err != nil && isFilesFault(err) {
+			return true, false, nil // the work meets that error again
 		}
 		if err == nil {
 			right, err = receipt.CheckIn(ctx, r.options.Store, name)
 		}
-		if err != nil && !isFilesFault(err) {
+		if !right {
 			return true, false, err
-		}
-		if err != nil || !right {
-			return true, false, nil
 		}
 	}
 	return written, right, nil
@@ -149,6 +149,8 @@ func (s *Survey) Status(ctx context.Context, w Work) ([]Outcome, error) {
 		switch failure, failed := failures[i]; {
 		case right:
 			outcomes[k] = Outcome{File: i, State: Done}
+		case err != nil && isFilesFault(err):
+			outcomes[k], err = Outcome{i, Failed, err}, nil
 		case failed:
 			outcomes[k] = Outcome{i, Failed, errors.New(failure.Error)}
 		default:

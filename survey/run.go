@@ -176,13 +176,16 @@ func (r *run) unfinished(ctx context.Context) ([]int, error) {
 			return nil
 		}
 		written, right, err := r.check(ctx, i)
+		if err != nil { // the work might be done again for nothing
+			return r.end(ctx, i, err)
+		}
 		if left[k] = !right && (own[i] || written); right && own[i] {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.total -= r.index.Files[i].weight() // it says nothing of the time that is left
 			r.tell(Outcome{File: i, State: Skipped})
 		}
-		return err
+		return nil
 	})
 	var todo []int
 	for k, i := range files {
@@ -210,7 +213,9 @@ func (r *run) end(ctx context.Context, file int, err error) error {
 		if !isFilesFault(err) {
 			return err
 		}
-		if name := r.index.Files[file].Name; !strings.Contains(err.Error(), name+": ") {
+		name := r.index.Files[file].Name
+		named := func(name string) bool { return strings.Contains(err.Error(), name+": ") }
+		if !named(name) && !slices.ContainsFunc(r.outputsOf(file), named) {
 			err = fmt.Errorf("%s: %w", name, err)
 		}
 		o = Outcome{file, Failed, err}

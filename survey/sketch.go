@@ -106,9 +106,10 @@ func (s *sketch) footprint() func(sample) bool {
 	return func(p sample) bool { return around.holds(at(p.x, p.y)) && filled[square(p)] }
 }
 
-// resurveyedBy returns the share of its ground that another file covers with other points than its own.
-func (s *sketch) resurveyedBy(other *sketch) float64 {
-	var covered, comparable, repeated float64
+// coveredBy returns the share of its ground that another file covers, and the share where that has other points
+// than its own. A buffer, a copy or an excerpt has the same.
+func (s *sketch) coveredBy(other *sketch) (covered, anew float64) {
+	var inReach, repeated float64
 	inside := other.footprint()
 	for _, p := range s.samples {
 		if !inside(p) {
@@ -116,16 +117,21 @@ func (s *sketch) resurveyedBy(other *sketch) float64 {
 		}
 		covered++
 		if p.hash <= other.limit() {
-			comparable++
+			inReach++
 		}
 		if _, found := slices.BinarySearchFunc(other.samples, p.hash, func(q sample, hash uint64) int { return cmp.Compare(q.hash, hash) }); found {
 			repeated++
 		}
 	}
-	if repeated > comparable/2 { // as in a buffer, a copy or an excerpt
-		return 0
-	}
-	return covered / float64(max(len(s.samples), 1))
+	covered /= float64(max(len(s.samples), 1))
+	return covered, covered * (1 - repeated/max(inReach, 1))
+}
+
+// sharedWith is coveredBy, for whichever of the two is covered more.
+func (s *sketch) sharedWith(other *sketch) (covered, anew float64) {
+	covered, anew = s.coveredBy(other)
+	theirs, theirsAnew := other.coveredBy(s)
+	return max(covered, theirs), max(anew, theirsAnew)
 }
 
 // sharesLineWith is true also if either has points whose line is not numbered.

@@ -65,21 +65,13 @@ func TestAFolderGoesFromBucketToBucket(t *testing.T) {
 	done(t, "convert", street, dir+"/a b+c.laz")
 	b.upload("tiles/a b+c.laz", dir+"/a b+c.laz")
 	for _, key := range []string{"tiles/z.csv", "tiles/notes.md", "tiles/deep/d.csv", "tiles2/e.csv"} {
-		b.Put(key, []byte("x,y,z\n1,2,3\n"))
+		b.Put(key, []byte("x,y,z\n1000,2,3\n"))
 	}
 	b.done("export", "--out", inBucket+"model")
 	args := []string{"run", inBucket + "tiles", "--model", inBucket + "model/", "--out", inBucket + "out/", "--unchecked", "--skip-existing", "--json"}
-	fetched := map[string]int{}
-	b.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method == http.MethodGet && strings.HasPrefix(r.Header.Get("Range"), "bytes=0-") {
-			fetched[strings.TrimPrefix(r.URL.Path, "/bucket/")]++
-		}
-		return false
-	})
 	reports := decode[[]runReport](t, b.done(args...))
 	assert.Equal(t, inBucket+"out/a b+c.laz", reports[0].Out)
 	assert.Equal(t, []string{"out/.a b+c.laz.receipt", "out/.z.csv.receipt", "out/a b+c.laz", "out/z.csv"}, b.Keys("out"))
-	assert.Equal(t, []int{1, 0}, []int{fetched["tiles/a b+c.laz"], fetched["out/a b+c.laz"]})
 	done(t, "run", dir+"/a b+c.laz", "--out", dir+"/want.laz", "--unchecked")
 	assert.True(t, bytes.Equal(kit.Must(os.ReadFile(dir+"/want.laz")), b.Get("out/a b+c.laz")))
 

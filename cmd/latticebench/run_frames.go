@@ -115,7 +115,7 @@ func (f *runFlags) classifyRecording(l *frameLoop, m *model.Model) (reports []ru
 // classifyFrame writes the classified cloud to w too, unless that is nil.
 func (f *runFlags) classifyFrame(l *frameLoop, m *model.Model, frame recording.Frame, files outputFiles, w *recording.Writer) (runReport, error) {
 	r := cloudRun{runFlags: f, job: job{cloud: l.name(frame), chunks: frame.Cloud.Chunks(), files: files}, cmd: l.source.cmd, m: m, warned: l.warned}
-	r.status, r.needsClasses = func(string) {}, w != nil
+	r.needsClasses = w != nil
 	defer r.close()
 	if err := r.compute(); err != nil {
 		return runReport{}, err

@@ -17,7 +17,7 @@ import (
 	"github.com/golattice/go-lattice/lattice"
 )
 
-var survey = kit.Testdata("clouds/survey.bin")
+var aerialScan = kit.Testdata("clouds/survey.bin")
 
 // quickly trains for one step.
 var quickly = []string{"--steps", "1", "--voxel", "1", "--channels", "4", "--batch", "1"}
@@ -31,7 +31,7 @@ func done(t *testing.T, args ...string) outcome {
 
 func TestAModelIsReplacedOnlyByForce(t *testing.T) {
 	t.Parallel()
-	for _, args := range [][]string{{"export"}, {"quantize", survey}, append([]string{"train", survey}, quickly...)} {
+	for _, args := range [][]string{{"export"}, {"quantize", aerialScan}, append([]string{"train", aerialScan}, quickly...)} {
 		dir := kit.CopyDir(t, kit.Testdata("model_v1"))
 		weights := func() string { return string(kit.Must(os.ReadFile(filepath.Join(dir, "weights.safetensors")))) }
 		before := weights()
@@ -47,7 +47,7 @@ func TestAModelIsReplacedOnlyByForce(t *testing.T) {
 			assert.Contains(t, o.stderr, "survey.bin: the cloud lacks return_number")
 		}
 	}
-	assert.Contains(t, done(t, "eval", survey).stderr, "survey.bin: the cloud lacks return_number")
+	assert.Contains(t, done(t, "eval", aerialScan).stderr, "survey.bin: the cloud lacks return_number")
 }
 
 func TestOnlyTheSameWorkIsSkipped(t *testing.T) {

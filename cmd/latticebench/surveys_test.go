@@ -18,7 +18,7 @@ func archive(t *testing.T) string {
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "new"), 0o700))
 	for _, name := range []string{"old.las", "new/a.las"} {
-		done(t, "convert", survey, filepath.Join(dir, name))
+		done(t, "convert", aerialScan, filepath.Join(dir, name))
 	}
 	return textFile(t, dir, "surveys.tsv", "path\tcodes\nold.las\t1=other\nnew/a.las\t1+3+4+5+6=other|vegetation|building\n")
 }
@@ -37,7 +37,7 @@ func TestEvalScoresEachFileOfATable(t *testing.T) {
 	assert.Contains(t, done(t, "eval", table).stdout, "mean of the files")
 	requireRefusals(t, []refusal{
 		{exitUsage, "--only b* matches none of the 2 files", []string{"eval", table, "--only", "b*"}},
-		{exitUsage, "must end in .png", []string{"eval", survey, "--picture", "a.jpg"}},
+		{exitUsage, "must end in .png", []string{"eval", aerialScan, "--picture", "a.jpg"}},
 		{exitFailed, "lost.laz", []string{"eval", textFile(t, t.TempDir(), "t.csv", "path\nlost.laz\n")}},
 	})
 }
@@ -48,27 +48,27 @@ func TestFineTuningFromATableToNewClasses(t *testing.T) {
 	held := filepath.Join(filepath.Dir(table), "new", "a.las")
 	report := decode[trainReport](t, done(t, "train", table, "--validate", held, "--model", "aerial", "--out", out, "--json",
 		"--classes", "other=*:1,ground=2,grass=3,vegetation=4+5,building=6", "--steps", "1", "--batch", "1", "--learning-rate", "1e-9"))
-	before := decode[evalReport](t, done(t, "eval", survey, "--json"))
+	before := decode[evalReport](t, done(t, "eval", aerialScan, "--json"))
 	assert.InDelta(t, before.IoU["ground"], report.Validation.IoU["ground"], 1e-9)
 	assert.NotContains(t, report.Validation.IoU, "building", "the file keeps its codes from the table")
-	assert.Len(t, decode[evalReport](t, done(t, "eval", survey, "--model", out, "--json")).Classes, 5)
-	same := append([]string{"train", survey, "--validate", survey, "--out", t.TempDir()}, quickly...)
+	assert.Len(t, decode[evalReport](t, done(t, "eval", aerialScan, "--model", out, "--json")).Classes, 5)
+	same := append([]string{"train", aerialScan, "--validate", aerialScan, "--out", t.TempDir()}, quickly...)
 	assert.Contains(t, done(t, same...).stderr, "is all that is left to train on")
 	requireRefusals(t, []refusal{
-		{exitUsage, "--model has its own", []string{"train", survey, "--model", "aerial", "--channels", "4", "--out", t.TempDir()}},
-		{exitUsage, "holds the input", []string{"train", survey, "--model", out, "--out", out, "--force"}},
+		{exitUsage, "--model has its own", []string{"train", aerialScan, "--model", "aerial", "--channels", "4", "--out", t.TempDir()}},
+		{exitUsage, "holds the input", []string{"train", aerialScan, "--model", out, "--out", out, "--force"}},
 	})
 }
 
 func TestConfidenceIsWrittenAlikeInTiles(t *testing.T) {
 	t.Parallel()
 	whole, tiled := filepath.Join(t.TempDir(), "a.las"), filepath.Join(t.TempDir(), "b.las")
-	done(t, "run", survey, "--confidence", "--out", whole)
-	done(t, "run", survey, "--confidence", "--out", tiled, "--tile", "25")
+	done(t, "run", aerialScan, "--confidence", "--out", whole)
+	done(t, "run", aerialScan, "--confidence", "--out", tiled, "--tile", "25")
 	assert.Equal(t, kit.Must(os.ReadFile(whole)), kit.Must(os.ReadFile(tiled)))
 	values, _ := cloud.Values[float32](kit.Must(kit.Must(cloud.ReadFile(whole)).Attribute("confidence")))
 	assert.InDelta(t, 0.625, slices.Min(values), 0.375, "of four classes")
-	requireRefusals(t, []refusal{{exitUsage, "attribute of a written cloud", []string{"run", survey, "--confidence", "--out", "a.npy"}}})
+	requireRefusals(t, []refusal{{exitUsage, "attribute of a written cloud", []string{"run", aerialScan, "--confidence", "--out", "a.npy"}}})
 }
 
 func TestTheDefaultModelRefusesScansFromTheGround(t *testing.T) {
