@@ -11,13 +11,14 @@ import (
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/op/conv"
+	"github.com/golattice/go-lattice/internal/plan"
 	"github.com/golattice/go-lattice/tensor"
 )
 
 // Calibrator finds the range of a graph's features on typical inputs, for [WithInt8].
 // It is not safe for concurrent use.
 type Calibrator struct {
-	plan   *Plan
+	plan   *plan.Plan
 	ranges []extent // for each node
 }
 
@@ -26,32 +27,21 @@ type extent struct{ lo, hi []float32 }
 
 // NewCalibrator compiles g in float32.
 func NewCalibrator(g *Graph) (*Calibrator, error) {
-	plan, err := g.Compile(WithPrecision(tensor.Float32))
+	compiled, err := g.Compile(WithPrecision(tensor.Float32))
 	if err != nil {
 		return nil, err
 	}
-	return &Calibrator{plan, make([]extent, len(plan.graph.Nodes))}, nil
+	return &Calibrator{compiled.inner(), make([]extent, len(compiled.inner().Graph().Nodes))}, nil
 }
 
 // Observe runs the graph, and widens the ranges to hold what it computes.
 func (c *Calibrator) Observe(ctx context.Context, inputs ...Value) error {
-	f := frame{Plan: c.plan}
-	defer f.release()
-	if err := f.start(inputs); err != nil {
-		return err
-	}
-	for id := range inputs {
-		if err := c.ranges[id].include(f.values[id]); err != nil {
+	return c.plan.Watch(ctx, unwrap(inputs), func(step plan.Step) error {
+		if err := step.Run(); err != nil {
 			return err
 		}
-	}
-	f.around = func(id int, run func() error) error {
-		if err := run(); err != nil {
-			return err
-		}
-		return c.ranges[id].include(f.values[id])
-	}
-	return f.run(ctx, c.plan.storage.stages)
+		return c.ranges[step.ID].include(step.Result())
+	})
 }
 
 func (e *extent) include(v *op.Value) error {
@@ -88,7 +78,7 @@ const rawChannels = 16
 
 // Calibration returns codings for all that has been observed.
 func (c *Calibrator) Calibration() (*Calibration, error) {
-	g, result := c.plan.graph, &Calibration{Layers: []Layer{}}
+	g, result := c.plan.Graph(), &Calibration{Layers: []Layer{}}
 	learned := make([]bool, len(g.Nodes)) // whether a node comes after a convolution
 	for id, n := range g.Nodes {
 		o, isConv := n.Op.(conv.Conv)
@@ -126,7 +116,7 @@ func (c *Calibrator) coding(v *op.Value) *Coding {
 }
 
 func (c *Calibrator) appendCoding(to *Coding, id int) {
-	if n := c.plan.graph.Nodes[id]; joinsColumns(n) { // its parts keep their codes
+	if n := c.plan.Graph().Nodes[id]; joinsColumns(n) { // its parts keep their codes
 		for _, part := range n.In {
 			id, _ := ir.ID(part)
 			c.appendCoding(to, id)

@@ -5,6 +5,7 @@ import (
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/plan"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -70,7 +71,7 @@ func (g *Graph) Compile(opts ...Option) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newPlan(flat), nil
+	return (*Plan)(plan.New(flat)), nil
 }
 
 func (c config) checkInt8() error {

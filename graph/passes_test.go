@@ -12,6 +12,7 @@ import (
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/op/pointwise"
+	"github.com/golattice/go-lattice/internal/plan"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/nn"
@@ -59,6 +60,6 @@ func TestEachPassAlone(t *testing.T) {
 		after := kit.Must(c.pass(g))
 		assert.Equal(t, []string{c.before, c.after}, []string{operators(g), operators(after)})
 		require.NoError(t, after.Verify())
-		kit.RequireSame(t, kit.Host(c.f(x), nil), kit.Host(newPlan(after).Run(t.Context(), x)), 1e-6)
+		kit.RequireSame(t, kit.Host(c.f(x), nil), kit.Host((*Plan)(plan.New(after)).Run(t.Context(), x)), 1e-6)
 	}
 }

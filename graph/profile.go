@@ -3,6 +3,8 @@ package graph
 import (
 	"context"
 	"time"
+
+	"github.com/golattice/go-lattice/internal/plan"
 )
 
 // Step is one operator of a plan, as it ran.
@@ -18,22 +20,20 @@ type Step struct {
 
 // Profile runs the plan once, and times each operator by the device's clock. Building maps is not listed.
 func (p *Plan) Profile(ctx context.Context, inputs ...Value) (steps []Step, err error) {
-	f := frame{Plan: p}
-	defer f.release()
-	f.around = func(id int, run func() error) (err error) {
-		n := p.graph.Nodes[id]
+	g := p.inner().Graph()
+	err = p.inner().Watch(ctx, unwrap(inputs), func(step plan.Step) (err error) {
+		n := g.Nodes[step.ID]
+		if n.Op == nil {
+			return nil
+		}
 		s := Step{Name: n.Name, Operator: n.Op.String()}
-		if s.Time, err = p.graph.Device().Backend().Time(run); err != nil {
+		if s.Time, err = g.Device().Backend().Time(step.Run); err != nil {
 			return err
 		}
-		s.Rows, s.Channels = f.values[id].Results()[0].Type().Matrix()
-		s.FLOP, err = f.flop(id)
+		s.Rows, s.Channels = step.Result().Results()[0].Type().Matrix()
+		s.FLOP, err = step.FLOP()
 		steps = append(steps, s)
 		return err
-	}
-	if err := f.start(inputs); err != nil {
-		return nil, err
-	}
-	err = f.run(ctx, p.storage.stages)
+	})
 	return steps, err
 }

@@ -14,13 +14,14 @@ import (
 type blocks struct {
 	model *Model
 	*overview
-	disk    *spool.Disk
-	decoded spool.Stream // the cloud itself, if it is slow to read again
-	rows    *spool.Spool
-	list    []*block
-	census  census
-	stored  []int // the channels in a record
-	words   int   // in a record
+	disk      *spool.Disk
+	decoded   spool.Stream // the cloud itself, if it is slow to read again
+	rows      *spool.Spool
+	list      []*block
+	census    census
+	low, high int64 // the cells in z
+	stored    []int // the channels in a record
+	words     int   // in a record
 }
 
 // block has a record for each of its points, in their order.
@@ -51,7 +52,7 @@ func (b *block) cell(record []uint32) channels.Cell {
 func (t *tiler) newBlocks() *blocks {
 	return &blocks{
 		model: t.Model, disk: t.disk, decoded: spool.Stream{Disk: t.disk}, rows: spool.New(t.disk),
-		stored: t.relief.Others(len(t.channels)),
+		low: math.MaxInt64, high: math.MinInt64, stored: t.relief.Others(len(t.channels)),
 	}
 }
 
@@ -76,6 +77,7 @@ func (b *blocks) sort(ctx context.Context, seen *overview, box cellBox, identiti
 				to = b.widen(byPlace, [2]int64{cell[0] >> shift, cell[1] >> shift}, [2]int64(cell[:2]))
 			}
 			to.points++
+			b.low, b.high = min(b.low, cell[2]), max(b.high, cell[2])
 			record, err := b.rows.Add(&to.Bin, b.words)
 			if err != nil {
 				return err
@@ -119,22 +121,20 @@ func (b *blocks) widen(byPlace map[[2]int64]*block, place, cell [2]int64) *block
 	return to
 }
 
-// each visits the records of the points that are in a box, but not in a hole, until visit returns false.
-func (b *blocks) each(ctx context.Context, box, hole cellBox, visit func(cell channels.Cell, record []uint32) bool) error {
-	more := true
+// each visits the records of the points that are in a box, but not in a hole.
+func (b *blocks) each(ctx context.Context, box, hole cellBox, visit func(cell channels.Cell, record []uint32)) error {
 	for _, from := range b.list {
 		if !from.meets(box) || from.within(hole) {
 			continue
 		}
-		err := b.rows.Records(&from.Bin, b.words, func(records []uint32) bool {
-			for ; more && len(records) > 0; records = records[b.words:] {
-				if cell := from.cell(records); box.holds(cell) && !hole.holds(cell) {
-					more = visit(cell, records[:b.words])
+		all := from.within(box) && !from.meets(hole)
+		if err := b.rows.Records(&from.Bin, b.words, func(records []uint32) {
+			for ; len(records) > 0; records = records[b.words:] {
+				if cell := from.cell(records); all || box.holds(cell) && !hole.holds(cell) {
+					visit(cell, records[:b.words])
 				}
 			}
-			return more
-		})
-		if err != nil || !more {
+		}); err != nil {
 			return err
 		}
 	}

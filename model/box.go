@@ -68,12 +68,15 @@ func (b *cellBox) split(axis int, at int64) (first, second cellBox) {
 }
 
 // halves cuts the longer side at a multiple of its unit, if either has several.
-func (b *cellBox) halves(unit [2]int64) (first, second cellBox, ok bool) {
+func (b *cellBox) halves(unit [2]int64) (first, second cellBox, ok bool) { return b.cutAt(0.5, unit) }
+
+// cutAt is halves, with a share of up to a half for the first.
+func (b *cellBox) cutAt(share float64, unit [2]int64) (first, second cellBox, ok bool) {
 	longest := int64(0)
 	for axis, u := range unit {
 		if length := b.length(axis); length > u && length > longest {
 			longest = length
-			first, second = b.split(axis, b.lo[axis]+max(length/u/2, 1)*u)
+			first, second = b.split(axis, b.lo[axis]+max(int64(float64(length/u)*share), 1)*u)
 		}
 	}
 	return first, second, longest > 0

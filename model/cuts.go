@@ -47,7 +47,7 @@ func (t *tiler) likely(core cellBox) (points float64) {
 }
 
 func (t *tiler) need(core cellBox) int64 {
-	return int64(min(t.likely(core)*t.lastBytes, math.MaxInt64/2))
+	return t.piecesBytes() + int64(min(t.likely(core)*t.lastBytes, math.MaxInt64/2))
 }
 
 // limitFor holds a tile to the comfortable size, unless its halves would spend most of their time on halos.
@@ -69,7 +69,7 @@ func (t *tiler) divide(core cellBox) (first, second cellBox, ok bool) {
 		mostAcross = 256
 	)
 	stride := [2]int64(t.totalStride[:2])
-	excess := float64(t.need(core)) / float64(t.limitFor(core))
+	excess := t.likely(core) * t.lastBytes / float64(t.limitFor(core)-t.piecesBytes())
 	if first, second, ok = core.halves(stride); !ok || excess <= 1 {
 		return first, second, false
 	}
@@ -104,4 +104,34 @@ func (t *tiler) divide(core cellBox) (first, second cellBox, ok bool) {
 		}
 	}
 	return first, second, true
+}
+
+// piecesOf cuts what a box has outside some holes into whole units, with up to about that many points each. It
+// leaves out what has none, even in a margin.
+func piecesOf(parts []*part, box cellBox, holes []cellBox, unit, margin [2]int64, most float64) (pieces []cellBox) {
+	todo := []cellBox{box}
+	for _, hole := range holes {
+		var rest []cellBox
+		for _, b := range todo {
+			rest = b.without(rest, hole)
+		}
+		todo = rest
+	}
+	for len(todo) > 0 {
+		box, todo = todo[len(todo)-1], todo[:len(todo)-1]
+		var points float64
+		for _, p := range parts {
+			points += p.likely(box.grown(margin))
+		}
+		// A share of the cut in proportion makes pieces of one size, which suits the pools of memory.
+		count := math.Ceil(points / most)
+		switch first, second, ok := box.cutAt(math.Floor(count/2)/count, unit); {
+		case points == 0:
+		case count > 1 && ok:
+			todo = append(todo, second, first)
+		default:
+			pieces = append(pieces, box)
+		}
+	}
+	return pieces
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/channels"
-	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/op/voxel"
 	"github.com/golattice/go-lattice/lattice"
@@ -55,11 +53,10 @@ func (m *Model) withCloud(ctx context.Context, c *cloud.Cloud, use func(*frame) 
 		if err != nil {
 			return err
 		}
-		t := &table{width: m.width(), box: noCells}
-		t.cells = hostmem.Get[channels.Cell](&m.staging, len(c.Points))
-		defer hostmem.Put(&m.staging, t.cells)
-		t.values = hostmem.Get[float32](&m.staging, len(c.Points)*t.width)
-		defer hostmem.Put(&m.staging, t.values)
+		room := m.newTable(len(c.Points))
+		defer m.freeTable(room)
+		t := new(room.slice(0, len(c.Points)))
+		t.box = noCells
 		if f.census, err = input.fill(t, m.threads()); err != nil {
 			return err
 		}
@@ -100,6 +97,15 @@ func (m *Model) width() int { return 3 + len(m.channels) }
 // voxelize calls use, and then frees the voxels along with every map that was built on them.
 func (f *frame) voxelize(t *table, where *placement, use func(*frame) error) error {
 	defer f.device.Hold().Release() // in case it is closed meanwhile
+	defer f.free()
+	if err := f.makeVoxels(t, where); err != nil {
+		return err
+	}
+	return use(f)
+}
+
+// makeVoxels needs a call of free, even if it fails.
+func (f *frame) makeVoxels(t *table, where *placement) error {
 	f.where = where
 	layout, err := f.localize(t)
 	if err := cmp.Or(f.device.Check(), err); err != nil {
@@ -115,18 +121,22 @@ func (f *frame) voxelize(t *table, where *placement, use func(*frame) error) err
 	if err != nil {
 		return err
 	}
-	defer (*voxel.Points)(points).Free()
-	defer x.Free()
+	f.points = (*voxel.Points)(points)
 	narrow, err := op.AsDType((*op.Value)(x), backend.DType(f.input.DType))
-	if err != nil {
-		return err
+	if narrow != (*op.Value)(x) {
+		x.Free()
 	}
-	defer narrow.Free()
-	if f.onHost() {
+	if f.x = (*lattice.Tensor)(narrow); err == nil && f.onHost() {
 		narrow.Type().Support.SetMeter(f.meter)
 	}
-	f.x, f.points = (*lattice.Tensor)(narrow), (*voxel.Points)(points)
-	return use(f)
+	return err
+}
+
+func (f *frame) free() {
+	if f.points != nil {
+		f.x.Free()
+		f.points.Free()
+	}
 }
 
 // predict runs the network, and gives each point its rows.
@@ -138,21 +148,11 @@ func (f *frame) predict(ctx context.Context, r *Result) error {
 
 // run lends the network's outputs to deliver, and times each stage.
 func (f *frame) run(ctx context.Context, stages *Stages, deliver func([]graph.Value) error) error {
-	last := f.start
-	lap := func(stage *time.Duration, err error) error {
-		if err != nil {
-			return err
-		}
-		err = f.device.Backend().Sync()
-		now := time.Now()
-		*stage = now.Sub(last)
-		last = now
+	*stages = Stages{}
+	if err := f.lap(&stages.Voxelize, nil); err != nil {
 		return err
 	}
-	if err := lap(&stages.Voxelize, nil); err != nil {
-		return err
-	}
-	if err := lap(&stages.Maps, f.plan.Prepare(ctx, f.x)); err != nil {
+	if err := f.lap(&stages.Maps, f.plan.Prepare(ctx, f.x)); err != nil {
 		return err
 	}
 	outputs, err := f.network(ctx)
@@ -161,10 +161,21 @@ func (f *frame) run(ctx context.Context, stages *Stages, deliver func([]graph.Va
 			y.Free()
 		}
 	}()
-	if err := lap(&stages.Network, err); err != nil {
+	if err := f.lap(&stages.Network, err); err != nil {
 		return err
 	}
-	return lap(&stages.Output, deliver(outputs))
+	return f.lap(&stages.Output, deliver(outputs))
+}
+
+// lap adds the time since the last one to a stage, unless that has failed.
+func (f *frame) lap(stage *time.Duration, err error) error {
+	if err != nil {
+		return err
+	}
+	err = f.device.Backend().Sync()
+	now := time.Now()
+	*stage, f.start = *stage+now.Sub(f.start), now
+	return err
 }
 
 func (f *frame) network(ctx context.Context) (outputs []graph.Value, err error) {

@@ -20,13 +20,17 @@ func mostIn(parts []*part, box cellBox) (points int) {
 	return points
 }
 
-// load fills w, unless its rows alone would take more bytes than the limit.
+// load fills w, unless its rows alone would take more bytes than the limit. Free its table afterwards.
 func (t *tiler) load(ctx context.Context, w *window, limit int64) error {
 	parts := t.partsIn(w.near)
-	points := mostIn(parts, w.near)
-	room := int(min(int64(points), limit/t.tableBytes()+1))
-	w.table = t.newTable(room)
-	w.own = make([]ownPoint, 0, min(mostIn(parts, w.core), room))
+	points, err := t.countWithin(ctx, parts, w.near, limit)
+	if err != nil {
+		return err
+	}
+	w.table = t.newTable(points)
+	if w.core != nowhere {
+		w.own = make([]ownPoint, 0, min(mostIn(parts, w.core), points))
+	}
 	repeated := twins{}
 	for _, p := range parts {
 		if err := w.loadInSight(ctx, p, overlapOf(p, parts, w.seen), repeated); err != nil {
@@ -34,13 +38,22 @@ func (t *tiler) load(ctx context.Context, w *window, limit int64) error {
 		}
 	}
 	w.inSight = len(w.cells)
-	if err := w.table.load(ctx, parts, w.near, w.seen); err != nil {
-		return err
+	return w.table.load(ctx, parts, w.near, w.seen)
+}
+
+// countWithin returns no fewer than the points in a box, if their rows fit in some bytes.
+func (t *tiler) countWithin(ctx context.Context, parts []*part, box cellBox, limit int64) (points int, err error) {
+	if points = mostIn(parts, box); int64(points)*t.tableBytes() <= limit/4 {
+		return points, nil
 	}
-	if room < points && w.full() {
-		return fault.NoMemory("the frame", int64(points)*t.tableBytes(), limit)
+	points = 0 // the blocks at its edge may have far more than it does
+	for i := 0; err == nil && i < len(parts); i++ {
+		err = parts[i].each(ctx, box, nowhere, func(channels.Cell, []uint32) { points++ })
 	}
-	return nil
+	if bytes := int64(points) * t.tableBytes(); err == nil && bytes > limit {
+		err = fault.NoMemory("the frame", bytes, limit)
+	}
+	return points, err
 }
 
 // overlapOf returns the boxes that p shares with other parts, within another box.
@@ -56,11 +69,8 @@ func overlapOf(p *part, parts []*part, within cellBox) (boxes []cellBox) {
 
 // loadInSight adds a part's points that the network sees, but for those that it has from another part.
 func (w *window) loadInSight(ctx context.Context, p *part, overlap []cellBox, repeated twins) error {
-	first, wanted := len(w.own), p.wanted() && p.err == nil
-	err := p.each(ctx, w.seen, nowhere, func(cell channels.Cell, record []uint32) bool {
-		if w.full() {
-			return false
-		}
+	first, wanted := len(w.own), p.wanted()
+	err := p.each(ctx, w.seen, nowhere, func(cell channels.Cell, record []uint32) {
 		row, found := 0, false
 		for i := range overlap {
 			if overlap[i].holds(cell) {
@@ -75,7 +85,6 @@ func (w *window) loadInSight(ctx context.Context, p *part, overlap []cellBox, re
 		if wanted && w.core.holds(cell) {
 			w.own = append(w.own, ownPoint{int(getInt(record[indexWord:])), row})
 		}
-		return true
 	})
 	if len(w.own) > first {
 		w.shares = append(w.shares, share{part: p, own: w.own[first:]})
@@ -83,18 +92,11 @@ func (w *window) loadInSight(ctx context.Context, p *part, overlap []cellBox, re
 	return err
 }
 
-// load adds the points that are in a box but not in a hole, until the table is full. Repeats change no height.
-func (t *table) load(ctx context.Context, parts []*part, box, hole cellBox) error {
-	for _, p := range parts {
-		if err := p.each(ctx, box, hole, func(cell channels.Cell, record []uint32) bool {
-			if t.full() {
-				return false
-			}
-			p.appendTo(t, cell, record)
-			return true
-		}); err != nil {
-			return err
-		}
+// load adds the points that are in a box but not in a hole. Repeats change no height.
+func (t *table) load(ctx context.Context, parts []*part, box, hole cellBox) (err error) {
+	for i := 0; err == nil && i < len(parts); i++ {
+		p := parts[i]
+		err = p.each(ctx, box, hole, func(cell channels.Cell, record []uint32) { p.appendTo(t, cell, record) })
 	}
-	return nil
+	return err
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/plan"
 	"github.com/golattice/go-lattice/nn"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -57,6 +58,7 @@ type Model struct {
 
 	device      *op.Device
 	plan        *graph.Plan
+	split       *plan.Split // nil if a tile must be one frame
 	budget      budget.Budget
 	likelyBytes int64 // of a frame, for each point
 	fixedBytes  int64 // of any frame
@@ -193,6 +195,9 @@ func (m *Model) build(g *graph.Graph) (err error) {
 		return err
 	}
 	m.estimate(m.plan)
+	if m.notLocal == nil && m.notPerPoint == nil && !m.clips && !m.anchored { // those need a frame's cells where they are
+		m.split = (*plan.Plan)(m.plan).Split()
+	}
 	m.digest, err = m.digestOf(g)
 	return err
 }

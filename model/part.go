@@ -23,6 +23,7 @@ type part struct {
 
 	result    *TiledResult
 	left      int   // points that lack their rows
+	lastTile  int   // that gave it some
 	err       error // why it gets no result
 	delivered bool
 }

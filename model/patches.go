@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/channels"
-	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/parallel"
 )
@@ -17,49 +16,54 @@ type summary struct {
 	patches []channels.Patch
 }
 
-// patchesFor returns those in a tile's halo, or none if its window has all the points there.
-func (t *tiler) patchesFor(ctx context.Context, tile Tile, limit int64) (patches []channels.Patch, _ error) {
-	halo, near := tile.withHalo(), t.nearFrom(tile)
-	parts := t.partsIn(halo)
-	if !slices.ContainsFunc(parts, func(p *part) bool { box := p.cut(halo); return !box.within(near) }) {
-		return nil, nil
+// patchesFor returns those in a tile's halo, which must have been summed up, or none if a window has all the points there.
+func (t *tiler) patchesFor(tile Tile, near cellBox) (patches []channels.Patch) {
+	if !t.needsPatches(tile, near) {
+		return nil
 	}
-	// Those that lie in the halo with their rims.
-	side := t.relief.PatchSide()
-	margin := side - 1 + t.relief.PatchRim()
-	inner := halo.grown([2]int64{-margin, -margin})
-	wanted := inner.roundedOut([2]int64{side, side})
-	if err := t.summarize(ctx, wanted, parts, limit); err != nil {
-		return nil, err
-	}
+	wanted := t.patchesAround(tile)
 	for _, s := range t.summaries {
+		if s.within(wanted) {
+			patches = append(patches, s.patches...)
+			continue
+		}
 		for i := 0; s.meets(wanted) && i < len(s.patches); i++ {
 			if p := &s.patches[i]; wanted.holds(channels.Cell{p.Corner[0], p.Corner[1]}) {
 				patches = append(patches, *p)
 			}
 		}
 	}
-	return patches, nil
+	return patches
 }
 
-// summarize makes the summaries that a box still lacks.
-func (t *tiler) summarize(ctx context.Context, box cellBox, parts []*part, limit int64) error {
-	missing := []cellBox{box}
+func (t *tiler) needsPatches(tile Tile, near cellBox) bool {
+	halo := tile.withHalo()
+	return t.relief.Reach() > t.relief.Near() && slices.ContainsFunc(t.partsIn(halo), func(p *part) bool {
+		box := p.cut(halo)
+		return !box.within(near)
+	})
+}
+
+// patchesAround returns the box of those that lie in a tile's halo with their rims.
+func (t *tiler) patchesAround(tile Tile) cellBox {
+	side, halo := t.relief.PatchSide(), tile.withHalo()
+	margin := side - 1 + t.relief.PatchRim()
+	inner := halo.grown([2]int64{-margin, -margin})
+	return inner.roundedOut([2]int64{side, side})
+}
+
+// summarize makes the summaries that a tile still lacks.
+func (t *tiler) summarize(ctx context.Context, tile Tile, limit int64) error {
+	const inCache = 1 << 16 // points
+	var done []cellBox
 	for _, s := range t.summaries {
-		var rest []cellBox
-		for _, b := range missing {
-			rest = b.without(rest, s.cellBox)
-		}
-		missing = rest
+		done = append(done, s.cellBox)
 	}
-	var fresh []summary
-	for _, b := range missing {
-		fresh = t.appendPieces(fresh, b, parts)
-	}
-	errs, threads := make([]error, len(fresh)), t.threads()
-	tables := make([]table, threads)
-	parallel.For(threads, len(fresh), func(worker, i int) {
-		errs[i] = t.sumUp(ctx, &fresh[i], parts, &tables[worker], &op.Meter{Limit: limit})
+	side, parts := t.relief.PatchSide(), t.partsIn(tile.withHalo())
+	pieces := piecesOf(parts, t.patchesAround(tile), done, [2]int64{side, side}, [2]int64{}, inCache)
+	fresh, errs := make([]summary, len(pieces)), make([]error, len(pieces))
+	parallel.For(t.threads(), len(pieces), func(_, i int) {
+		fresh[i], errs[i] = t.sumUp(ctx, pieces[i], parts, &op.Meter{Limit: limit})
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return err
@@ -68,39 +72,19 @@ func (t *tiler) summarize(ctx context.Context, box cellBox, parts []*part, limit
 	return nil
 }
 
-// appendPieces halves a box until each piece's points are few enough to stay in cache.
-func (t *tiler) appendPieces(pieces []summary, box cellBox, parts []*part) []summary {
-	const mostPoints = 1 << 16
-	var points float64
-	for _, p := range parts {
-		points += p.likely(box)
-	}
-	side := t.relief.PatchSide()
-	first, second, ok := box.halves([2]int64{side, side})
-	switch {
-	case points == 0:
-		return pieces
-	case !ok || points <= mostPoints:
-		return append(pieces, summary{cellBox: box})
-	}
-	return t.appendPieces(t.appendPieces(pieces, first, parts), second, parts)
-}
-
-// sumUp reuses the memory of rows.
-func (t *tiler) sumUp(ctx context.Context, s *summary, parts []*part, rows *table, meter *op.Meter) error {
+func (t *tiler) sumUp(ctx context.Context, piece cellBox, parts []*part, meter *op.Meter) (summary, error) {
 	rim := t.relief.PatchRim()
-	box := s.grown([2]int64{rim, rim})
-	points := mostIn(parts, box)
-	if bytes := int64(points) * t.tableBytes(); bytes > meter.Limit {
-		return fault.NoMemory("the frame", bytes, meter.Limit)
+	box := piece.grown([2]int64{rim, rim})
+	points, err := t.countWithin(ctx, parts, box, meter.Limit)
+	if err != nil {
+		return summary{}, err
 	}
-	if *rows = rows.slice(0, 0); cap(rows.cells) < points {
-		*rows = t.newTable(points + points/4)
-	}
+	rows := t.newTable(points)
+	defer t.freeTable(rows)
 	if err := rows.load(ctx, parts, box, nowhere); err != nil {
-		return err
+		return summary{}, err
 	}
 	all, err := t.relief.Patches(rows.rows(), meter.Take)
-	s.patches = slices.DeleteFunc(all, func(p channels.Patch) bool { return !s.holds(channels.Cell{p.Corner[0], p.Corner[1]}) })
-	return err
+	outside := func(p channels.Patch) bool { return !piece.holds(channels.Cell{p.Corner[0], p.Corner[1]}) }
+	return summary{piece, slices.DeleteFunc(all, outside)}, err
 }

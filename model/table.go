@@ -7,6 +7,7 @@ import (
 
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/lattice"
 )
@@ -24,16 +25,20 @@ type table struct {
 	box    box // around the cells
 }
 
-// newTable has room for that many rows.
+// newTable has room for that many rows, or more. It can go back to the model with freeTable.
 func (m *Model) newTable(room int) table {
-	return table{cells: make([]channels.Cell, 0, room), values: make([]float32, 0, room*m.width()), width: m.width(), box: noCells}
+	cells, values := hostmem.Get[channels.Cell](&m.staging, room), hostmem.Get[float32](&m.staging, room*m.width())
+	return table{cells: cells[:0], values: values[:0], width: m.width(), box: noCells}
+}
+
+func (m *Model) freeTable(t table) {
+	hostmem.Put(&m.staging, t.cells)
+	hostmem.Put(&m.staging, t.values)
 }
 
 func (t *table) rows() channels.Rows {
 	return channels.Rows{Cells: t.cells, Features: t.values[min(3, len(t.values)):], Stride: t.width}
 }
-
-func (t *table) full() bool { return len(t.cells) == cap(t.cells) }
 
 // extend adds a row within the table's room, and returns its features. It leaves the box to findBox.
 func (t *table) extend(cell channels.Cell) []float32 {

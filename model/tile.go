@@ -134,7 +134,7 @@ func (m *Model) PredictTile(ctx context.Context, t Tile, c *cloud.Cloud) (indice
 	if scale, _ := m.convert(units); units != (cloud.Units{}) && scale != input.Scale {
 		return nil, nil, fault.New(fault.ErrArgument, "the points have the units %v, but the tile's Bounds.Units are %v", units, t.Cloud.Units)
 	}
-	w := m.newWindow(t, input.placement)
+	w := m.newWindow(t, [2]int64(m.sight[:2]), input.placement)
 	count, err := w.fillFrom(input, t.withHalo())
 	if err == nil {
 		err = m.budget.Lend(ctx, m.EstimateMemory(len(w.cells)), m.budget.Limit, func(meter *op.Meter) error { return w.predict(ctx, meter) })

@@ -71,7 +71,6 @@ func (t *TiledResult) add(w *window, s share) error {
 		}
 	}
 	fraction := float64(len(s.own)) / float64(len(w.own))
-	t.Tiles++
 	t.Voxels += s.voxels
 	t.FLOP += int64(float64(w.flop) * fraction)
 	t.Stages = t.Stages.plus(w.result.Stages, fraction)
@@ -124,14 +123,13 @@ func (t *TiledResult) read(page *Result, from *spool.Bin) error {
 		*page.features(i) = values
 	}
 	words := 1 + t.model.rowWidth()
-	return t.spool.Records(from, words, func(records []uint32) bool {
+	return t.spool.Records(from, words, func(records []uint32) {
 		for record := range slices.Chunk(records, words) {
 			row, values := int(record[0]), hostmem.As[float32](record[1:])
 			for i, o := range t.model.outputs {
 				values = values[copy((*page.features(i))[row*o.channels:], values[:o.channels]):]
 			}
 		}
-		return true
 	})
 }
 

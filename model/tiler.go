@@ -26,10 +26,14 @@ type tiler struct {
 	readers    *crew
 	deliver    func(*part)
 
-	parts     []*part
-	needed    cellBox   // around the parts that get results, with their halos
-	todo      []cellBox // a stack
+	parts    []*part
+	needed   cellBox   // around the parts that get results, with their halos
+	todo     []cellBox // a stack
+	tiles    int       // that have been started
+	inPieces bool      // a large tile is relayed
+	// Tiles leave these for their neighbours.
 	summaries []summary
+	levels    []coarseRows
 	// lastBytes is what the last frame took for each point that the network saw. It saves trying one that cannot fit.
 	lastBytes float64
 }
@@ -39,6 +43,10 @@ func (m *Model) newTiler(whole Bounds, o TileOptions, limit int64) (*tiler, erro
 	t := &tiler{
 		Model: m, options: o, whole: whole, halo: all.Halo, side: side, limit: limit,
 		disk: &spool.Disk{Dir: o.TempDir}, readers: newCrew(m.threads()), lastBytes: float64(m.likelyBytes),
+	}
+	walled := m.settings.Range != nil || m.settings.FromMinimum
+	if t.inPieces = m.split != nil && !walled && all.Halo == [2]int64(m.halo[:2]); t.inPieces {
+		t.lastBytes /= 3
 	}
 	if full, _ := m.Halo(); err == nil && all.Halo != [2]int64(m.halo[:2]) {
 		t.notes = []string{fmt.Sprintf("the halo is %g, and the model sees as far as %.4g, "+
@@ -113,7 +121,7 @@ func (t *tiler) step(ctx context.Context) error {
 		t.missing(ctx)
 	}
 	err := t.run(ctx, core)
-	if !errors.Is(err, fault.ErrNoMemory) && !errors.Is(err, fault.ErrRange) {
+	if _, stuck := errors.AsType[*halfDone](err); stuck || !errors.Is(err, fault.ErrNoMemory) && !errors.Is(err, fault.ErrRange) {
 		return err
 	}
 	if first, second, ok := core.halves([2]int64(t.totalStride[:2])); ok && errors.Is(err, fault.ErrNoMemory) {
@@ -146,37 +154,60 @@ func (t *tiler) giveUp(core cellBox, err error) error {
 
 func (t *tiler) run(ctx context.Context, core cellBox) error {
 	tile, limit := t.tile(core), t.limitFor(core)
-	return t.budget.Lend(ctx, t.need(core), limit, func(meter *op.Meter) (err error) {
-		w := t.newWindow(tile, t.placeIn(t.whole.Units))
-		defer func() {
-			*w = window{}
-			t.trim(meter.Peak)
-		}()
-		if w.patches, err = t.patchesFor(ctx, tile, limit); err != nil {
-			return err
+	t.tiles++
+	return t.budget.Lend(ctx, t.need(core), limit, func(meter *op.Meter) error {
+		if box, ok := t.frameAround(tile); ok && t.inPieces && t.likely(core) > t.piecePoints() {
+			return t.relay(ctx, tile, box, meter)
 		}
-		if err := t.load(ctx, w, limit); err != nil || len(w.own) == 0 {
-			return err
-		}
-		t.failNear(w, tile)
-		err = w.predict(ctx, meter)
-		if measured := float64(meter.Peak) / float64(w.inSight); err == nil || measured > t.lastBytes {
-			t.lastBytes = measured
-		}
-		if err != nil {
-			return err
-		}
-		return t.record(w)
+		return t.inOneWindow(ctx, tile, meter)
 	})
 }
 
-// record gives each part its rows of a window.
-func (t *tiler) record(w *window) error {
-	for _, s := range w.shares {
-		if err := s.part.result.add(w, s); err != nil {
+func (t *tiler) inOneWindow(ctx context.Context, tile Tile, meter *op.Meter) error {
+	w := t.newWindow(tile, [2]int64(t.sight[:2]), t.placeIn(t.whole.Units))
+	defer func() {
+		t.freeTable(w.table)
+		*w = window{}
+		t.trim(meter.Peak)
+	}()
+	if t.needsPatches(tile, w.near) {
+		if err := t.summarize(ctx, tile, meter.Limit); err != nil {
 			return err
 		}
-		s.part.left -= len(s.own)
+	}
+	w.patches = t.patchesFor(tile, w.near)
+	if err := t.load(ctx, w, meter.Limit); err != nil || len(w.own) == 0 {
+		return err
+	}
+	t.failNear(w, tile)
+	err := w.predict(ctx, meter)
+	if !t.inPieces {
+		t.learn(float64(meter.Peak)/float64(w.inSight), err)
+	}
+	if err != nil {
+		return err
+	}
+	return t.record(w)
+}
+
+// learn takes the bytes that a tile took for each point, which after an error were not all.
+func (t *tiler) learn(bytes float64, err error) {
+	if err == nil || bytes > t.lastBytes {
+		t.lastBytes = bytes
+	}
+}
+
+// record gives each part its rows of a window. A tile may have several.
+func (t *tiler) record(w *window) error {
+	for _, s := range w.shares {
+		p := s.part
+		if err := p.result.add(w, s); err != nil {
+			return err
+		}
+		if p.left -= len(s.own); p.lastTile != t.tiles {
+			p.lastTile = t.tiles
+			p.result.Tiles++
+		}
 	}
 	if t.options.Progress == nil {
 		return nil
@@ -214,5 +245,6 @@ func (t *tiler) retire() {
 			p.list = nil
 		}
 	}
+	t.levels = slices.DeleteFunc(t.levels, func(c coarseRows) bool { return unneeded(c.cellBox) })
 	t.summaries = slices.DeleteFunc(t.summaries, func(s summary) bool { return unneeded(s.cellBox) })
 }

@@ -36,37 +36,46 @@ type share struct {
 	voxels int
 }
 
-func (m *Model) newWindow(t Tile, where *placement) *window {
-	return &window{table: m.newTable(0), model: m, where: where, core: t.core(), seen: m.seenFrom(t), near: m.nearFrom(t)}
+// newWindow is for a network that sees that far.
+func (m *Model) newWindow(t Tile, sight [2]int64, where *placement) *window {
+	near := m.relief.Near()
+	return &window{
+		table: m.newTable(0), model: m, where: where,
+		core: t.core(), seen: t.within(sight), near: t.within([2]int64{sight[0] + near, sight[1] + near}),
+	}
 }
 
-// seenFrom returns the part of a tile and its halo that the network needs.
-func (m *Model) seenFrom(t Tile) cellBox { return m.beyondSight(t, 0) }
-
-// nearFrom returns the part for which patches will not do.
-func (m *Model) nearFrom(t Tile) cellBox { return m.beyondSight(t, m.relief.Near()) }
-
-func (m *Model) beyondSight(t Tile, cells int64) cellBox {
-	t.Halo = [2]int64{min(t.Halo[0], m.sight[0]+cells), min(t.Halo[1], m.sight[1]+cells)}
+// within returns the tile with no more of its halo than some cells.
+func (t Tile) within(cells [2]int64) cellBox {
+	t.Halo = [2]int64{min(t.Halo[0], cells[0]), min(t.Halo[1], cells[1])}
 	return t.withHalo()
 }
 
-func (w *window) predict(ctx context.Context, meter *op.Meter) error {
+// seenFrom returns the part of a tile and its halo that the network needs.
+func (m *Model) seenFrom(t Tile) cellBox { return t.within([2]int64(m.sight[:2])) }
+
+// newFrame measures the heights, and leaves the rows in sight.
+func (w *window) newFrame(ctx context.Context, meter *op.Meter) (*frame, error) {
 	start, each := time.Now(), w.model.tableBytes()
 	if err := meter.Take(int64(len(w.cells))*each + int64(len(w.own))*ownPointBytes); err != nil {
-		return err
+		return nil, err
 	}
 	if err := w.model.measureHeights(&w.table, w.patches, w.inSight, meter); err != nil {
-		return err
+		return nil, err
 	}
-	w.table = w.slice(0, w.inSight)
-	w.findBox()
+	w.table, w.patches = w.slice(0, w.inSight), nil
 	meter.Add(-int64(w.inSight) * each) // the frame counts its own rows
 	f, err := w.model.newFrame(ctx, meter, w.inSight)
+	f.start = start
+	return f, err
+}
+
+func (w *window) predict(ctx context.Context, meter *op.Meter) error {
+	f, err := w.newFrame(ctx, meter)
 	if err != nil {
 		return err
 	}
-	f.start = start
+	w.findBox()
 	return f.voxelize(&w.table, w.where, func(f *frame) error {
 		f.countsFLOP = true
 		if err := f.predict(ctx, &w.result); err != nil {

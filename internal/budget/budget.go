@@ -13,8 +13,8 @@ import (
 	"github.com/golattice/go-lattice/internal/sysmem"
 )
 
-// comfortableBytes is the largest frame by default. Smaller tiles spend too much of their time on halos.
-const comfortableBytes = 3_500_000_000
+// comfortableBytes is the largest frame by default. Larger ones are no faster.
+const comfortableBytes = 1_000_000_000
 
 // Budget is the host's memory that frames share.
 type Budget struct {

@@ -30,8 +30,14 @@ func lcm(a, b int) int {
 
 // Halo returns how many cells of the input, on either side of a block that is aligned to the total
 // stride, decide the outputs in that block. g has no calls, one input, and only sparse outputs.
-func (g *Graph) Halo(axis int) (int64, error) {
-	block := op.Span{Hi: int64(g.TotalStride()[axis]) - 1}
+func (g *Graph) Halo(axis int) (int64, error) { return g.HaloOf(0, axis, Cut{}) }
+
+// Cut leaves out the nodes after In up to Out, which has the same cells. In is then one more output, and Out is given.
+type Cut struct{ In, Out int }
+
+// HaloOf is [Graph.Halo] for what is needed of any node, and leaves out a cut unless it is zero.
+func (g *Graph) HaloOf(node, axis int, cut Cut) (int64, error) {
+	strideOf := func(v *op.Value) int64 { return int64(v.Type().Support.Layout().Stride[axis]) }
 	needed, makers := map[int]op.Span{}, map[*op.Support]int{}
 	need := func(v *op.Value, s op.Span) {
 		if id, ok := ID(v); ok {
@@ -44,13 +50,21 @@ func (g *Graph) Halo(axis int) (int64, error) {
 	for id, n := range slices.Backward(g.Nodes) {
 		makers[n.Out.Type().Support] = id
 	}
-	extent := (block.Hi + 1) * int64(g.Nodes[0].Out.Type().Support.Layout().Stride[axis])
-	for _, out := range g.Outputs {
-		need(out, op.Span{Hi: extent/int64(out.Type().Support.Layout().Stride[axis]) - 1})
+	extent := int64(g.TotalStride()[axis]) * strideOf(g.Nodes[0].Out)
+	outputs := g.Outputs
+	if cut != (Cut{}) {
+		outputs = append(slices.Clip(outputs), g.Nodes[cut.In].Out)
+	}
+	for _, out := range outputs {
+		need(out, op.Span{Hi: extent/strideOf(out) - 1})
 	}
 	for id, n := range slices.Backward(g.Nodes) {
 		result, alive := needed[id]
 		if !alive || n.isInput() {
+			continue
+		}
+		if id == cut.Out {
+			need(g.Nodes[cut.In].Out, result)
 			continue
 		}
 		first, err := op.Reach(n.Op, n.In, axis, result)
@@ -66,6 +80,8 @@ func (g *Graph) Halo(axis int) (int64, error) {
 			need(g.Nodes[makers[s]].Out, result)
 		}
 	}
-	input := needed[0].Hull(block)
-	return max(-input.Lo, input.Hi-block.Hi), nil
+	stride := strideOf(g.Nodes[node].Out)
+	block := op.Span{Hi: extent/stride - 1}
+	span := needed[node].Hull(block)
+	return max(-span.Lo, span.Hi-block.Hi) * stride / strideOf(g.Nodes[0].Out), nil
 }

@@ -12,6 +12,8 @@ import (
 // Unwrap returns the value behind a public tensor, or nil for any other type.
 func Unwrap(v any) *op.Value {
 	switch v := v.(type) {
+	case *op.Value:
+		return v
 	case *lattice.Tensor:
 		return (*op.Value)(v)
 	case *tensor.Tensor:

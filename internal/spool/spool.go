@@ -100,9 +100,9 @@ func (s *Spool) Flush() error {
 	return err
 }
 
-// Records calls visit with some of a bin's records at a time, until it returns false. All must have that
+// Records calls visit with some of a bin's records at a time. All must have that
 // many words. Several goroutines can read at once.
-func (s *Spool) Records(b *Bin, words int, visit func(records []uint32) bool) error {
+func (s *Spool) Records(b *Bin, words int, visit func(records []uint32)) error {
 	const inCache = 1 << 14
 	room := buffers.Get().(*buffer)
 	defer buffers.Put(room)
@@ -111,9 +111,10 @@ func (s *Spool) Records(b *Bin, words int, visit func(records []uint32) bool) er
 	for _, p := range b.pieces {
 		for at := 0; at < p.words; at += step {
 			records := room.sorted[:min(step, p.words-at)]
-			if _, err := s.stream.ReadAt(hostmem.As[byte](records), p.offset+4*int64(at)); err != nil || !visit(records) {
+			if _, err := s.stream.ReadAt(hostmem.As[byte](records), p.offset+4*int64(at)); err != nil {
 				return err
 			}
+			visit(records)
 		}
 	}
 	return nil

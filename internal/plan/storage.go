@@ -1,4 +1,4 @@
-package graph
+package plan
 
 import (
 	"cmp"
@@ -48,14 +48,15 @@ type planner struct {
 	lastUse []int
 }
 
-func planStorage(g *ir.Graph) storage {
+// planStorage also ends a stage with each of the given nodes.
+func planStorage(g *ir.Graph, ends ...int) storage {
 	p := planner{graph: g, lastUse: make([]int, len(g.Nodes))}
 	p.output = make([]bool, len(g.Nodes))
 	g.EachUse(func(id, user int) {
 		p.lastUse[id] = user
 		p.output[id] = user == len(g.Nodes)
 	})
-	p.cutStages()
+	p.cutStages(ends)
 	p.nest()
 	spans := p.spans()
 	for id := len(g.Inputs()); id < len(g.Nodes); id++ {
@@ -66,13 +67,13 @@ func planStorage(g *ir.Graph) storage {
 	return p.storage
 }
 
-func (p *planner) cutStages() {
+func (p *planner) cutStages(ends []int) {
 	nodes, inputs := p.graph.Nodes, len(p.graph.Inputs())
 	p.stageOf = slices.Repeat([]int{-1}, inputs)
 	first := inputs
 	for id := inputs; id < len(nodes); id++ {
 		p.stageOf = append(p.stageOf, len(p.stages))
-		if sizesItself(nodes[id]) || id == len(nodes)-1 {
+		if sizesItself(nodes[id]) || id == len(nodes)-1 || slices.Contains(ends, id) {
 			p.stages = append(p.stages, stage{first: first, end: id + 1})
 			first = id + 1
 		}

@@ -1,4 +1,4 @@
-package graph
+package plan
 
 import (
 	"context"
@@ -16,7 +16,7 @@ type frame struct {
 	arena  backend.Buffer
 	meter  *op.Meter
 	// around, unless it is nil, is left to run each node.
-	around func(id int, run func() error) error
+	around func(Step) error
 
 	// owned and cells are what the frame made and has not handed to the caller.
 	owned map[int]*op.Value
@@ -28,11 +28,8 @@ type frame struct {
 }
 
 // start takes the caller's inputs. Call release afterwards, even if it fails.
-func (f *frame) start(inputs []Value) (err error) {
-	for _, v := range inputs {
-		f.holds = f.holds.And(ir.Unwrap(v))
-	}
-	f.holds = f.holds.And(f.constants...)
+func (f *frame) start(inputs []*op.Value) (err error) {
+	f.holds = op.Hold(inputs...).And(f.constants...)
 	if f.values, err = ir.Bind(f.graph, inputs); err != nil {
 		return err
 	}
@@ -147,7 +144,7 @@ func (f *frame) compute(ctx context.Context, s stage) error {
 		if f.around == nil {
 			err = f.forward(ctx, id, o, in)
 		} else {
-			err = f.around(id, func() error { return f.forward(ctx, id, o, in) })
+			err = f.around(Step{id, f, func() error { return f.forward(ctx, id, o, in) }})
 		}
 		if err != nil {
 			return fmt.Errorf("%v: %w", o, err)
@@ -186,8 +183,10 @@ func (f *frame) flop(id int) (int64, error) {
 	return 0, nil
 }
 
-func (f *frame) totalFLOP() (total int64, _ error) {
-	for id := range f.values {
+func (f *frame) totalFLOP() (int64, error) { return f.flopOf(stage{end: len(f.values)}) }
+
+func (f *frame) flopOf(s stage) (total int64, _ error) {
+	for id := s.first; id < s.end; id++ {
 		flop, err := f.flop(id)
 		if err != nil {
 			return 0, err
@@ -197,15 +196,14 @@ func (f *frame) totalFLOP() (total int64, _ error) {
 	return total, nil
 }
 
-func (f *frame) takeOutputs() []Value {
-	var outputs []Value
-	for i, v := range ir.Substitute(nil, f.graph.Outputs, f.values) {
+func (f *frame) takeOutputs() []*op.Value {
+	outputs := ir.Substitute(nil, f.graph.Outputs, f.values)
+	for i, v := range outputs {
 		id, _ := ir.ID(f.graph.Outputs[i])
 		delete(f.owned, id)
 		if v.Support() != nil {
 			f.cells = nil // its own may be among them, or derived from them
 		}
-		outputs = append(outputs, ir.Public(v).(Value))
 	}
 	return outputs
 }
