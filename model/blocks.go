@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/channels"
-	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/spool"
 )
 
@@ -29,9 +29,10 @@ type block struct {
 	spool.Bin
 	cellBox
 	points int
+	shared bool // other parts may have points there
 }
 
-// A record has these, and then the point's features but for the heights. Last, if there are other parts, comes its identity.
+// A record has these, and then the point's features but for the heights. Last, if parts overlap, comes its identity.
 const (
 	indexWord = 0
 	zWord     = 2
@@ -43,10 +44,10 @@ func putInt(words []uint32, v int64) { words[0], words[1] = uint32(v), uint32(v>
 
 func getInt(words []uint32) int64 { return int64(words[0]) | int64(words[1])<<32 }
 
-func (b *block) cell(record []uint32) channels.Cell {
+func (b *block) readCell(cell *channels.Cell, record []uint32) {
 	const low = 1<<16 - 1
 	xy := int64(record[xyWord])
-	return channels.Cell{b.lo[0]&^low | xy&low, b.lo[1]&^low | xy>>16, getInt(record[zWord:])}
+	cell[0], cell[1], cell[2] = b.lo[0]&^low|xy&low, b.lo[1]&^low|xy>>16, getInt(record[zWord:])
 }
 
 func (t *tiler) newBlocks() *blocks {
@@ -56,9 +57,10 @@ func (t *tiler) newBlocks() *blocks {
 	}
 }
 
-// sort goes through the cloud again, and keeps the points in a box.
-func (b *blocks) sort(ctx context.Context, seen *overview, box cellBox, identities bool) (err error) {
+// sort goes through the cloud again, and keeps the points in a box. Those that other parts may have too get identities.
+func (b *blocks) sort(ctx context.Context, seen *overview, box cellBox, shared []cellBox) (err error) {
 	b.overview, b.words = seen, headWords+len(b.stored)
+	identities := shared != nil
 	if identities {
 		b.words += 2
 	}
@@ -75,6 +77,7 @@ func (b *blocks) sort(ctx context.Context, seen *overview, box cellBox, identiti
 			}
 			if !to.holds(cell) {
 				to = b.widen(byPlace, [2]int64{cell[0] >> shift, cell[1] >> shift}, [2]int64(cell[:2]))
+				to.shared = slices.ContainsFunc(shared, to.meets)
 			}
 			to.points++
 			b.low, b.high = min(b.low, cell[2]), max(b.high, cell[2])
@@ -88,7 +91,7 @@ func (b *blocks) sort(ctx context.Context, seen *overview, box cellBox, identiti
 			for k, c := range b.stored {
 				record[headWords+k] = math.Float32bits(features[c])
 			}
-			if identities {
+			if to.shared && anyHolds(shared, cell) {
 				putInt(record[b.words-2:], identity.of(index-input.first))
 			}
 			return nil
@@ -121,18 +124,28 @@ func (b *blocks) widen(byPlace map[[2]int64]*block, place, cell [2]int64) *block
 	return to
 }
 
-// each visits the records of the points that are in a box, but not in a hole.
-func (b *blocks) each(ctx context.Context, box, hole cellBox, visit func(cell channels.Cell, record []uint32)) error {
+// each visits the points that are in a box, but not in a hole, some at a time.
+func (b *blocks) each(ctx context.Context, box, hole cellBox, visit func(from *block, cells []channels.Cell, records []uint32)) error {
+	var room [256]channels.Cell
+	words := b.words
 	for _, from := range b.list {
 		if !from.meets(box) || from.within(hole) {
 			continue
 		}
 		all := from.within(box) && !from.meets(hole)
-		if err := b.rows.Records(&from.Bin, b.words, func(records []uint32) {
-			for ; len(records) > 0; records = records[b.words:] {
-				if cell := from.cell(records); all || box.holds(cell) && !hole.holds(cell) {
-					visit(cell, records[:b.words])
+		if err := b.rows.Records(&from.Bin, words, func(some []uint32) {
+			for records := range slices.Chunk(some, len(room)*words) {
+				n := 0
+				for at := 0; at < len(records); at += words {
+					cell := &room[n]
+					if from.readCell(cell, records[at:]); all || box.holds(*cell) && !hole.holds(*cell) {
+						if n*words != at {
+							copy(records[n*words:], records[at:at+words])
+						}
+						n++
+					}
 				}
+				visit(from, room[:n], records[:n*words])
 			}
 		}); err != nil {
 			return err
@@ -141,11 +154,14 @@ func (b *blocks) each(ctx context.Context, box, hole cellBox, visit func(cell ch
 	return ctx.Err()
 }
 
-// appendTo gives a table, which has room for it, the row of a record. Its heights are left as they are.
-func (b *blocks) appendTo(t *table, cell channels.Cell, record []uint32) {
-	features, values := t.extend(cell), hostmem.As[float32](record[headWords:])
+// appendTo gives a table, which has room for them, the rows of some records. Their heights are left as they are.
+func (b *blocks) appendTo(t *table, cells []channels.Cell, records []uint32) {
+	first, width, words := len(t.values), t.width, b.words
+	t.cells, t.values = append(t.cells, cells...), t.values[:first+len(cells)*width]
 	for k, c := range b.stored {
-		features[c] = values[k]
+		for i := range cells {
+			t.values[first+i*width+3+c] = math.Float32frombits(records[i*words+headWords+k])
+		}
 	}
 }
 

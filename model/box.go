@@ -108,3 +108,12 @@ func (b *cellBox) roundedOut(unit [2]int64) (out cellBox) {
 	}
 	return out
 }
+
+func anyHolds(boxes []cellBox, cell channels.Cell) bool {
+	for i := range boxes {
+		if boxes[i].holds(cell) {
+			return true
+		}
+	}
+	return false
+}

@@ -17,14 +17,15 @@ var ErrClasses = errors.New("no LAS classes")
 // Class returns the output channel that is greatest for point i, the first if several
 // are, or -1 if its row has a NaN or has overflowed.
 func (r *Result) Class(i int) int {
-	best, row := 0, r.Row(i)
-	for channel, v := range row {
-		if !(v <= math.MaxFloat32) {
-			return -1
-		}
-		if v > row[best] {
+	best, greatest := 0, float32(math.Inf(-1))
+	for channel, v := range r.Row(i) { // with no branch, since a point's class is hard to predict
+		if v > greatest {
 			best = channel
 		}
+		greatest = max(greatest, v)
+	}
+	if !(greatest <= math.MaxFloat32) {
+		return -1
 	}
 	return best
 }
@@ -93,11 +94,11 @@ func (m *Model) codes(c *cloud.Cloud, r *Result) []uint32 {
 	if m.keep == nil && channels.IsLAS(c.Source.Format) {
 		keeps = codes.KeepKnown(m.settings.Classes)
 	}
-	old, _ := c.Attribute("classification")
+	old := channels.Optional(c, "classification")
 	all := make([]uint32, len(c.Points))
 	for i := range all {
 		code, known := 0, false
-		if old.Len() > 0 {
+		if old.Present() {
 			code, known = codes.Of(old.At(i))
 			known = known && code >= 0
 		}

@@ -60,34 +60,53 @@ func (f *frame) base() channels.Cell {
 	return channels.Cell{f.shifts[0].base, f.shifts[1].base, f.shifts[2].base}
 }
 
-// sendCoarse joins the rows in a box into one value, in the frame's cells. Free its cells too.
-func (f *frame) sendCoarse(all []coarseRows, box cellBox, like op.Type, meter *op.Meter) (*op.Value, error) {
-	type source struct {
-		cell      backend.Cell
-		from, row int32
-	}
-	var sources []source
-	stride, base := f.split.Stride, f.base()
+// column is the rows of one x that follow each other in some coarse rows.
+type column struct {
+	corner channels.Cell // of the first
+	of     *coarseRows
+	lo, hi int
+}
+
+// columnsIn returns the rows in a box, in the order of their cells. The boxes of the rows do not overlap.
+func columnsIn(all []coarseRows, box cellBox, stride [3]int64) (columns []column, rows int) {
 	for k := range all {
-		for i := 0; all[k].meets(box) && i < len(all[k].cells); i++ {
-			if corner := all[k].corner(i, stride); box.holds(corner) {
-				s := source{from: int32(k), row: int32(i)}
-				for axis := range corner {
-					s.cell[1+axis] = int32((corner[axis] - base[axis]) / stride[axis])
-				}
-				sources = append(sources, s)
+		c := &all[k]
+		for i := 0; c.meets(box) && i < len(c.cells); i++ {
+			corner, last := c.corner(i, stride), len(columns)-1
+			switch {
+			case !box.holds(corner):
+				continue
+			case last >= 0 && columns[last].of == c && columns[last].corner[0] == corner[0]:
+				columns[last].hi++
+			default:
+				columns = append(columns, column{corner, c, i, i + 1})
 			}
+			rows++
 		}
 	}
-	slices.SortFunc(sources, func(a, b source) int { return backend.CompareCells(a.cell, b.cell) })
-	const copies = 4 // of the rows: as they were, joined, sent, and as the result
-	width := like.Channels() * like.DType.Size()
-	if err := meter.Take(int64(len(sources)) * copies * int64(width+hostmem.SizeOf[source]())); err != nil {
+	slices.SortFunc(columns, func(a, b column) int { return slices.Compare(a.corner[:], b.corner[:]) })
+	return columns, rows
+}
+
+// sendCoarse joins the rows in a box into one value, in the frame's cells. Free its cells too.
+func (f *frame) sendCoarse(all []coarseRows, box cellBox, like op.Type, meter *op.Meter) (*op.Value, error) {
+	const copies = 3 // of the rows: as they were, joined, and sent
+	stride, base, width := f.split.Stride, f.base(), like.Channels()*like.DType.Size()
+	columns, rows := columnsIn(all, box, stride)
+	if err := meter.Take(int64(rows) * copies * int64(width+hostmem.SizeOf[backend.Cell]())); err != nil {
 		return nil, err
 	}
-	cells, data := make([]backend.Cell, len(sources)), make([]byte, 0, len(sources)*width)
-	for i, s := range sources {
-		cells[i], data = s.cell, append(data, all[s.from].row(int(s.row))...)
+	cells, data := hostmem.Get[backend.Cell](&f.staging, rows)[:0], hostmem.Get[byte](&f.staging, rows*width)[:0]
+	defer hostmem.Put(&f.staging, cells)
+	defer hostmem.Put(&f.staging, data)
+	for _, c := range columns {
+		data = append(data, c.of.data[c.lo*width:c.hi*width]...)
+		for _, cell := range c.of.cells[c.lo:c.hi] {
+			for axis := range base {
+				cell[1+axis] += int32((c.of.base[axis] - base[axis]) / stride[axis])
+			}
+			cells = append(cells, cell)
+		}
 	}
 	support, err := op.IndexHost(f.device, cells, like.Support.Layout())
 	if err != nil {

@@ -37,9 +37,17 @@ func (t *tiler) crop(box cellBox) cellBox {
 	return hull.cut(box)
 }
 
-// likely estimates the points that the network sees from a tile.
+// held returns the box whose points a tile's memory goes by: what the network sees, or of a relay, what waits.
+func (t *tiler) held(core cellBox) cellBox {
+	if t.inPieces {
+		return core.grown([2]int64{t.sight[0] / 3, t.sight[1] / 3}) // its halo takes a third, at the coarse level
+	}
+	return t.seenFrom(t.tile(core))
+}
+
+// likely estimates the points that a tile holds.
 func (t *tiler) likely(core cellBox) (points float64) {
-	seen := t.seenFrom(t.tile(core))
+	seen := t.held(core)
 	for _, p := range t.parts {
 		points += p.likely(seen)
 	}
@@ -69,11 +77,12 @@ func (t *tiler) divide(core cellBox) (first, second cellBox, ok bool) {
 		mostAcross = 256
 	)
 	stride := [2]int64(t.totalStride[:2])
-	excess := t.likely(core) * t.lastBytes / float64(t.limitFor(core)-t.piecesBytes())
+	room := min(t.limitFor(core), t.limit/10*9) // a tile that proves too large has been run in vain
+	excess := t.likely(core) * t.lastBytes / float64(room-t.piecesBytes())
 	if first, second, ok = core.halves(stride); !ok || excess <= 1 {
 		return first, second, false
 	}
-	seen, data := t.seenFrom(t.tile(core)), nowhere
+	seen, data := t.held(core), nowhere
 	for _, p := range t.parts {
 		data = data.hull(p.around(seen))
 	}
@@ -83,12 +92,12 @@ func (t *tiler) divide(core cellBox) (first, second cellBox, ok bool) {
 	var best [2]float64
 	least := math.Inf(1)
 	for nx := 1.0; nx <= mostAcross; nx++ {
-		room := fill / excess / width(0, nx)
-		ny := max(math.Ceil((1-overlap(1))/(room-overlap(1))), 1)
-		if room >= 1 {
+		share := fill / excess / width(0, nx)
+		ny := max(math.Ceil((1-overlap(1))/(share-overlap(1))), 1)
+		if share >= 1 {
 			ny = 1
 		}
-		if cost := nx * width(0, nx) * ny * width(1, ny); room > min(overlap(1), 1) && cost < least {
+		if cost := nx * width(0, nx) * ny * width(1, ny); share > min(overlap(1), 1) && cost < least {
 			best, least = [2]float64{nx, ny}, cost
 		}
 	}

@@ -48,7 +48,7 @@ func (t *tiler) countWithin(ctx context.Context, parts []*part, box cellBox, lim
 	}
 	points = 0 // the blocks at its edge may have far more than it does
 	for i := 0; err == nil && i < len(parts); i++ {
-		err = parts[i].each(ctx, box, nowhere, func(channels.Cell, []uint32) { points++ })
+		err = parts[i].each(ctx, box, nowhere, func(_ *block, cells []channels.Cell, _ []uint32) { points += len(cells) })
 	}
 	if bytes := int64(points) * t.tableBytes(); err == nil && bytes > limit {
 		err = fault.NoMemory("the frame", bytes, limit)
@@ -70,21 +70,26 @@ func overlapOf(p *part, parts []*part, within cellBox) (boxes []cellBox) {
 // loadInSight adds a part's points that the network sees, but for those that it has from another part.
 func (w *window) loadInSight(ctx context.Context, p *part, overlap []cellBox, repeated twins) error {
 	first, wanted := len(w.own), p.wanted()
-	err := p.each(ctx, w.seen, nowhere, func(cell channels.Cell, record []uint32) {
-		row, found := 0, false
-		for i := range overlap {
-			if overlap[i].holds(cell) {
-				row, found = repeated.find(&w.table, p.index, getInt(record[p.words-2:]), cell)
-				break
+	err := p.each(ctx, w.seen, nowhere, func(from *block, cells []channels.Cell, records []uint32) {
+		mayRepeat, kept := slices.ContainsFunc(overlap, from.meets), 0
+		for i := range cells {
+			record, row, found := records[i*p.words:][:p.words], len(w.cells)+kept, false
+			if mayRepeat && anyHolds(overlap, cells[i]) {
+				row, found = repeated.find(p.index, getInt(record[p.words-2:]), cells[i], row)
 			}
+			if wanted && w.core.holds(cells[i]) {
+				w.own = append(w.own, ownPoint{int(getInt(record[indexWord:])), row})
+			}
+			if found {
+				continue
+			}
+			if kept != i {
+				cells[kept] = cells[i]
+				copy(records[kept*p.words:], record)
+			}
+			kept++
 		}
-		if !found {
-			row = len(w.cells)
-			p.appendTo(&w.table, cell, record)
-		}
-		if wanted && w.core.holds(cell) {
-			w.own = append(w.own, ownPoint{int(getInt(record[indexWord:])), row})
-		}
+		p.appendTo(&w.table, cells[:kept], records)
 	})
 	if len(w.own) > first {
 		w.shares = append(w.shares, share{part: p, own: w.own[first:]})
@@ -96,7 +101,7 @@ func (w *window) loadInSight(ctx context.Context, p *part, overlap []cellBox, re
 func (t *table) load(ctx context.Context, parts []*part, box, hole cellBox) (err error) {
 	for i := 0; err == nil && i < len(parts); i++ {
 		p := parts[i]
-		err = p.each(ctx, box, hole, func(cell channels.Cell, record []uint32) { p.appendTo(t, cell, record) })
+		err = p.each(ctx, box, hole, func(_ *block, cells []channels.Cell, records []uint32) { p.appendTo(t, cells, records) })
 	}
 	return err
 }

@@ -42,13 +42,14 @@ func (m *Model) look(ctx context.Context, chunks cloud.Chunks) (*overview, error
 		if err != nil {
 			return err
 		}
-		o.whole.include(c.Points, input.noise)
-		for i, p := range c.Points {
-			if !channels.Finite(p) || input.noise.Has(i) {
+		for i := range c.Points {
+			p := &c.Points[i]
+			if !channels.Finite(*p) || input.noise.Has(i) {
 				continue
 			}
-			if usable/runPoints%step == 0 {
-				o.sample.Points = append(o.sample.Points, p)
+			o.whole.add(p)
+			if usable/runPoints&(step-1) == 0 {
+				o.sample.Points = append(o.sample.Points, *p)
 			}
 			if len(o.sample.Points) == mostSampled {
 				o.sample.Points, step = everyOtherRun(o.sample.Points), 2*step

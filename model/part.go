@@ -78,15 +78,15 @@ func (t *tiler) startReading(ctx context.Context, p *part) {
 		return
 	}
 	p.reading = make(chan partRead, 1)
-	given := p.Part
+	given, shared := p.Part, overlapOf(p, t.parts, everywhere)
 	t.readers.start(func() {
-		b, err := t.read(ctx, given)
+		b, err := t.read(ctx, given, shared)
 		p.reading <- partRead{b, err}
 	})
 }
 
 // read sorts a part into blocks. Of context it keeps only what the others can see.
-func (t *tiler) read(ctx context.Context, p Part) (*blocks, error) {
+func (t *tiler) read(ctx context.Context, p Part, shared []cellBox) (*blocks, error) {
 	b := t.newBlocks()
 	seen, err := t.look(ctx, p.Chunks.Kept(&b.decoded))
 	if err == nil && !seen.whole.inside(p.Bounds) {
@@ -94,7 +94,7 @@ func (t *tiler) read(ctx context.Context, p Part) (*blocks, error) {
 	}
 	if err == nil {
 		seen.where = t.placeIn(seen.whole.Units)
-		err = b.sort(ctx, seen, t.needed, true)
+		err = b.sort(ctx, seen, t.needed, shared)
 	}
 	if err != nil {
 		b.rows.Free()

@@ -21,7 +21,11 @@ func (t *tiler) patchesFor(tile Tile, near cellBox) (patches []channels.Patch) {
 	if !t.needsPatches(tile, near) {
 		return nil
 	}
-	wanted := t.patchesAround(tile)
+	wanted, likely := t.patchesAround(tile), 0.0
+	for _, s := range t.summaries {
+		likely += float64(len(s.patches)) * s.shareIn(wanted)
+	}
+	patches = make([]channels.Patch, 0, int(1.1*likely))
 	for _, s := range t.summaries {
 		if s.within(wanted) {
 			patches = append(patches, s.patches...)

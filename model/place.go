@@ -24,19 +24,22 @@ type extent struct {
 }
 
 func (e *extent) include(points [][3]float64, noise channels.Noise) {
-	for i, p := range points {
-		if !channels.Finite(p) || noise.Has(i) {
-			continue
+	for i := range points {
+		if channels.Finite(points[i]) && !noise.Has(i) {
+			e.add(&points[i])
 		}
-		if !e.found {
-			e.Min, e.Max, e.found = p, p, true
-		}
-		for axis, v := range p {
-			if v < e.Min[axis] {
-				e.Min[axis] = v
-			} else if v > e.Max[axis] {
-				e.Max[axis] = v
-			}
+	}
+}
+
+func (e *extent) add(p *[3]float64) {
+	if !e.found {
+		e.Min, e.Max, e.found = *p, *p, true
+	}
+	for axis, v := range p {
+		if v < e.Min[axis] {
+			e.Min[axis] = v
+		} else if v > e.Max[axis] {
+			e.Max[axis] = v
 		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 
 // relay runs a large tile through a split plan. The tile's pieces each go down to the coarse level, and wait there.
 // Those of its halo go down too, unless an earlier tile has left their rows. One frame goes across, and then the
-// waiting pieces go up. So a point is computed little more than once, and takes a third of the memory.
+// waiting pieces go up. So a point is computed little more than once, and takes half the memory.
 type relay struct {
 	*tiler
 	tile Tile
@@ -61,8 +61,8 @@ func (t *tiler) piecesBytes() int64 {
 }
 
 func (t *tiler) piecePoints() float64 {
-	const most = 150_000
-	return float64(min(most, min(t.limit, t.budget.Comfortable)/4/int64(t.piecesAtOnce())/t.likelyBytes))
+	const most = 200_000
+	return float64(min(most, min(t.limit, t.budget.Comfortable)/3/int64(t.piecesAtOnce())/t.likelyBytes))
 }
 
 // frameAround returns false if the cells of a tile are too far apart for one frame of reference.

@@ -20,6 +20,6 @@ func (m *Model) measureHeights(t *table, patches []channels.Patch, rows int, met
 	if err != nil {
 		return err
 	}
-	ground.Fill(func(row int) bool { return row < rows })
+	ground.Fill(rows)
 	return nil
 }

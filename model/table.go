@@ -40,12 +40,6 @@ func (t *table) rows() channels.Rows {
 	return channels.Rows{Cells: t.cells, Features: t.values[min(3, len(t.values)):], Stride: t.width}
 }
 
-// extend adds a row within the table's room, and returns its features. It leaves the box to findBox.
-func (t *table) extend(cell channels.Cell) []float32 {
-	t.cells, t.values = append(t.cells, cell), t.values[:len(t.values)+t.width]
-	return t.values[len(t.values)-t.width+3:]
-}
-
 func (t *table) findBox() {
 	t.box = noCells
 	for i := range t.cells {

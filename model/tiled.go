@@ -113,7 +113,7 @@ func (m *Model) inTiles(ctx context.Context, chunks cloud.Chunks, o TileOptions,
 	if err != nil {
 		return nil, err
 	}
-	if err := b.sort(ctx, seen, everywhere, false); err != nil {
+	if err := b.sort(ctx, seen, everywhere, nil); err != nil {
 		return nil, err
 	}
 	t.whole, t.parts = seen.whole.Bounds, []*part{only}

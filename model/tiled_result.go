@@ -55,19 +55,23 @@ func newTiledResult(b *blocks) *TiledResult {
 
 // add takes a share of a window's rows, and of its work.
 func (t *TiledResult) add(w *window, s share) error {
-	width := t.model.rowWidth()
+	words, page := 1+t.model.rowWidth(), 0
 	for _, p := range s.own {
 		if !finite(w.result.Row(p.row)) {
 			t.Overflowed++
 		}
-		record, err := t.spool.Add(&t.pages[p.index/t.pageRows], 1+width)
+		if uint(p.index-page*t.pageRows) >= uint(t.pageRows) {
+			page = p.index / t.pageRows
+		}
+		record, err := t.spool.Add(&t.pages[page], words)
 		if err != nil {
 			return err
 		}
-		record[0] = uint32(p.index % t.pageRows)
-		values := hostmem.As[float32](record[1:])
-		for i, o := range t.model.outputs {
-			values = values[copy(values, (*w.result.features(i))[p.row*o.channels:][:o.channels]):]
+		record[0], record = uint32(p.index-page*t.pageRows), record[1:]
+		for i := range t.model.outputs {
+			channels := t.model.outputs[i].channels
+			copyShort(record, hostmem.As[uint32]((*w.result.features(i))[p.row*channels:][:channels]))
+			record = record[channels:]
 		}
 	}
 	fraction := float64(len(s.own)) / float64(len(w.own))
@@ -124,13 +128,23 @@ func (t *TiledResult) read(page *Result, from *spool.Bin) error {
 	}
 	words := 1 + t.model.rowWidth()
 	return t.spool.Records(from, words, func(records []uint32) {
-		for record := range slices.Chunk(records, words) {
-			row, values := int(record[0]), hostmem.As[float32](record[1:])
-			for i, o := range t.model.outputs {
-				values = values[copy((*page.features(i))[row*o.channels:], values[:o.channels]):]
+		column := 1
+		for i, o := range t.model.outputs {
+			to := hostmem.As[uint32](*page.features(i))
+			for at := 0; at < len(records); at += words {
+				copyShort(to[int(records[at])*o.channels:], records[at+column:][:o.channels])
 			}
+			column += o.channels
 		}
 	})
+}
+
+// copyShort is copy for a few values, which would take less time than the call.
+func copyShort(to, from []uint32) {
+	to = to[:len(from)]
+	for i, v := range from {
+		to[i] = v
+	}
 }
 
 // Classified is [Model.Classified] in chunks, for cloud.WriteChunks. They can be read until Close.

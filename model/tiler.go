@@ -46,7 +46,7 @@ func (m *Model) newTiler(whole Bounds, o TileOptions, limit int64) (*tiler, erro
 	}
 	walled := m.settings.Range != nil || m.settings.FromMinimum
 	if t.inPieces = m.split != nil && !walled && all.Halo == [2]int64(m.halo[:2]); t.inPieces {
-		t.lastBytes /= 3
+		t.lastBytes /= 2
 	}
 	if full, _ := m.Halo(); err == nil && all.Halo != [2]int64(m.halo[:2]) {
 		t.notes = []string{fmt.Sprintf("the halo is %g, and the model sees as far as %.4g, "+
@@ -153,9 +153,9 @@ func (t *tiler) giveUp(core cellBox, err error) error {
 }
 
 func (t *tiler) run(ctx context.Context, core cellBox) error {
-	tile, limit := t.tile(core), t.limitFor(core)
+	tile := t.tile(core)
 	t.tiles++
-	return t.budget.Lend(ctx, t.need(core), limit, func(meter *op.Meter) error {
+	return t.budget.Lend(ctx, t.need(core), t.limit, func(meter *op.Meter) error {
 		if box, ok := t.frameAround(tile); ok && t.inPieces && t.likely(core) > t.piecePoints() {
 			return t.relay(ctx, tile, box, meter)
 		}

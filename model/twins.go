@@ -33,7 +33,12 @@ func (id *identifier) of(point int) int64 {
 
 // twins finds the points that an earlier part has too. What one part repeats within itself all stays, as it
 // would in a single cloud.
-type twins map[int64]twin
+type twins map[twinKey]twin
+
+type twinKey struct {
+	identity int64
+	cell     channels.Cell
+}
 
 type twin struct {
 	row          int32 // of the first
@@ -41,18 +46,19 @@ type twin struct {
 	before, here int32 // the most in any earlier part, and those in that one
 }
 
-// find returns the row that stands for a point already. Otherwise the point is to be the next row of t.
-func (all twins) find(t *table, part int, identity int64, cell channels.Cell) (row int, found bool) {
-	seen, ok := all[identity]
+// find returns the row that stands for a point already, or else the next row, which it is to get.
+func (all twins) find(part int, identity int64, cell channels.Cell, next int) (row int, found bool) {
+	key := twinKey{identity, cell}
+	seen, ok := all[key]
 	switch {
 	case !ok:
-		seen = twin{row: int32(len(t.cells)), part: int32(part)}
-	case t.cells[seen.row] != cell:
-		return 0, false
+		seen = twin{row: int32(next), part: int32(part)}
 	case seen.part != int32(part):
 		seen = twin{seen.row, int32(part), max(seen.before, seen.here), 0}
 	}
 	seen.here++
-	all[identity] = seen
-	return int(seen.row), seen.here <= seen.before
+	if all[key] = seen; seen.here <= seen.before {
+		return int(seen.row), true
+	}
+	return next, false
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -125,6 +126,8 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer sysmem.Enforce(f.maxMemory.limit())()
+	// The heap is mostly large blocks with no pointers, which cost little to collect and much to double.
+	defer debug.SetGCPercent(debug.SetGCPercent(20))
 	runAll := r.classifyAll
 	if f.isDetector {
 		runAll = r.detectAll

@@ -69,10 +69,10 @@ func Bind(list []Channel, c *cloud.Cloud) (b Binding, err error) {
 	}
 	if slices.ContainsFunc(b.sources, func(s source) bool { return s.kind >= lastReturn }) {
 		b.returns = returnsOf(c)
-		b.LacksReturns = len(c.Points) > 0 && !b.returns.recorded()
+		b.LacksReturns = len(c.Points) > 0 && !b.returns.recorded(len(c.Points))
 	}
 	for i, s := range b.sources {
-		if s.kind >= returnNumber && b.returns.count.Len() == 0 { // one of the pair is alone, and is read as it is
+		if s.kind >= returnNumber && !b.returns.count.Present() { // one of the pair is alone, and is read as it is
 			b.sources[i].kind, b.LacksReturns = attribute, false
 		}
 	}
@@ -136,11 +136,7 @@ func (b *Binding) Fill(to Rows, points [][3]float64, first int, g *Grid) {
 				column.set(i, float64(v))
 			}
 		case s.kind <= offsetZ:
-			axis := int(s.kind - offsetX)
-			for i := range points {
-				_, within := g.locate(axis, g.fromOrigin(axis, points[i][axis]))
-				column.set(i, within-0.5)
-			}
+			g.offsets(&column, points, int(s.kind-offsetX))
 		case s.kind == one:
 			for i := range points {
 				column.set(i, 1)

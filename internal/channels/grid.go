@@ -61,13 +61,33 @@ func (g *Grid) locate(axis int, length float64) (cell int64, within float64) {
 			return int64(floor), u - floor
 		}
 	}
-	const unit = 1 << fractionBits
-	u := (length - g.Corner[axis]) / g.Voxel[axis]
+	fixed := fixedPoint((length - g.Corner[axis]) / g.Voxel[axis])
+	return fixed >> fractionBits, fraction(fixed)
+}
+
+// fixedPoint rounds a place in voxels.
+func fixedPoint(u float64) int64 {
 	if !(math.Abs(u) < WorldReach) {
-		return int64(math.Copysign(WorldReach, u)), 0
+		u = math.Copysign(WorldReach, u)
 	}
-	fixed := int64(math.RoundToEven(u * unit))
-	return fixed >> fractionBits, float64(fixed&(unit-1)) / unit
+	return int64(math.RoundToEven(u * (1 << fractionBits)))
+}
+
+func fraction(fixed int64) float64 { return float64(fixed&(1<<fractionBits-1)) / (1 << fractionBits) }
+
+// offsets sets a column to how far each point is from the middle of its cell.
+func (g *Grid) offsets(to *column, points [][3]float64, axis int) {
+	if !g.Exact {
+		for i := range points {
+			_, within := g.locate(axis, g.fromOrigin(axis, points[i][axis]))
+			to.set(i, within-0.5)
+		}
+		return
+	}
+	scale, origin, corner, voxel := g.Scale[axis], g.Origin[axis], g.Corner[axis], g.Voxel[axis]
+	for i := range points {
+		to.set(i, fraction(fixedPoint((float64(points[i][axis]*scale)-origin-corner)/voxel))-0.5)
+	}
 }
 
 // place finds the cells of points. A scan takes only the first loop, which calls nothing.
@@ -75,10 +95,20 @@ func (g *Grid) place(cells []Cell, points [][3]float64) {
 	if !g.Exact && g.placeNear(cells, points) {
 		return
 	}
-	for i, p := range points {
-		cells[i] = Cell{NoCell}
-		if Finite(p) {
-			cells[i] = Cell{g.CellOf(0, p[0]), g.CellOf(1, p[1]), g.CellOf(2, p[2])}
+	cells = cells[:len(points)]
+	for axis := range 3 {
+		scale, origin, corner, voxel := g.Scale[axis], g.Origin[axis], g.Corner[axis], g.Voxel[axis]
+		for i := range points {
+			if g.Exact {
+				cells[i][axis] = fixedPoint((float64(points[i][axis]*scale)-origin-corner)/voxel) >> fractionBits
+			} else {
+				cells[i][axis] = g.CellOf(axis, points[i][axis])
+			}
+		}
+	}
+	for i := range points {
+		if !Finite(points[i]) {
+			cells[i] = Cell{NoCell}
 		}
 	}
 }

@@ -19,7 +19,7 @@ type Vocabulary struct {
 
 // Noise finds the points that their producer has marked as not to be used.
 type Noise struct {
-	withheld, classes cloud.Attribute
+	withheld, classes Field
 	low, high         bool
 }
 
@@ -29,34 +29,24 @@ func IsLAS(format cloud.Format) bool { return format == cloud.LAS || format == c
 // NoiseOf takes codes 7 and 18 for noise only in a survey, since elsewhere they mean other things:
 // to SemanticKITTI, 18 is a truck.
 func NoiseOf(c *cloud.Cloud, v Vocabulary) Noise {
-	n := Noise{withheld: optional(c, "withheld")}
-	if v.Survey || IsLAS(c.Source.Format) || n.withheld.Len() > 0 || optional(c, "number_of_returns").Len() > 0 {
-		n.classes = optional(c, "classification")
+	n := Noise{withheld: Optional(c, "withheld")}
+	if v.Survey || IsLAS(c.Source.Format) || n.withheld.Present() || Optional(c, "number_of_returns").Present() {
+		n.classes = Optional(c, "classification")
 		n.low = !slices.Contains(v.Named, lowNoise)
 		n.high = !slices.Contains(v.Named, highNoise)
 	}
 	return n
 }
 
-// optional returns an empty attribute if the cloud lacks it.
-func optional(c *cloud.Cloud, name string) cloud.Attribute {
-	for _, a := range c.Attributes {
-		if a.Name() == name && a.Len() == len(c.Points) {
-			return a
-		}
-	}
-	return cloud.Attribute{}
-}
-
 // Possible reports whether any point can be noise.
-func (n *Noise) Possible() bool { return n.withheld.Len() > 0 || n.classes.Len() > 0 }
+func (n *Noise) Possible() bool { return n.withheld.Present() || n.classes.Present() }
 
 // Has reports whether point i is withheld or noise.
 func (n *Noise) Has(i int) bool {
-	if n.withheld.Len() > 0 && n.withheld.At(i) > 0 {
+	if n.withheld.Present() && n.withheld.At(i) > 0 {
 		return true
 	}
-	if n.classes.Len() == 0 {
+	if !n.classes.Present() {
 		return false
 	}
 	code := n.classes.At(i)

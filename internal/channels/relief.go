@@ -127,38 +127,61 @@ func (r *Relief) position(rows *Rows, row int) (p [3]float64) {
 	return p
 }
 
-// Fill gives the rows that are wanted their heights. It asks from several goroutines.
-func (g *Ground) Fill(wanted func(row int) bool) {
+// Fill gives that many of the first rows their heights.
+func (g *Ground) Fill(rows int) {
 	g.eachRoot(func(t *root) {
-		for _, row := range t.rows {
-			if wanted(int(row)) {
-				g.fill(int(row))
-			}
+		wanted, _ := slices.BinarySearch(t.rows, int32(rows))
+		var b batch
+		for some := range slices.Chunk(t.rows[:wanted], len(b.squares)) {
+			g.fill(&b, some)
 		}
 	})
 }
 
-func (g *Ground) fill(row int) {
-	r := g.relief
-	p, features := r.position(&g.rows, row), g.rows.Features[row*g.rows.Stride:]
-	n, i := r.finest, g.squareOf[row]
-	for k := range r.heights {
-		h := &r.heights[k]
+// batch is some rows on their way up the quadtree. A height at a time makes short loops with no branch.
+type batch struct {
+	positions [128][3]float64
+	squares   [128]int32
+	starts    [128]int // of their features
+}
+
+func (g *Ground) fill(b *batch, rows []int32) {
+	r, features := g.relief, g.rows.Features
+	for k, row := range rows {
+		b.positions[k], b.squares[k], b.starts[k] = r.position(&g.rows, int(row)), g.squareOf[row], int(row)*g.rows.Stride
+	}
+	n, squares := r.finest, b.squares[:len(rows)]
+	for _, h := range r.heights {
 		for ; n < h.level; n++ {
-			i = g.levels[n].squares[i].parent
+			below := g.levels[n].squares
+			for k, i := range squares {
+				squares[k] = below[i].parent
+			}
 		}
-		var above float64
-		switch l := &g.levels[n]; h.surface {
+		l, column, factor := &g.levels[n], features[h.channel:], h.factor
+		switch h.surface {
 		case aboveOpening:
-			above = p[2] - l.opened[i]
+			opened := l.opened
+			for k, i := range squares {
+				column[b.starts[k]] = compress(float32(b.positions[k][2]-opened[i])) * factor
+			}
 		case abovePlane:
-			above = p[2] - l.planes[i].at(&l.squares[i].lowest, &p)
+			planes, all := l.planes, l.squares
+			for k, i := range squares {
+				p := &b.positions[k]
+				column[b.starts[k]] = compress(float32(p[2]-planes[i].at(&all[i].lowest, p))) * factor
+			}
 		case raised:
-			above = l.floors[i] - l.wide[i]
+			floors, wide := l.floors, l.wide
+			for k, i := range squares {
+				column[b.starts[k]] = compress(float32(floors[i]-wide[i])) * factor
+			}
 		case enclosed:
-			above = max(l.floors[i]-l.sealed[i], 0)
+			floors, sealed := l.floors, l.sealed
+			for k, i := range squares {
+				column[b.starts[k]] = compress(float32(max(floors[i]-sealed[i], 0))) * factor
+			}
 		}
-		features[h.channel] = compress(float32(above)) * h.factor
 	}
 }
 

@@ -25,7 +25,7 @@ func heights(t *testing.T, names string, points [][3]float64) (rows [][]float32,
 	relief := NewRelief(list, grid.Voxel)
 	ground, err := relief.Measure(all, nil, 2, func(int64) error { return nil })
 	require.NoError(t, err)
-	ground.Fill(func(int) bool { return true })
+	ground.Fill(len(points))
 	for row := range slices.Chunk(all.Features, len(list)) {
 		rows = append(rows, row[3:])
 	}

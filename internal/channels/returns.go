@@ -6,12 +6,11 @@ import "github.com/golattice/go-lattice/cloud"
 const NoReturns = "the cloud lacks return_number or number_of_returns, so each point counts as the only return of its pulse"
 
 // returns reads which echo of its pulse each point is. In the zero value each is the only one.
-type returns struct{ number, count cloud.Attribute }
+type returns struct{ number, count Field }
 
 func returnsOf(c *cloud.Cloud) returns {
-	number, errNumber := c.Attribute("return_number")
-	count, errCount := c.Attribute("number_of_returns")
-	if errNumber != nil || errCount != nil {
+	number, count := Optional(c, "return_number"), Optional(c, "number_of_returns")
+	if !number.Present() || !count.Present() {
 		return returns{}
 	}
 	return returns{number, count}
@@ -20,7 +19,7 @@ func returnsOf(c *cloud.Cloud) returns {
 // at returns the number and the count of point i. Writers that know neither leave a 0 in one or both,
 // and such a point is 1 of 1.
 func (r *returns) at(i int) (number, count float64) {
-	if r.count.Len() == 0 {
+	if !r.count.Present() {
 		return 1, 1
 	}
 	number, count = r.number.At(i), r.count.At(i)
@@ -30,9 +29,9 @@ func (r *returns) at(i int) (number, count float64) {
 	return number, count
 }
 
-// recorded reports whether any point has a count of returns, and can be numbered by it.
-func (r *returns) recorded() bool {
-	for i := range r.count.Len() {
+// recorded reports whether any of so many points has a count of returns, and can be numbered by it.
+func (r *returns) recorded(points int) bool {
+	for i := 0; r.count.Present() && i < points; i++ {
 		if count := r.count.At(i); count == 1 || count > 1 && r.number.At(i) >= 1 {
 			return true
 		}

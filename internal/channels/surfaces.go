@@ -47,8 +47,8 @@ func (g *Ground) fit(n int) {
 	r, l := g.relief, &g.levels[n]
 	if r.needs(abovePlane, n) {
 		l.planes = make([]plane, len(l.squares))
-		g.each(n, func(lo, hi int) {
-			for i := lo; i < hi; i++ {
+		g.eachRoot(func(t *root) {
+			for i := t.spans[n].lo; i < t.spans[n].hi && len(t.rows) > 0; i++ {
 				l.planes[i] = l.squares[i].fitPlane(l.squares, &l.around[i], float64(int64(1)<<n))
 			}
 		})

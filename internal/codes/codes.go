@@ -48,8 +48,19 @@ func KeepKnown(classes []artifact.Class) Keeper {
 	for class, c := range classes {
 		owners[c.WriteAs] = class
 	}
+	const unnamed = -1
+	var usual [256]int // those of LAS, without a map's cost for each point
+	for code := range usual {
+		usual[code] = unnamed
+		if owner, named := owners[code]; named {
+			usual[code] = owner
+		}
+	}
 	return func(code, class int) bool {
-		owner, named := owners[code]
-		return code != neverClassified && code != unclassified && (!named || owner == class)
+		if code < 0 || code >= len(usual) {
+			owner, named := owners[code]
+			return !named || owner == class
+		}
+		return code != neverClassified && code != unclassified && (usual[code] == unnamed || usual[code] == class)
 	}
 }

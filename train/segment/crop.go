@@ -122,7 +122,7 @@ func (c *crop) describe(d *dataset, grid *channels.Grid, moved channels.Binding)
 	}
 	ground, err := d.relief.Measure(channels.Rows{Cells: c.cells, Features: c.features, Stride: width}, nil, 1, func(int64) error { return nil })
 	if err == nil {
-		ground.Fill(func(row int) bool { return row < c.own })
+		ground.Fill(c.own)
 	}
 	return err
 }

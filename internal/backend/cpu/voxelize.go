@@ -129,16 +129,20 @@ func (g groups) reducePoints(dst, src simd.Rows, channels int, rows []int32, fir
 // gatherRows has short loops, so that many of their cache misses are in flight at once. As a sum from
 // zero would, adding 0 turns −0 into 0.
 func gatherRows(dst, src simd.Rows, channels int, rows []int32) {
-	c := 0
-	for ; c+4 <= channels; c += 4 {
-		for i, row := range rows {
-			to, from := (*[4]float32)(dst.Data[i*dst.Stride+c:]), (*[4]float32)(src.Data[int(row)*src.Stride+c:])
-			to[0], to[1], to[2], to[3] = from[0]+0, from[1]+0, from[2]+0, from[3]+0
+	const inCache = 128 // rows, which are visited again for their other channels
+	for first := 0; first < len(rows); first += inCache {
+		some, out := rows[first:min(first+inCache, len(rows))], dst.Data[first*dst.Stride:]
+		for c := 0; c < channels && channels >= 4; c += 4 {
+			c := min(c, channels-4)
+			for i, row := range some {
+				to, from := (*[4]float32)(out[i*dst.Stride+c:]), (*[4]float32)(src.Data[int(row)*src.Stride+c:])
+				to[0], to[1], to[2], to[3] = from[0]+0, from[1]+0, from[2]+0, from[3]+0
+			}
 		}
-	}
-	for ; c < channels; c++ {
-		for i, row := range rows {
-			dst.Data[i*dst.Stride+c] = src.Data[int(row)*src.Stride+c] + 0
+		for c := 0; c < channels && channels < 4; c++ {
+			for i, row := range some {
+				out[i*dst.Stride+c] = src.Data[int(row)*src.Stride+c] + 0
+			}
 		}
 	}
 }
