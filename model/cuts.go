@@ -46,10 +46,11 @@ func (t *tiler) held(core cellBox) cellBox {
 }
 
 // likely estimates the points that a tile holds.
-func (t *tiler) likely(core cellBox) (points float64) {
-	seen := t.held(core)
-	for _, p := range t.parts {
-		points += p.likely(seen)
+func (t *tiler) likely(core cellBox) float64 { return likelyIn(t.parts, t.held(core)) }
+
+func likelyIn(parts []*part, box cellBox) (points float64) {
+	for _, p := range parts {
+		points += p.likely(box)
 	}
 	return points
 }
@@ -128,10 +129,7 @@ func piecesOf(parts []*part, box cellBox, holes []cellBox, unit, margin [2]int64
 	}
 	for len(todo) > 0 {
 		box, todo = todo[len(todo)-1], todo[:len(todo)-1]
-		var points float64
-		for _, p := range parts {
-			points += p.likely(box.grown(margin))
-		}
+		points := likelyIn(parts, box.grown(margin))
 		// A share of the cut in proportion makes pieces of one size, which suits the pools of memory.
 		count := math.Ceil(points / most)
 		switch first, second, ok := box.cutAt(math.Floor(count/2)/count, unit); {

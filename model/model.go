@@ -58,6 +58,7 @@ type Model struct {
 
 	device      *op.Device
 	plan        *graph.Plan
+	mostInPiece int64       // points, of a relay
 	split       *plan.Split // nil if a tile must be one frame
 	budget      budget.Budget
 	likelyBytes int64 // of a frame, for each point
@@ -196,7 +197,7 @@ func (m *Model) build(g *graph.Graph) (err error) {
 	}
 	m.estimate(m.plan)
 	if m.notLocal == nil && m.notPerPoint == nil && !m.clips && !m.anchored { // those need a frame's cells where they are
-		m.split = (*plan.Plan)(m.plan).Split()
+		m.split, m.mostInPiece = (*plan.Plan)(m.plan).Split(), 200_000
 	}
 	m.digest, err = m.digestOf(g)
 	return err

@@ -41,7 +41,7 @@ func TestNoTileIsStartedThatCannotFit(t *testing.T) {
 		b := &flaky{Backend: kit.CPUBackend()}
 		d := kit.Wrap(hosted{b})
 		a := kit.Must(model.Define(d, nn.NewBuilder(d, 1).SlicedUNet(2, 3, 2, 32, 32),
-			model.WithVoxelSize(0.5), model.WithFeatures("offset_z,raised_8")))
+			model.WithVoxelSize(0.5), model.WithFeatures("offset_z,raised_8"), model.WithMinimumOrigin())) // a frame for each tile
 		m := kit.Must(model.Compile(a, model.WithMaxMemory(limit)))
 		b.calls = 0
 		result := kit.Must(m.PredictTiled(t.Context(), c.Chunks(), model.TileOptions{}))

@@ -156,7 +156,7 @@ func (t *tiler) run(ctx context.Context, core cellBox) error {
 	tile := t.tile(core)
 	t.tiles++
 	return t.budget.Lend(ctx, t.need(core), t.limit, func(meter *op.Meter) error {
-		if box, ok := t.frameAround(tile); ok && t.inPieces && t.likely(core) > t.piecePoints() {
+		if box, ok := t.frameAround(tile); ok && t.inPieces && likelyIn(t.parts, t.seenFrom(tile)) > t.piecePoints() {
 			return t.relay(ctx, tile, box, meter)
 		}
 		return t.inOneWindow(ctx, tile, meter)

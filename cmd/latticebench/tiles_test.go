@@ -56,7 +56,7 @@ func TestWhatDoesNotFitIsRefusedWithTheRemedy(t *testing.T) {
 	requireRefusals(t, []refusal{
 		{exitFailed, "has room for 1 MB; raise --max-memory", []string{"run", town, "--max-memory", "1MB"}},
 		{exitFailed, "with the model's weights", []string{"run", town, "--width", "8", "--max-memory", "2GiB"}},
-		{exitFailed, "with --max-memory, or give a smaller --halo", []string{"run", town, "--max-memory", "30MB"}},
+		{exitFailed, "with --max-memory, or give a smaller --halo", []string{"run", town, "--origin", "minimum", "--max-memory", "30MB"}},
 		{exitUsage, "as in 2GB", []string{"run", town, "--max-memory", "lots"}},
 		{exitUsage, "positive length", []string{"run", town, "--tile", "0"}},
 		{exitUsage, "negative", []string{"run", town, "--tile", "9", "--halo", "-1"}},

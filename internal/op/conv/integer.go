@@ -42,6 +42,9 @@ func Encode(v *op.Value, c *Coding) (*op.Value, error) { return op.Apply(&encode
 
 func (*encode) String() string { return "encode to 8 bits" }
 
+// RowWise implements op.RowWise.
+func (*encode) RowWise([]*op.Value) bool { return true }
+
 // Infer implements op.Op.
 func (*encode) Infer(in []*op.Value) (op.Type, error) {
 	t := in[0].Type()
@@ -61,6 +64,9 @@ type integerConv struct {
 	epilogue backend.CodeEpilogue
 	result   backend.DType
 }
+
+// Reach implements op.Local.
+func (c *integerConv) Reach(axis int, result op.Span) (op.Span, error) { return c.conv.Reach(axis, result) }
 
 // FitsIntegers reports whether c, on these operands, can run on codes.
 func (c Conv) FitsIntegers(in []*op.Value) bool {
