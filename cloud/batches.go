@@ -56,7 +56,7 @@ func (c *Cloud) batch() (*pointfile.Batch, error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	b, taken := &pointfile.Batch{Points: c.Points, Survey: c.Source.survey}, map[string]bool{"": true, "x": true, "y": true, "z": true}
+	b, taken := &pointfile.Batch{Points: c.Points, Survey: c.Source.survey, Threads: c.Source.threads}, map[string]bool{"": true, "x": true, "y": true, "z": true}
 	b.View = c.Source.view
 	b.View.Units = c.Source.Units.forHeader()
 	for _, a := range c.Attributes {

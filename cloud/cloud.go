@@ -49,6 +49,7 @@ type Source struct {
 	Channels bool
 
 	store      store.Store // that has Path
+	threads    int         // that it was read with
 	survey     any
 	view       pointfile.View
 	system     crs.System // as the file declares it

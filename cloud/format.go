@@ -59,8 +59,7 @@ func writeLAS(w io.Writer, cloud pointfile.Batches) ([]string, error) {
 }
 
 func writeLAZ(w io.Writer, cloud pointfile.Batches) ([]string, error) {
-	const everyCore = 0
-	return las.WriteLAZ(w, onlyNumbers(cloud, "LAZ"), everyCore)
+	return las.WriteLAZ(w, onlyNumbers(cloud, "LAZ"))
 }
 
 // onlyNumbers keeps from the las package what it has no place for.

@@ -47,5 +47,6 @@ func WithContext(ctx context.Context) ReadOption { return func(c *readConfig) { 
 // available to the process.
 func WithMaxMemory(bytes int64) ReadOption { return func(c *readConfig) { c.MaxMemory = bytes } }
 
-// WithThreads limits the goroutines that decode LAZ and text. By default there is one for each core.
+// WithThreads limits the goroutines that decode LAZ and text, and that write the cloud as LAZ.
+// By default there is one for each core.
 func WithThreads(n int) ReadOption { return func(c *readConfig) { c.Threads = n } }

@@ -143,6 +143,7 @@ func (r *Reader) Source() Source {
 		CoordinateSystem: las.CoordinateSystem(h.Survey),
 		Notes:            slices.Clone(h.Notes),
 		store:            r.config.store,
+		threads:          r.config.Threads,
 		survey:           h.Survey,
 		view:             h.View,
 	}

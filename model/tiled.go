@@ -15,7 +15,7 @@ import (
 // PredictTiled runs the model on a cloud of any size. With the full halo the result has the bits that
 // one frame would give. The points and the result may wait in temporary files, so close the result.
 //
-// Unless the options give a side, a cloud that fits is run whole, and a larger one in tiles of up to 3.5 GB,
+// Unless the options give a side, a cloud that fits is run whole, and a larger one in tiles of up to 1 GB,
 // or of [WithMaxMemory]. A tile that does not fit there, or on the card, is halved until it does.
 func (m *Model) PredictTiled(ctx context.Context, chunks cloud.Chunks, o TileOptions) (result *TiledResult, err error) {
 	if m.notPerPoint != nil {

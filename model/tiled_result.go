@@ -183,5 +183,5 @@ func (t *TiledResult) Close() {
 	if t.ownDisk != nil {
 		t.ownDisk.Close()
 	}
-	t.pages, t.rows, t.closed = nil, nil, true
+	t.pages, t.rows, t.chunks, t.spool, t.decoded, t.ownDisk, t.closed = nil, nil, nil, nil, nil, nil, true
 }

@@ -7,7 +7,12 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/golattice/go-lattice/cloud"
 )
+
+// near is a distance beyond the halo of a model for surveys.
+const near = 500
 
 // group decides which files are one cloud.
 func (x *indexer) group(ctx context.Context) error {
@@ -43,7 +48,12 @@ func (x *indexer) group(ctx context.Context) error {
 		for _, i := range files {
 			x.index.Files[i].Group = number
 		}
-		x.note("%d files%s are one survey: each gets its halo from its neighbours", len(files), x.naming(files, len(groups) > 1))
+		said := "are one survey: each gets its halo from its neighbours"
+		t := x.treeOf(files, func(int) int { return number })
+		if !slices.ContainsFunc(files, func(i int) bool { return t.any(x.boundsOf(i).grown(near), func(p place) bool { return p.file != i }) }) {
+			said = "lie far apart"
+		}
+		x.note("%d files%s %s", len(files), x.naming(files, len(groups) > 1), said)
 	}
 	return nil
 }
@@ -148,7 +158,6 @@ func (x *indexer) bySystem(files []int) (groups [][]int, _ error) {
 	if len(groups) < 2 {
 		return groups, nil
 	}
-	const near = 500 // beyond the halo of any model for surveys
 	t := x.treeOf(files, func(i int) int { return groupOf[i] })
 	for _, i := range files {
 		var err error
@@ -172,7 +181,12 @@ func (x *indexer) bySystem(files []int) (groups [][]int, _ error) {
 	return groups, nil
 }
 
-func (s system) String() string { return cmp.Or(s.Name, "none") }
+func (s system) String() string {
+	if s.Name == "" && s.Units != (cloud.Units{}) {
+		return fmt.Sprintf("one with no name, in %v", s.Units.XY)
+	}
+	return cmp.Or(s.Name, "none")
+}
 
 // differs is true only if the two surely do.
 func (s system) differs(other system) bool {

@@ -13,6 +13,8 @@ type Batch struct {
 	Survey any
 	// View is Header.View.
 	View View
+	// Threads is the most goroutines to write it with, or 0 for one for each core.
+	Threads int
 }
 
 // Attribute is a named column.

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/golattice/go-lattice/internal/spool"
 )
 
 // MaxLine bounds the bytes in a line of text.
@@ -18,7 +20,7 @@ const MaxLine = 1 << 20
 type Source struct {
 	reader *bufio.Reader     // nil until a file is read in order
 	random *io.SectionReader // nil for a stream
-	spool  *os.File
+	copied *spool.Whole
 	offset int64
 }
 
@@ -155,22 +157,20 @@ func (s *Source) Random() (_ *io.SectionReader, err error) {
 	if s.random != nil {
 		return s.random, nil
 	}
-	if s.spool, err = os.CreateTemp("", "cloud-"); err != nil {
-		return nil, err
-	}
-	_ = os.Remove(s.spool.Name()) // where an open file can be unlinked, a crash leaves nothing
-	size, err := io.Copy(s.spool, s.reader)
+	s.copied, err = spool.Keep(func(w io.Writer) error {
+		_, err := io.Copy(w, s.reader)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	s.random = io.NewSectionReader(s.spool, 0, size)
+	s.random = s.copied.Reader()
 	return s.random, nil
 }
 
 // Close removes what Random made. It does not close the reader.
 func (s *Source) Close() {
-	if s.spool != nil {
-		_ = s.spool.Close()
-		_ = os.Remove(s.spool.Name())
+	if s.copied != nil {
+		s.copied.Close()
 	}
 }

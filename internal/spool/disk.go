@@ -1,7 +1,11 @@
 package spool
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 )
@@ -9,7 +13,7 @@ import (
 const (
 	pageBytes = 1 << 16
 	// memoryPages is how many of the first pages stay in memory, so that small work needs no file.
-	memoryPages = 128
+	memoryPages = 32
 )
 
 // Disk is one temporary file, whose pages are lent to streams and used again. So it takes no more room
@@ -35,25 +39,32 @@ func (d *Disk) take() (page int64, err error) {
 	case d.pages < memoryPages:
 		d.memory[d.pages] = new([pageBytes]byte)
 	case d.file == nil:
-		if d.file, err = createTemp(d.Dir); err != nil {
+		if d.file, err = os.CreateTemp(d.Dir, "lattice-spool-"); err != nil {
 			return 0, err
 		}
+		_ = os.Remove(d.file.Name()) // where an open file can be unlinked, a kill leaves nothing
 	}
 	d.pages++
 	return d.pages - 1, nil
 }
 
-// Size returns the most bytes that its streams have taken at one time.
-func (d *Disk) Size() int64 {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.pages * pageBytes
+// ErrDisk marks a failure of a temporary file.
+var ErrDisk = errors.New("the temporary file")
+
+// describe puts the folder in place of the file's name, which would tell the user nothing.
+func (d *Disk) describe(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%w in %s: %w; set TMPDIR to a folder with room", ErrDisk, cmp.Or(d.Dir, os.TempDir()), pathErr.Err)
+	}
+	return err
 }
 
-// Close removes the file. No stream may be in use.
+// Close removes the file.
 func (d *Disk) Close() {
-	discard(d.file)
-	clear(d.memory[:])
+	if d.file != nil {
+		_ = d.file.Close() // nothing in it is wanted
+		_ = os.Remove(d.file.Name())
+	}
 }
 
 // Stream is bytes on a disk. Several goroutines can read one at once, but not while it is written.
@@ -68,7 +79,7 @@ func (s *Stream) Write(data []byte) (int, error) {
 	for int64(len(s.pages))*pageBytes < s.size+int64(len(data)) {
 		page, err := s.Disk.take()
 		if err != nil {
-			return 0, describe(s.Disk.Dir, err)
+			return 0, s.Disk.describe(err)
 		}
 		s.pages = append(s.pages, page)
 	}
@@ -107,7 +118,7 @@ func (s *Stream) transfer(data []byte, offset int64, write bool) (err error) {
 		}
 		data, offset = data[len(some):], offset+int64(len(some))
 	}
-	return describe(s.Disk.Dir, err)
+	return s.Disk.describe(err)
 }
 
 // Free gives the pages back, and leaves the stream empty.

@@ -5,13 +5,16 @@ import (
 	"io"
 )
 
-// Whole is bytes in a temporary file, on their way from or to a place that takes them only once.
-type Whole struct{ bytes Buffer }
+// Whole is one stream on a disk of its own, for bytes on their way from or to a place that takes them only once.
+type Whole struct{ Stream }
+
+// NewWhole returns an empty one.
+func NewWhole() *Whole { return &Whole{Stream{Disk: &Disk{}}} }
 
 // Keep holds what write writes. An error of write's own is returned as it is.
 func Keep(write func(io.Writer) error) (*Whole, error) {
-	whole := &Whole{}
-	w := bufio.NewWriterSize(&whole.bytes, 1<<16)
+	whole := NewWhole()
+	w := bufio.NewWriterSize(whole, pageBytes)
 	err := write(w)
 	if err == nil {
 		err = w.Flush()
@@ -23,8 +26,11 @@ func Keep(write func(io.Writer) error) (*Whole, error) {
 	return whole, nil
 }
 
+// Size returns the bytes that have been written.
+func (w *Whole) Size() int64 { return w.size }
+
 // Reader returns one of its own to each caller.
-func (w *Whole) Reader() *io.SectionReader { return io.NewSectionReader(w.bytes.file, 0, w.bytes.size) }
+func (w *Whole) Reader() *io.SectionReader { return io.NewSectionReader(w, 0, w.size) }
 
 // Close removes the file.
-func (w *Whole) Close() { w.bytes.Close() }
+func (w *Whole) Close() { w.Disk.Close() }

@@ -8,9 +8,9 @@ import (
 	"github.com/golattice/go-lattice/internal/pointfile/laz"
 )
 
-// WriteLAZ is [Write] with the points compressed, by at most threads goroutines, or one for each core if
-// that is 0. The header depends on their compressed size, so w gets nothing until all are compressed.
-func WriteLAZ(w io.Writer, cloud pointfile.Batches, threads int) (warnings []string, err error) {
+// WriteLAZ is [Write] with the points compressed. The header depends on their compressed size, so
+// w gets nothing until all are compressed.
+func WriteLAZ(w io.Writer, cloud pointfile.Batches) (warnings []string, err error) {
 	var last *plan
 	layOutAndKeep := func(b *pointfile.Batch, whole *pointfile.Whole) (e pointfile.Encoding, err error) {
 		if last, err = newPlan(b, whole); err != nil {
@@ -23,7 +23,7 @@ func WriteLAZ(w io.Writer, cloud pointfile.Batches, threads int) (warnings []str
 		return nil, err
 	}
 	settled := last // writing the records plans each batch again
-	points, err := laz.Compress(int(settled.Format), int(settled.RecordSize), threads, plain.Records)
+	points, err := laz.Compress(int(settled.Format), int(settled.RecordSize), settled.batch.Threads, plain.Records)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func requireAsLAS(t *testing.T, b *pointfile.Batch) []byte {
 	t.Helper()
 	plain, plainWarnings := write(t, b)
 	var file bytes.Buffer
-	warnings, err := las.WriteLAZ(&file, b, 2)
+	warnings, err := las.WriteLAZ(&file, b)
 	require.NoError(t, err)
 	require.Equal(t, plainWarnings, strings.Join(warnings, "\n"))
 	require.Equal(t, plain[104]|0x80, file.Bytes()[104])
@@ -77,7 +77,7 @@ func TestLAZHasNoIndex(t *testing.T) {
 	data := withVLR(withVLR(fixture("format6.las"), "copc", 1, make([]byte, 160)), "LAStools", 30, []byte("LASX"))
 	b, _ := read(t, data)
 	var file bytes.Buffer
-	kit.Must(las.WriteLAZ(&file, b, 0))
+	kit.Must(las.WriteLAZ(&file, b))
 	assert.Equal(t, uint32(1), le.Uint32(file.Bytes()[100:]), "only LASzip's record")
 
 	b, _ = read(t, kit.Must(os.ReadFile(kit.Shared(t, "formats/laz/laspy_simple.copc.laz"))))
@@ -104,11 +104,11 @@ func TestLAZTakesNoMorePassesThanLAS(t *testing.T) {
 	t.Parallel()
 	var plain, compressed counted
 	kit.Must(las.Write(io.Discard, &plain))
-	kit.Must(las.WriteLAZ(io.Discard, &compressed, 0))
+	kit.Must(las.WriteLAZ(io.Discard, &compressed))
 	assert.Equal(t, plain.passes, compressed.passes)
 
 	var file bytes.Buffer
-	require.ErrorIs(t, kit.Err(las.WriteLAZ(&file, &counted{failsIn: plain.passes}, 0)), errStopped)
+	require.ErrorIs(t, kit.Err(las.WriteLAZ(&file, &counted{failsIn: plain.passes})), errStopped)
 	assert.Zero(t, file.Len())
 }
 
@@ -129,6 +129,6 @@ func TestEveryErrorOfTheOutputIsReturned(t *testing.T) {
 	points := int(le.Uint32(data[96:]))
 	table := int(le.Uint64(data[points:]))
 	for _, room := range []int{0, points, points + 8, table, len(data) - 1} {
-		require.ErrorIs(t, kit.Err(las.WriteLAZ(&full{room}, b, 0)), errStopped, "after %d bytes", room)
+		require.ErrorIs(t, kit.Err(las.WriteLAZ(&full{room}, b)), errStopped, "after %d bytes", room)
 	}
 }

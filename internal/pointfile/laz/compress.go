@@ -17,8 +17,6 @@ const (
 	mostChunkBytes = 32 << 20
 	// mostRingBytes of records wait to be packed, however many goroutines there are.
 	mostRingBytes = 128 << 20
-	// heldBytes of compressed chunks stay in memory.
-	heldBytes = 16 << 20
 )
 
 // Compressed is the point data of a LAZ file. It starts by saying where it ends, and so does the
@@ -26,7 +24,7 @@ const (
 type Compressed struct {
 	// VLR is the payload of the "laszip encoded" record.
 	VLR    []byte
-	chunks spool.Buffer
+	chunks *spool.Whole
 	table  []byte
 }
 
@@ -42,7 +40,7 @@ func Compress(format, recordSize, threads int, records func(io.Writer) error) (*
 }
 
 func compress(format, recordSize, chunkPoints, threads int, records func(io.Writer) error) (*Compressed, error) {
-	c := &Compressed{VLR: describe(format, recordSize, chunkPoints), chunks: spool.Buffer{Memory: heldBytes}}
+	c := &Compressed{VLR: describe(format, recordSize, chunkPoints), chunks: spool.NewWhole()}
 	s, err := parseScheme(Config{VLR: c.VLR, PointFormat: format, RecordSize: recordSize})
 	if err != nil {
 		return nil, err
@@ -50,7 +48,7 @@ func compress(format, recordSize, chunkPoints, threads int, records func(io.Writ
 	if threads <= 0 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	r := &ring{scheme: s, chunkBytes: chunkPoints * recordSize, out: &c.chunks}
+	r := &ring{scheme: s, chunkBytes: chunkPoints * recordSize, out: c.chunks}
 	r.slots = make([]slot, min(threads, mostRingBytes/r.chunkBytes))
 	defer r.wait()
 	if err = records(r); err == nil {
@@ -73,7 +71,7 @@ func (c *Compressed) Write(w io.Writer, pointOffset int64) error {
 	if _, err := w.Write(le.AppendUint64(nil, uint64(tableOffset))); err != nil {
 		return err
 	}
-	if err := c.chunks.CopyTo(w); err != nil {
+	if _, err := io.Copy(w, c.chunks.Reader()); err != nil {
 		return err
 	}
 	_, err := w.Write(c.table)
