@@ -65,7 +65,7 @@ func (t *tiler) limitFor(core cellBox) int64 {
 	sight := min(max(t.halo[0], t.halo[1]), max(t.sight[0], t.sight[1]))
 	_, _, divisible := core.halves([2]int64(t.totalStride[:2]))
 	if divisible && t.options.Side == 0 && max(core.length(0), core.length(1)) >= leastHalos*sight {
-		return min(t.limit, t.budget.Comfortable)
+		return t.comfortable
 	}
 	return t.limit
 }

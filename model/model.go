@@ -197,7 +197,7 @@ func (m *Model) build(g *graph.Graph) (err error) {
 	}
 	m.estimate(m.plan)
 	if m.notLocal == nil && m.notPerPoint == nil && !m.clips && !m.anchored { // those need a frame's cells where they are
-		m.split, m.mostInPiece = (*plan.Plan)(m.plan).Split(), 200_000
+		m.split, m.mostInPiece = (*plan.Plan)(m.plan).Split(), 300_000
 	}
 	m.digest, err = m.digestOf(g)
 	return err

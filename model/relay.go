@@ -61,7 +61,7 @@ func (t *tiler) piecesBytes() int64 {
 }
 
 func (t *tiler) piecePoints() float64 {
-	return float64(min(t.mostInPiece, min(t.limit, t.budget.Comfortable)/3/int64(t.piecesAtOnce())/t.likelyBytes))
+	return float64(min(t.mostInPiece, t.comfortable/3/int64(t.piecesAtOnce())/t.likelyBytes))
 }
 
 // frameAround returns false if the cells of a tile are too far apart for one frame of reference.

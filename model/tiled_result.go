@@ -116,13 +116,17 @@ func (t *TiledResult) Each(visit func(part *cloud.Cloud, r *Result) error) error
 	return err
 }
 
+var noValue = float32(math.NaN())
+
 func (t *TiledResult) read(page *Result, from *spool.Bin) error {
 	t.model.reset(page)
 	for i, o := range t.model.outputs {
 		size := min(t.pageRows, t.Points) * o.channels
 		values := slices.Grow(*page.features(i), size)[:size]
-		for j := range values {
-			values[j] = float32(math.NaN())
+		if t.Skipped > 0 {
+			for j := range values {
+				values[j] = noValue
+			}
 		}
 		*page.features(i) = values
 	}

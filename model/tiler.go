@@ -20,11 +20,12 @@ type tiler struct {
 	options    TileOptions
 	whole      Bounds
 	halo, side [2]int64
-	limit      int64 // for a tile
-	notes      []string
-	disk       *spool.Disk
-	readers    *crew
-	deliver    func(*part)
+	// A tile can have up to limit bytes, and is cut for comfortable.
+	limit, comfortable int64
+	notes              []string
+	disk               *spool.Disk
+	readers            *crew
+	deliver            func(*part)
 
 	parts    []*part
 	needed   cellBox   // around the parts that get results, with their halos
@@ -41,7 +42,7 @@ type tiler struct {
 func (m *Model) newTiler(whole Bounds, o TileOptions, limit int64) (*tiler, error) {
 	all, side, err := m.cut(Bounds{}, o)
 	t := &tiler{
-		Model: m, options: o, whole: whole, halo: all.Halo, side: side, limit: limit,
+		Model: m, options: o, whole: whole, halo: all.Halo, side: side, limit: limit, comfortable: min(limit, m.budget.Comfortable),
 		disk: &spool.Disk{Dir: o.TempDir}, readers: newCrew(m.threads()), lastBytes: float64(m.likelyBytes),
 	}
 	walled := m.settings.Range != nil || m.settings.FromMinimum

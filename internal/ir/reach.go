@@ -64,7 +64,14 @@ func (g *Graph) HaloOf(node, axis int, cut Cut) (int64, error) {
 			continue
 		}
 		if id == cut.Out {
-			need(g.Nodes[cut.In].Out, result)
+			// Only its cells matter, and those come from the cells of the finer levels alone.
+			for maker := cut.In; maker > 0; maker = makers[g.Nodes[maker].In[0].Support()] {
+				var err error
+				if result, err = op.Reach(g.Nodes[maker].Op, g.Nodes[maker].In, axis, result); err != nil {
+					return 0, err
+				}
+			}
+			need(g.Nodes[0].Out, result)
 			continue
 		}
 		first, err := op.Reach(n.Op, n.In, axis, result)

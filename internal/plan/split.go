@@ -75,6 +75,12 @@ func cutFrom(g *ir.Graph, in int) (cut ir.Cut) {
 			}
 		}
 	}
+	for id, n := range g.Nodes[1 : in+1] {
+		made := !slices.ContainsFunc(g.Nodes[:id+1], func(before ir.Node) bool { return before.Out.Support() == n.Out.Support() })
+		if made && slices.ContainsFunc(n.In[1:], func(v *op.Value) bool { return v.Support() != nil && v.Support() != n.In[0].Support() }) {
+			return cut // new cells from two operands, as of a join
+		}
+	}
 	lastUse, firstUsed := make([]int, len(g.Nodes)), slices.Repeat([]int{len(g.Nodes)}, len(g.Nodes)+1)
 	g.EachUse(func(id, user int) { lastUse[id], firstUsed[user] = user, min(firstUsed[user], id) })
 	if lastUse[0] > in { // the input's features would have to be kept
