@@ -38,7 +38,7 @@ func (t *tiler) load(ctx context.Context, w *window, limit int64) error {
 		}
 	}
 	w.inSight = len(w.cells)
-	return w.table.load(ctx, parts, w.near, w.seen)
+	return w.load(ctx, parts, w.near, w.seen)
 }
 
 // countWithin returns no fewer than the points in a box, if their rows fit in some bytes.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -125,7 +126,8 @@ func (r *relay) allDown(ctx context.Context) error {
 		known = append(known, c.cellBox)
 	}
 	own := piecesOf(parts, core, nil, [2]int64(r.totalStride[:2]), r.split.Fine, r.piecePoints())
-	all := append(own, piecesOf(parts, core.grown(r.split.Coarse), known, [2]int64(r.split.Stride[:2]), r.split.Fine, r.piecePoints())...)
+	around := piecesOf(parts, core.grown(r.split.Coarse), known, [2]int64(r.split.Stride[:2]), r.split.Fine, r.piecePoints())
+	all := slices.Concat(own, around)
 	r.forget(core)
 	return r.each(len(all), func(i int) error { return r.down(ctx, all[i], i < len(own)) })
 }

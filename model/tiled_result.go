@@ -146,7 +146,7 @@ func (t *TiledResult) read(page *Result, from *spool.Bin) error {
 // copyShort is copy for a few values, which would take less time than the call.
 func copyShort(to, from []uint32) {
 	to = to[:len(from)]
-	for i, v := range from {
+	for i, v := range from { //nolint:staticcheck // see above
 		to[i] = v
 	}
 }

@@ -24,7 +24,7 @@ func must[T any](value T, err error) T {
 
 func Example() {
 	ctx, folder := context.Background(), must(os.MkdirTemp("", "survey"))
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }()
 	for i, name := range []string{"west.laz", "east.laz"} {
 		tile := simulate.SurveyOptions{Width: 20, Length: 20, Origin: [3]float64{500_000 + 20*float64(i), 5_400_000}}
 		must(cloud.WriteFile(filepath.Join(folder, name), must(simulate.Survey(tile))))

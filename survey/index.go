@@ -141,7 +141,7 @@ func (x *indexer) outline(ctx context.Context, i int) error {
 	}
 	o, err := x.readOutline(ctx, f.Name)
 	if err != nil && isFilesFault(err) {
-		return nil //nolint:nilerr // it may be another format under this name, so reading it decides
+		return nil // it may be another format under this name, so reading it decides
 	} else if err != nil {
 		return err
 	}

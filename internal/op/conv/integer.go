@@ -66,7 +66,9 @@ type integerConv struct {
 }
 
 // Reach implements op.Local.
-func (c *integerConv) Reach(axis int, result op.Span) (op.Span, error) { return c.conv.Reach(axis, result) }
+func (o *integerConv) Reach(axis int, result op.Span) (op.Span, error) {
+	return o.conv.Reach(axis, result)
+}
 
 // FitsIntegers reports whether c, on these operands, can run on codes.
 func (c Conv) FitsIntegers(in []*op.Value) bool {
