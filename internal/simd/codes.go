@@ -1,6 +1,10 @@
 package simd
 
-import "math"
+import (
+	"math"
+
+	"github.com/golattice/go-lattice/internal/hostmem"
+)
 
 // CodesInStep is the number of 8-bit channels that an integer product takes at once. A word of its
 // weights holds as many, the first in the low byte.
@@ -62,6 +66,25 @@ func (k *Kernels) Encode(dst Matrix[uint8], src Rows, scale, zero []float32, row
 	wholeThenTail(k.encode, encodeGo, rows, len(scale), func(encode encodeFunc, lo, hi int) {
 		encode(dst.clip(rows, hi)[lo:], dst.Stride, src.clip(rows, hi)[lo:], src.Stride, scale[lo:hi], zero[lo:hi], rows)
 	})
+}
+
+// recodeFunc is a decodeFunc and an encodeFunc in one pass.
+type recodeFunc func(dst []uint8, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale, shift, residualScale []float32, floor float32, codeScale, zero []float32, rows int)
+
+// Recode is [Kernels.Decode] and then [Kernels.Encode]. It may overwrite the sums.
+func (k *Kernels) Recode(dst Matrix[uint8], sums Matrix[int32], residual Matrix[uint8], scale, shift, residualScale []float32, floor float32, codeScale, zero []float32, rows int) {
+	cols := len(scale)
+	if k.recode == nil || cols%lanes != 0 || rows == 0 {
+		values := Rows{hostmem.As[float32](sums.Data), sums.Stride}
+		k.Decode(values, sums, residual, scale, shift, residualScale, floor, rows)
+		k.Encode(dst, values, codeScale, zero, rows)
+		return
+	}
+	if len(residual.Data) > 0 {
+		residual.Data, residualScale = residual.clip(rows, cols), residualScale[:cols]
+	}
+	k.recode(dst.clip(rows, cols), dst.Stride, sums.clip(rows, cols), sums.Stride, residual.Data, residual.Stride,
+		scale, shift[:cols], residualScale, floor, codeScale[:cols], zero[:cols], rows)
 }
 
 // wholeThenTail calls one routine for the columns that fill vectors, and another for the rest.

@@ -11,16 +11,34 @@ func mulAdd8x8AVX2(acc []float32, accStride int, x []float32, xStride int, pairs
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 
 //go:noescape
+func mulAdd8x8HalvesAVX2(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
+
+//go:noescape
 func mulAdd6x16AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 
 //go:noescape
+func mulAdd6x16HalvesAVX2(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
+
+//go:noescape
 func mulAdd4x24AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
+
+//go:noescape
+func mulAdd4x24HalvesAVX2(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
 
 func peakAVX2(rounds int) (mulAdds int)
 
@@ -51,10 +69,22 @@ func mulAdd8x16AVX512(acc []float32, accStride int, x []float32, xStride int, pa
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 
 //go:noescape
+func mulAdd8x16HalvesAVX512(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
+
+//go:noescape
 func mulAdd8x24AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
+
+//go:noescape
+func mulAdd8x24HalvesAVX512(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
 
 //go:noescape
 func mulAdd8x32AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
@@ -63,16 +93,34 @@ func mulAdd8x32AVX512(acc []float32, accStride int, x []float32, xStride int, pa
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 
 //go:noescape
+func mulAdd8x32HalvesAVX512(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
+
+//go:noescape
 func mulAdd8x48AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 
 //go:noescape
+func mulAdd8x48HalvesAVX512(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
+
+//go:noescape
 func mulAdd6x64AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
+
+//go:noescape
+func mulAdd6x64HalvesAVX512(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
 
 func peakAVX512(rounds int) (mulAdds int)
 
@@ -113,6 +161,42 @@ func mulAdd8x8VNNI(acc []int32, accStride int, x []uint8, xStride int, pairs []s
 }, starts []int32, w []int32, wStride int, depth int, panels int, overwrite bool)
 
 func peakVNNI(rounds int) (mulAdds int)
+
+//go:noescape
+func mulAdd8x16BF16(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
+
+//go:noescape
+func mulAdd8x24BF16(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
+
+//go:noescape
+func mulAdd8x32BF16(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
+
+//go:noescape
+func mulAdd8x48BF16(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
+
+//go:noescape
+func mulAdd6x64BF16(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
+
+//go:noescape
+func mulAdd8x8BF16(acc []float32, accStride int, x []uint16, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 
 //go:noescape
 func outer1x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
@@ -229,6 +313,9 @@ func decodeAVX2(dst []float32, dstStride int, sums []int32, sumsStride int, resi
 func encodeAVX2(dst []uint8, dstStride int, src []float32, srcStride int, scale []float32, zero []float32, rows int)
 
 //go:noescape
+func recodeAVX2(dst []uint8, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale []float32, shift []float32, residualScale []float32, floor float32, codeScale []float32, zero []float32, rows int)
+
+//go:noescape
 func placeAVX2(cells [][4]int32, xyz []float32, stride int, grid *struct {
 	Origin [4]float32
 	Size   [4]float32
@@ -247,10 +334,16 @@ func widenF16(dst []float32, src []uint16)
 func narrowF16(dst []uint16, src []float32)
 
 //go:noescape
+func finishF16(dst []uint16, dstStride int, src []float32, srcStride int, residual []uint16, residualStride int, scale []float32, shift []float32, floor float32, rows int)
+
+//go:noescape
 func widenBF16(dst []float32, src []uint16)
 
 //go:noescape
 func narrowBF16(dst []uint16, src []float32)
+
+//go:noescape
+func finishBF16(dst []uint16, dstStride int, src []float32, srcStride int, residual []uint16, residualStride int, scale []float32, shift []float32, floor float32, rows int)
 
 //go:noescape
 func scaleAddAVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct {

@@ -166,3 +166,62 @@ func benchmarkProduct[X, S any](b *testing.B, p Product[X, S]) {
 	}
 	b.ReportMetric(float64(2*rows*c*c)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 }
+
+func TestProductsOfHalvesEqualThePlainLoop(t *testing.T) {
+	eachISA(t, func(t *testing.T, k *Kernels, r *rand.Rand) {
+		for i, cols := range testWidths {
+			depth, brain := []int{8, 24, deepestHalves, 40, 6}[i%5], i%2 == 0
+			x, w := random[float32](r, testRows, depth, -7, 7), random[float32](r, 3*depth, cols, -7, 7)
+			term := func(list, in, c int) (sum float32) {
+				for d, v := range x.Row(in, depth) {
+					sum += v * w.Row(list*depth+d, cols)[c]
+				}
+				return sum
+			}
+			if p, ok := k.Halves(brain, depth, cols); ok {
+				packed := make([]float32, 3*p.Size())
+				for list := range 3 {
+					Pack(&p, packed[list*p.Size():], Rows{w.Data[list*depth*w.Stride:], w.Stride})
+				}
+				checkProduct(t, r, &p, narrowed(x, brain), packed, term)
+			}
+			if p, ok := k.BrainPairs(depth, cols); ok {
+				packed := make([]float32, 3*p.Size())
+				for list := range 3 {
+					PackBrainPairs(&p, packed[list*p.Size():], narrowed(Rows{w.Data[list*depth*w.Stride:], w.Stride}, true))
+				}
+				checkProduct(t, r, &p, narrowed(x, true), packed, term)
+			}
+		}
+	})
+}
+
+func TestFusedEpiloguesEqualTheirSteps(t *testing.T) {
+	eachISA(t, func(t *testing.T, k *Kernels, r *rand.Rand) {
+		const rows = 3
+		for i, cols := range []int{8, 24, 24, 40, 5} {
+			vectors, floor := Rows{make([]float32, 3*cols), cols}, []float32{0, -1e9}[i/2%2]
+			for i := range vectors.Data {
+				vectors.Data[i] = r.Float32() / 8
+			}
+			a, b, c := vectors.Row(0, cols), vectors.Row(1, cols), vectors.Row(2, cols)
+			sums, residual := random[int32](r, rows, cols, -9999, 9999), []Matrix[uint8]{{}, random[uint8](r, rows, cols, 0, 255)}[i%2]
+			values := Rows{make([]float32, rows*cols), cols}
+			want, got := Matrix[uint8]{make([]uint8, rows*(cols+2)), cols + 2}, Matrix[uint8]{make([]uint8, rows*(cols+2)), cols + 2}
+			k.Decode(values, sums, residual, a, b, c, floor, rows)
+			k.Encode(want, values, b, c, rows)
+			k.Recode(got, sums, residual, a, b, c, floor, b, c, rows)
+			require.Equal(t, want, got)
+
+			values.Data[1] = float32(math.NaN())
+			added, finished := []Rows{{}, random[float32](r, rows, cols, -7, 7)}[i%2], Rows{make([]float32, rows*(cols+1)), cols + 1}
+			k.Finish(finished, values, added, a, b, floor, rows)
+			for brain, convert := range map[bool]Converter{false: k.F16, true: k.BF16} {
+				got := Matrix[uint16]{make([]uint16, len(finished.Data)), finished.Stride}
+				if convert.Finish(got, values, narrowed(added, brain), a, b, floor, rows) {
+					require.Equal(t, narrowed(finished, brain), got)
+				}
+			}
+		}
+	})
+}

@@ -15,7 +15,14 @@ func native() []*Kernels {
 	if !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512VL, cpuid.AVX512BW, cpuid.AVX512DQ) {
 		return []*Kernels{avx2()}
 	}
-	return []*Kernels{avx512(), avx2()}
+	if !cpuid.CPU.Supports(cpuid.AVX512BF16) {
+		return []*Kernels{avx512(), avx2()}
+	}
+	brain := avx512()
+	brain.ISA, brain.brainPairs = "avx512-bf16", []shape[mulAddFunc[uint16, float32]]{
+		{48, mulAdd8x48BF16}, {64, mulAdd6x64BF16}, {32, mulAdd8x32BF16}, {24, mulAdd8x24BF16}, {16, mulAdd8x16BF16}, {8, mulAdd8x8BF16},
+	}
+	return []*Kernels{brain, avx512(), avx2()}
 }
 
 // avx512 replaces the products. The other routines wait for memory, not for arithmetic.
@@ -24,6 +31,10 @@ func avx512() *Kernels {
 	k.ISA, k.floatPeak = "avx512", peakAVX512
 	k.floats = []shape[mulAddFunc[float32, float32]]{
 		{48, mulAdd8x48AVX512}, {64, mulAdd6x64AVX512}, {32, mulAdd8x32AVX512}, {24, mulAdd8x24AVX512}, {16, mulAdd8x16AVX512}, {8, mulAdd8x8AVX2},
+	}
+	k.halves = map[int]halvesFunc{
+		48: mulAdd8x48HalvesAVX512, 64: mulAdd6x64HalvesAVX512, 32: mulAdd8x32HalvesAVX512,
+		24: mulAdd8x24HalvesAVX512, 16: mulAdd8x16HalvesAVX512, 8: mulAdd8x8HalvesAVX2,
 	}
 	if cpuid.CPU.Supports(cpuid.AVX512VNNI) {
 		k.ISA, k.integerPeak = "avx512-vnni", peakVNNI
@@ -37,8 +48,8 @@ func avx512() *Kernels {
 func avx2() *Kernels {
 	return &Kernels{
 		ISA:        "avx2",
-		F16:        Converter{withTail(widenF16, portableF16.Widen), withTail(narrowF16, portableF16.Narrow)},
-		BF16:       Converter{withTail(widenBF16, portableBF16.Widen), withTail(narrowBF16, portableBF16.Narrow)},
+		F16:        Converter{withTail(widenF16, portableF16.Widen), withTail(narrowF16, portableF16.Narrow), finishF16},
+		BF16:       Converter{withTail(widenBF16, portableBF16.Widen), withTail(narrowBF16, portableBF16.Narrow), finishBF16},
 		Vector:     Vector{rescaleAVX2, addScaledAVX2, gateAVX2, momentsAVX2, largestAVX2},
 		finish:     finishAVX2,
 		scaleAdd:   scaleAddAVX2,
@@ -65,13 +76,14 @@ func avx2() *Kernels {
 			activation.Above:       activateAbove,
 		},
 		floats:   []shape[mulAddFunc[float32, float32]]{{16, mulAdd6x16AVX2}, {24, mulAdd4x24AVX2}, {8, mulAdd8x8AVX2}},
+		halves:   map[int]halvesFunc{16: mulAdd6x16HalvesAVX2, 24: mulAdd4x24HalvesAVX2, 8: mulAdd8x8HalvesAVX2},
 		integers: []shape[mulAddFunc[uint8, int32]]{{16, mulAdd6x16IntAVX2}, {24, mulAdd4x24IntAVX2}, {8, mulAdd8x8IntAVX2}},
 		outers: []shape[[]outerFunc]{
 			{8, []outerFunc{outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8, outer7x8, outer8x8}},
 			{16, []outerFunc{outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16}},
 			{24, []outerFunc{outer1x24, outer2x24, outer3x24, outer4x24}},
 		},
-		floatPeak: peakAVX2, integerPeak: peakIntAVX2, place: placeAVX2, decode: decodeAVX2, encode: encodeAVX2,
+		floatPeak: peakAVX2, integerPeak: peakIntAVX2, place: placeAVX2, decode: decodeAVX2, encode: encodeAVX2, recode: recodeAVX2,
 	}
 }
 

@@ -24,6 +24,7 @@ func neon() *Kernels {
 		{8, []outerFunc{outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8}},
 		{16, []outerFunc{outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16}},
 	}
+	k.brainPairs = nil
 	k.decode, k.encode, k.finish = decodeNEON, encodeNEON, finishAnyWidth
 	return k
 }

@@ -10,6 +10,16 @@ func (k *Kernels) agreesWithGo() bool {
 			return false
 		}
 	}
+	for width := range k.halves {
+		if !slices.Equal(k.trialOfHalves(width, false), twin.trialOfHalves(width, false)) || !slices.Equal(k.trialOfHalves(width, true), twin.trialOfHalves(width, true)) {
+			return false
+		}
+	}
+	for _, s := range k.brainPairs {
+		if !slices.Equal(k.trialOfBrainPairs(s.width), twin.trialOfBrainPairs(s.width)) {
+			return false
+		}
+	}
 	for _, s := range k.integers {
 		if !slices.Equal(k.trialOfIntegers(s.width), twin.trialOfIntegers(s.width)) {
 			return false
@@ -29,6 +39,35 @@ func (k *Kernels) trialOfFloats(cols int) []float32 {
 	w := make([]float32, p.Size())
 	Pack(&p, w, counting[float32](trialSteps, cols, -7, 7))
 	return trial(&p, counting[float32](trialRows, trialSteps, -5, 5), w)
+}
+
+func (k *Kernels) trialOfHalves(cols int, brain bool) []float32 {
+	const depth = 2 * lanes
+	floats, x := k.Floats(depth, cols), counting[float32](trialRows, depth, -5, 5)
+	w := make([]float32, floats.Size())
+	Pack(&floats, w, counting[float32](depth, cols, -7, 7))
+	p, ok := k.Halves(brain, depth, cols)
+	if !ok {
+		return trial(&floats, x, w)
+	}
+	return trial(&p, narrowed(x, brain), w)
+}
+
+func (k *Kernels) trialOfBrainPairs(cols int) []float32 {
+	const depth = 2 * trialSteps
+	p, _ := k.BrainPairs(depth, cols)
+	w := make([]float32, p.Size())
+	PackBrainPairs(&p, w, narrowed(counting[float32](depth, cols, -7, 7), true))
+	return trial(&p, narrowed(counting[float32](trialRows, depth, -5, 5), true), w)
+}
+
+func narrowed(m Rows, brain bool) Matrix[uint16] {
+	to, convert := Matrix[uint16]{make([]uint16, len(m.Data)), m.Stride}, portableF16
+	if brain {
+		convert = portableBF16
+	}
+	convert.Narrow(to.Data, m.Data)
+	return to
 }
 
 func (k *Kernels) trialOfIntegers(cols int) []int32 {

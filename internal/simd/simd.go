@@ -21,15 +21,18 @@ type Kernels struct {
 	F16, BF16 Converter
 	Vector
 
-	floats   []shape[mulAddFunc[float32, float32]]
-	integers []shape[mulAddFunc[uint8, int32]]
-	codeBias int32 // what the integer routines take from each code, to make it signed
+	floats     []shape[mulAddFunc[float32, float32]]
+	integers   []shape[mulAddFunc[uint8, int32]]
+	halves     map[int]halvesFunc                   // for each width of floats, or nil
+	brainPairs []shape[mulAddFunc[uint16, float32]] // nil unless they are faster than halves
+	codeBias   int32                                // what the integer routines take from each code, to make it signed
 
 	floatPeak, integerPeak peakFunc
 
 	place              placeFunc
 	decode             decodeFunc
 	encode             encodeFunc
+	recode             recodeFunc           // nil if it takes the two
 	outers             []shape[[]outerFunc] // entry h-1 has height h
 	columnSums         columnSumsFunc
 	finish             finishFunc
@@ -54,10 +57,11 @@ var available = sync.OnceValue(func() []*Kernels {
 func portable() *Kernels {
 	return &Kernels{
 		ISA: "portable", F16: portableF16, BF16: portableBF16, Vector: portableVector,
-		floats:    []shape[mulAddFunc[float32, float32]]{{lanes, mulAddGo}},
-		integers:  []shape[mulAddFunc[uint8, int32]]{{lanes, mulAddCodesGo}},
-		outers:    []shape[[]outerFunc]{{lanes, []outerFunc{outerGo}}},
-		floatPeak: peakGo[float32], integerPeak: peakGo[int32],
+		floats:     []shape[mulAddFunc[float32, float32]]{{lanes, mulAddGo}},
+		integers:   []shape[mulAddFunc[uint8, int32]]{{lanes, mulAddCodesGo}},
+		brainPairs: []shape[mulAddFunc[uint16, float32]]{{lanes, mulAddBrainPairsGo}},
+		outers:     []shape[[]outerFunc]{{lanes, []outerFunc{outerGo}}},
+		floatPeak:  peakGo[float32], integerPeak: peakGo[int32],
 		place: placeGo, decode: decodeGo, encode: encodeGo, finish: finishGo, scaleAdd: scaleAddGo, scaleMax: scaleMaxGo, columnSums: columnSumsGo,
 	}
 }

@@ -12,6 +12,17 @@ func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed back
 	if !vectorized(src) {
 		return b.plain.Conv(ctx, dst, src, packed, m, e)
 	}
+	if w, ok := packed.(*weights[uint16, float32]); ok {
+		b.eachTile(dst.Rows, w.blocks, func(s *scratch, t tile) {
+			if ctx.Err() == nil {
+				sums := s.accumulator(t)
+				l, src := listsOf(m, src, t)
+				w.multiply(sums, t, src, l)
+				s.finish(dst, sums, e, t)
+			}
+		})
+		return ctx.Err()
+	}
 	w := packed.(*weights[float32, float32])
 	// Sums that start in dst take its cache misses while there is arithmetic to hide them.
 	direct := dst.DType == backend.Float32 && len(w.blocks) == 1 && dst.Cols == simd.Padded(dst.Cols) && e.Residual != dst
@@ -42,18 +53,18 @@ func (s *scratch) convolve(sums simd.Rows, t tile, src backend.Matrix, w *weight
 		}
 		return
 	}
-	src, product := src.Columns(t.group*w.depth, w.depth), &w.products[t.index]
+	if src.DType == backend.Float32 {
+		w.multiply(sums, t, src, l)
+	} else {
+		s.convolveHalves(sums, t, src.Columns(t.group*w.depth, w.depth), w, l)
+	}
+}
+
+// multiply sets the sums of a tile from inputs that the products take as they are.
+func (w *weights[X, S]) multiply(sums simd.Matrix[S], t tile, src backend.Matrix, l tileLists) {
+	x := matrixOf[X](src.Columns(t.group*w.depth, w.depth))
 	inOrder(l, sums, t, func(lo, hi int, overwrite bool) {
-		if src.DType == backend.Float32 {
-			product.MulAdd(sums, rowsOf(src), l.Range(lo, hi), backend.Host[float32](w.at(t.block, lo, hi)), overwrite)
-			return
-		}
-		for position := lo; position < hi; position++ {
-			if pairs := l.At(position); len(pairs) > 0 {
-				panels := s.load(&s.weights, w.at(t.block, position, position+1)).Data
-				s.inFloat32(src, pairs, func(x simd.Rows, some simd.Lists) { product.MulAdd(sums, x, some, panels, overwrite) })
-			}
-		}
+		w.products[t.index].MulAdd(sums, x, l.Range(lo, hi), backend.Host[S](w.at(t.block, lo, hi)), overwrite)
 	})
 }
 

@@ -28,11 +28,19 @@ func (s *scratch) finish(dst backend.Matrix, values simd.Rows, e backend.Epilogu
 	if f.Kind == activation.ReLU {
 		floor, f.Kind = 0, activation.Identity
 	}
-	var residual simd.Rows
+	k, dst, added := s.b.Kernels, t.of(dst), backend.Matrix{DType: dst.DType}
 	if e.Residual.Present() {
-		residual = s.load(&s.operand, t.of(e.Residual))
+		added = t.of(e.Residual)
 	}
-	k, dst := s.b.Kernels, t.of(dst)
+	if dst.DType != backend.Float32 && added.DType == dst.DType && f.Kind == activation.Identity {
+		if s.b.converter(dst.DType).Finish(matrixOf[uint16](dst), values, matrixOf[uint16](added), scale, shift, floor, t.rows) {
+			return
+		}
+	}
+	var residual simd.Rows
+	if added.Present() {
+		residual = s.load(&s.operand, added)
+	}
 	if dst.DType == backend.Float32 && f.Kind == activation.Identity {
 		k.Finish(rowsOf(dst), values, residual, scale, shift, floor, t.rows)
 		return

@@ -46,12 +46,12 @@ func (b *Backend) ConvCodes(ctx context.Context, dst, src backend.Matrix, packed
 
 func (s *scratch) convolveCodes(sums simd.Matrix[int32], t tile, src backend.Matrix, w *weights[uint8, int32], m backend.Map) {
 	l, src := listsOf(m, src, t)
+	if w.depth%simd.CodesInStep == 0 {
+		w.multiply(sums, t, src, l)
+		return
+	}
 	x, product := matrixOf[uint8](src), &w.products[t.index]
 	inOrder(l, sums, t, func(lo, hi int, overwrite bool) {
-		if w.depth%simd.CodesInStep == 0 {
-			product.MulAdd(sums, x, l.Range(lo, hi), backend.Host[int32](w.at(t.block, lo, hi)), overwrite)
-			return
-		}
 		// The last step would read past its row, so the rows are copied to where it may.
 		steps := parallel.Chunks(w.depth, simd.CodesInStep)
 		padded := simd.Matrix[uint8]{Data: hostmem.As[uint8](s.floats(&s.operand, stagedRows*steps)), Stride: steps * simd.CodesInStep}
@@ -85,6 +85,11 @@ func (s *scratch) finishCodes(dst backend.Matrix, sums simd.Rows, e *backend.Cod
 		whole := simd.Matrix[int32]{Data: hostmem.As[int32](values.Data), Stride: values.Stride}
 		if dst.DType == backend.Float32 && f.Kind == activation.Identity {
 			k.Decode(rowsOf(out), whole, residual, own(e.Scale), own(e.Shift), own(e.ResidualScale), floor, strip.rows)
+			continue
+		}
+		if dst.DType == backend.Uint8 && f.Kind == activation.Identity {
+			k.Recode(matrixOf[uint8](out), whole, residual, own(e.Scale), own(e.Shift), own(e.ResidualScale), floor,
+				own(e.Encoding.Scale), own(e.Encoding.Zero), strip.rows)
 			continue
 		}
 		k.Decode(values, whole, residual, own(e.Scale), own(e.Shift), own(e.ResidualScale), floor, strip.rows)

@@ -24,6 +24,7 @@ type scratch struct {
 	b                      *Backend
 	sums, operand, weights []float32
 	pairs                  [stagedRows]simd.Pair
+	widened                backend.Matrix // the 16-bit weights that weights holds
 }
 
 // floats resizes one of the worker's buffers, and leaves its contents arbitrary.
@@ -61,16 +62,6 @@ func (b *Backend) eachTile(rows int, blocks []block, do func(*scratch, tile)) {
 	})
 }
 
-// inFloat32 calls use with the input rows of the pairs, which are one list.
-func (s *scratch) inFloat32(src backend.Matrix, pairs []simd.Pair, use func(simd.Rows, simd.Lists)) {
-	if src.DType == backend.Float32 {
-		use(rowsOf(src), oneList(pairs))
-		return
-	}
-	x := simd.Rows{Data: s.floats(&s.operand, stagedRows*src.Cols), Stride: src.Cols}
-	staged(s, x, matrixOf[uint16](src), src.Cols, s.b.converter(src.DType).Widen, pairs, use)
-}
-
 // staged converts input rows into x a few at a time, and calls use while they are in cache.
 func staged[To, From any](s *scratch, x simd.Matrix[To], src simd.Matrix[From], cols int, convert func([]To, []From), pairs []simd.Pair, use func(simd.Matrix[To], simd.Lists)) {
 	for ; len(pairs) > 0; pairs = pairs[min(stagedRows, len(pairs)):] {
@@ -81,16 +72,6 @@ func staged[To, From any](s *scratch, x simd.Matrix[To], src simd.Matrix[From], 
 		}
 		use(x, oneList(s.pairs[:len(some)]))
 	}
-}
-
-// load returns m as float32, in buf if it has to be widened.
-func (s *scratch) load(buf *[]float32, m backend.Matrix) simd.Rows {
-	if m.DType == backend.Float32 {
-		return rowsOf(m)
-	}
-	wide := s.floats(buf, m.Rows*m.Cols)
-	convertRows(s.b.converter(m.DType).Widen, wide, m.Cols, backend.Host[uint16](m), m.Stride, m.Rows, m.Cols)
-	return simd.Rows{Data: wide, Stride: m.Cols}
 }
 
 // rowReader returns a function that reads single rows of m as float32.
@@ -116,11 +97,11 @@ func convertRows[To, From any](convert func([]To, []From), dst []To, dstStride i
 	}
 }
 
-func (b *Backend) converter(dtype backend.DType) simd.Converter {
+func (b *Backend) converter(dtype backend.DType) *simd.Converter {
 	if dtype == backend.Float16 {
-		return b.Kernels.F16
+		return &b.Kernels.F16
 	}
-	return b.Kernels.BF16
+	return &b.Kernels.BF16
 }
 
 func matrixOf[T any](m backend.Matrix) simd.Matrix[T] {

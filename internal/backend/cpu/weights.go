@@ -41,7 +41,8 @@ type weights[X, S any] struct {
 	packed        backend.Matrix // one column
 	volume, depth int
 	blocks        []block
-	products      []simd.Product[X, S] // for each block
+	products      []simd.Product[X, S]            // for each block
+	halves        []simd.Product[uint16, float32] // the same for 16-bit inputs, if they need not be widened first
 	// depthwise weights have one input channel for each output channel, so a block
 	// spans many groups, and is multiplied channel by channel.
 	depthwise bool
@@ -77,8 +78,16 @@ func (b *Backend) Pack(src backend.Matrix, volume, groups int) (backend.Weights,
 	if depthwise {
 		groups = 1
 	}
+	if _, ok := b.Kernels.BrainPairs(src.Rows/volume, src.Cols); ok && src.DType == backend.BFloat16 {
+		return b.packBrainPairs(src, volume, groups), nil
+	}
 	w := newWeights(b, src.DType, volume, src.Rows/volume, src.Cols, groups, b.Kernels.Floats)
 	w.depthwise = depthwise
+	for _, bl := range w.blocks {
+		if p, ok := b.Kernels.Halves(src.DType == backend.BFloat16, w.depth, bl.cols); ok && src.DType != backend.Float32 {
+			w.halves = append(w.halves, p)
+		}
+	}
 	parallel.For(b.threads, volume, func(_, position int) {
 		for i, bl := range w.blocks {
 			to, from := w.at(bl, position, position+1), src.Slice(position*w.depth, w.depth).Columns(bl.first, bl.cols)

@@ -6,7 +6,7 @@ import (
 )
 
 // arithmetic is a way to multiply and add. Each takes four bytes of an input row in a step: one
-// float32, or four 8-bit codes.
+// float32, two bfloat16, or four 8-bit codes.
 type arithmetic struct {
 	name        string
 	vectorBytes int
@@ -16,6 +16,7 @@ type arithmetic struct {
 var (
 	avx2        = arithmetic{"AVX2", 32, false}
 	avx512      = arithmetic{"AVX512", 64, false}
+	brainPairs  = arithmetic{"BF16", 64, false}
 	avx2Integer = arithmetic{"IntAVX2", 32, true}
 	vnni        = arithmetic{"VNNI", 64, true}
 )
@@ -24,6 +25,9 @@ func (a arithmetic) sumType() string {
 	return map[bool]string{false: "float32", true: "int32"}[a.integer]
 }
 func (a arithmetic) inputType() string {
+	if a == brainPairs {
+		return "uint16"
+	}
 	return map[bool]string{false: "float32", true: "uint8"}[a.integer]
 }
 
@@ -94,6 +98,8 @@ func (a arithmetic) multiply(sums [][]vec, inputs []Mem, w Mem, ones vec) {
 
 func (a arithmetic) fuse(sum vec, x, w Op, ones vec) {
 	switch a {
+	case brainPairs:
+		VPDPWSSD(w, x, sum) // see standIn
 	case vnni:
 		VPDPBUSD(w, x, sum)
 	case avx2Integer: // with weights of 7 bits, the 16-bit sums of two products cannot saturate

@@ -6,45 +6,60 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// decoding is the operands that turn sums into values.
+type decoding struct {
+	sums, residual, scale, shift, residualScale reg.Register
+	sumsStride, residualStride, hasResidual     Mem
+	floor                                       vec
+}
+
+const decodingParameters = "sums []int32, sumsStride int, residual []uint8, residualStride int, scale, shift, residualScale []float32, floor float32"
+
+func newDecoding() decoding {
+	return decoding{
+		sumsStride: spill(inBytes("sumsStride")), residualStride: spill(Load(Param("residualStride"), GP64())), hasResidual: spill(length("residual")),
+		sums: base("sums"), residual: base("residual"), scale: base("scale"), shift: base("shift"), residualScale: base("residualScale"),
+		floor: broadcast("floor")[0],
+	}
+}
+
+func (d decoding) value(c column) vec {
+	v, r := YMM(), YMM()
+	VCVTDQ2PS(c.of(d.sums), v)
+	VMULPS(c.of(d.scale), v, v)
+	VADDPS(c.of(d.shift), v, v)
+	CMPQ(d.hasResidual, U8(0))
+	JZ(LabelRef("store"))
+	VPMOVZXBD(c.byteOf(d.residual), r)
+	VCVTDQ2PS(r, r)
+	VMULPS(c.of(d.residualScale), r, r)
+	VADDPS(r, v, v)
+	Label("store")
+	VMAXPS(v, d.floor, v)
+	return v
+}
+
+func (d decoding) nextRow() {
+	ADDQ(d.sumsStride, d.sums)
+	ADDQ(d.residualStride, d.residual)
+}
+
 // decode writes a simd.decodeFunc.
 func decode() {
-	TEXT("decodeAVX2", NOSPLIT,
-		"func(dst []float32, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale, shift, residualScale []float32, floor float32, rows int)")
+	TEXT("decodeAVX2", NOSPLIT, "func(dst []float32, dstStride int, "+decodingParameters+", rows int)")
 	Pragma("noescape")
-	dst, sums, residual := base("dst"), base("sums"), base("residual")
-	scale, shift, residualScale := base("scale"), base("shift"), base("residualScale")
-	dstStride, sumsStride, residualStride := spill(inBytes("dstStride")), spill(inBytes("sumsStride")), spill(Load(Param("residualStride"), GP64()))
-	hasResidual, floor := length("residual"), broadcast("floor")[0]
-	eachWholeVector(func(c column) {
-		v := YMM()
-		VCVTDQ2PS(c.of(sums), v)
-		VMULPS(c.of(scale), v, v)
-		VADDPS(c.of(shift), v, v)
-		TESTQ(hasResidual, hasResidual)
-		JZ(LabelRef("store"))
-		r := YMM()
-		VPMOVZXBD(c.byteOf(residual), r)
-		VCVTDQ2PS(r, r)
-		VMULPS(c.of(residualScale), r, r)
-		VADDPS(r, v, v)
-		Label("store")
-		VMAXPS(v, floor, v)
-		c.store(v, dst)
-	}, func() {
+	dst, dstStride, from := base("dst"), spill(inBytes("dstStride")), newDecoding()
+	eachWholeVector(func(c column) { c.store(from.value(c), dst) }, func() {
 		ADDQ(dstStride, dst)
-		ADDQ(sumsStride, sums)
-		ADDQ(residualStride, residual)
+		from.nextRow()
 	})
 }
 
-// encode writes a simd.encodeFunc.
-func encode() {
-	TEXT("encodeAVX2", NOSPLIT, "func(dst []uint8, dstStride int, src []float32, srcStride int, scale, zero []float32, rows int)")
-	Pragma("noescape")
-	dst, src, scale, zero := base("dst"), base("src"), base("scale"), base("zero")
-	dstStride, srcStride, top := Load(Param("dstStride"), GP64()), inBytes("srcStride"), constant(255)
-	eachWholeVector(func(c column) {
-		v, upper := c.load(src), XMM()
+// storeCodes returns a function that encodes a vector into dst.
+func storeCodes(dst, scale, zero reg.Register) func(column, vec) {
+	top := constant(255)
+	return func(c column, v vec) {
+		upper := XMM()
 		VMULPS(c.of(scale), v, v)
 		VADDPS(c.of(zero), v, v)
 		VMINPS(v, top, v) // a NaN comes through, converts to the least integer, and packs to 0
@@ -53,9 +68,30 @@ func encode() {
 		VPACKSSDW(upper, v.AsX(), upper)
 		VPACKUSWB(upper, upper, upper)
 		VMOVQ(upper, c.byteOf(dst))
-	}, func() {
+	}
+}
+
+// encode writes a simd.encodeFunc.
+func encode() {
+	TEXT("encodeAVX2", NOSPLIT, "func(dst []uint8, dstStride int, src []float32, srcStride int, scale, zero []float32, rows int)")
+	Pragma("noescape")
+	dst, src := base("dst"), base("src")
+	dstStride, srcStride, store := Load(Param("dstStride"), GP64()), inBytes("srcStride"), storeCodes(dst, base("scale"), base("zero"))
+	eachWholeVector(func(c column) { store(c, c.load(src)) }, func() {
 		ADDQ(dstStride, dst)
 		ADDQ(srcStride, src)
+	})
+}
+
+// recode writes a simd.recodeFunc.
+func recode() {
+	TEXT("recodeAVX2", NOSPLIT, "func(dst []uint8, dstStride int, "+decodingParameters+", codeScale, zero []float32, rows int)")
+	Pragma("noescape")
+	dst, dstStride, from := base("dst"), spill(Load(Param("dstStride"), GP64())), newDecoding()
+	store := storeCodes(dst, base("codeScale"), base("zero"))
+	eachWholeVector(func(c column) { store(c, from.value(c)) }, func() {
+		ADDQ(dstStride, dst)
+		from.nextRow()
 	})
 }
 

@@ -6,34 +6,30 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// converters writes the halves of a simd.Converter, for whole vectors only.
-func converters() {
-	const widen, narrow = "func(dst []float32, src []uint16)", "func(dst []uint16, src []float32)"
+// format converts a vector of one of the 16-bit formats.
+type format struct {
+	name  string
+	widen func(src Mem, v vec)
+	// narrower loads its constants, and returns the conversion, which may overwrite v.
+	narrower func() func(v vec, dst Mem)
+}
 
-	TEXT("widenF16", NOSPLIT, widen)
-	eachVector("dst", "src", 4, 2, func(dst, src Mem, v reg.VecVirtual) {
-		VCVTPH2PS(src, v)
-		VMOVUPS(v, dst)
-	})
+var (
+	float16 = format{"F16", func(src Mem, v vec) { VCVTPH2PS(src, v) }, func() func(vec, Mem) {
+		return func(v vec, dst Mem) { VCVTPS2PH(U8(nearestEven), v, dst) }
+	}}
+	bfloat16 = format{"BF16", widenBF16, narrowBF16}
+)
 
-	TEXT("narrowF16", NOSPLIT, narrow)
-	eachVector("dst", "src", 2, 4, func(dst, src Mem, v reg.VecVirtual) {
-		VMOVUPS(src, v)
-		VCVTPS2PH(U8(nearestEven), v, dst)
-	})
+func widenBF16(src Mem, v vec) {
+	VPMOVZXWD(src, v)
+	VPSLLD(U8(16), v, v)
+}
 
-	TEXT("widenBF16", NOSPLIT, widen)
-	eachVector("dst", "src", 4, 2, func(dst, src Mem, v reg.VecVirtual) {
-		VPMOVZXWD(src, v)
-		VPSLLD(U8(16), v, v)
-		VMOVUPS(v, dst)
-	})
-
-	TEXT("narrowBF16", NOSPLIT, narrow)
+func narrowBF16() func(vec, Mem) {
 	one, belowHalf, quiet := splat(1), splat(0x7FFF), splat(0x40)
-	eachVector("dst", "src", 2, 4, func(dst, src Mem, v reg.VecVirtual) {
+	return func(v vec, dst Mem) {
 		top, rounded, isNaN, upper := YMM(), YMM(), YMM(), XMM()
-		VMOVUPS(src, v)
 		VPSRLD(U8(16), v, top)
 		VPAND(one, top, rounded)
 		VPADDD(belowHalf, rounded, rounded)
@@ -45,6 +41,52 @@ func converters() {
 		VEXTRACTI128(U8(1), v, upper)
 		VPACKUSDW(upper, v.AsX(), upper)
 		VMOVDQU(upper, dst)
+	}
+}
+
+// converters writes the routines of each simd.Converter, for whole vectors only.
+func converters() {
+	for _, f := range []format{float16, bfloat16} {
+		TEXT("widen"+f.name, NOSPLIT, "func(dst []float32, src []uint16)")
+		eachVector("dst", "src", 4, 2, func(dst, src Mem, v vec) {
+			f.widen(src, v)
+			VMOVUPS(v, dst)
+		})
+
+		TEXT("narrow"+f.name, NOSPLIT, "func(dst []uint16, src []float32)")
+		narrow := f.narrower()
+		eachVector("dst", "src", 2, 4, func(dst, src Mem, v vec) {
+			VMOVUPS(src, v)
+			narrow(v, dst)
+		})
+		f.finish()
+	}
+}
+
+// finish writes a simd.finishHalvesFunc.
+func (f format) finish() {
+	TEXT("finish"+f.name, NOSPLIT,
+		"func(dst []uint16, dstStride int, src []float32, srcStride int, residual []uint16, residualStride int, scale, shift []float32, floor float32, rows int)")
+	Pragma("noescape")
+	dst, src, residual, scale, shift := base("dst"), base("src"), base("residual"), base("scale"), base("shift")
+	dstStride, srcStride, residualStride := spill(Load(Param("dstStride"), GP64())), spill(inBytes("srcStride")), spill(Load(Param("residualStride"), GP64()))
+	hasResidual, floor, narrow := length("residual"), broadcast("floor")[0], f.narrower()
+	eachWholeVector(func(c column) {
+		v, added := c.load(src), YMM()
+		VFMADD213PS(c.of(shift), c.load(scale), v)
+		TESTQ(hasResidual, hasResidual)
+		JZ(LabelRef("store"))
+		f.widen(Mem{Base: residual, Index: c.index, Scale: 2}, added)
+		VADDPS(added, v, v)
+		Label("store")
+		VMAXPS(v, floor, v) // in this order a NaN comes through
+		narrow(v, Mem{Base: dst, Index: c.index, Scale: 2})
+	}, func() {
+		ADDQ(srcStride, src)
+		for range 2 { // bytes in a value
+			ADDQ(dstStride, dst)
+			ADDQ(residualStride, residual)
+		}
 	})
 }
 

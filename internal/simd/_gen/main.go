@@ -3,6 +3,9 @@
 package main
 
 import (
+	"flag"
+	"log"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -32,9 +35,15 @@ func main() {
 		shapes [][2]int
 	}{{avx2, narrow}, {avx2Integer, narrow}, {avx512, wide}, {vnni, append(wide, narrow[0])}} {
 		for _, s := range set.shapes {
-			mulAdd{set.arithmetic, s[0], s[1]}.generate()
+			mulAdd{set.arithmetic, s[0], s[1], false}.generate()
+			if !set.integer {
+				mulAdd{set.arithmetic, s[0], s[1], true}.generate()
+			}
 		}
 		set.peak()
+	}
+	for _, s := range append(wide, narrow[0]) {
+		mulAdd{brainPairs, s[0], s[1], false}.generate()
 	}
 	for _, s := range narrow {
 		for height := 1; height <= s[0]; height++ {
@@ -43,6 +52,7 @@ func main() {
 	}
 	decode()
 	encode()
+	recode()
 	place()
 	columnSums()
 	finish()
@@ -51,6 +61,9 @@ func main() {
 	activations()
 	vectorRoutines()
 	Generate()
+	if err := encodeBrainProducts(flag.Lookup("out").Value.String()); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func base(slice string) reg.Register   { return Load(Param(slice).Base(), GP64()) }

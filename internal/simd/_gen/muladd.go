@@ -17,6 +17,7 @@ const (
 type mulAdd struct {
 	arithmetic
 	height, width int
+	halves        bool // it is a simd.halvesFunc
 }
 
 // walk is where a mulAddFunc has got to. Most is on the stack, to leave registers for the rows.
@@ -28,15 +29,21 @@ type walk struct {
 	acc, panelsLeft    Mem
 	overwrite          Mem
 	ones               vec
+	firstInput         Mem // firstOffset, in the rows of x
+	stage              stage
 }
 
 // generate writes a simd.mulAddFunc. A group of pairs goes through every panel
 // before the next group starts, so its input rows stay in the first-level cache
 // while the weights stream past in storage order.
 func (s mulAdd) generate() {
-	TEXT(fmt.Sprintf("mulAdd%dx%d%s", s.height, s.width, s.name), NOSPLIT, fmt.Sprintf(
-		"func(acc []%[1]s, accStride int, x []%[2]s, xStride int, pairs []struct{ In, Out int32 }, starts []int32, w []%[1]s, wStride, depth, panels int, overwrite bool)",
-		s.sumType(), s.inputType()))
+	name, input, last, attributes := s.name, s.inputType(), "", NOSPLIT
+	if s.halves {
+		name, input, last, attributes = "Halves"+name, "uint16", ", brain", 0
+	}
+	TEXT(fmt.Sprintf("mulAdd%dx%d%s", s.height, s.width, name), attributes, fmt.Sprintf(
+		"func(acc []%[1]s, accStride int, x []%[2]s, xStride int, pairs []struct{ In, Out int32 }, starts []int32, w []%[1]s, wStride, depth, panels int, overwrite%[3]s bool)",
+		s.sumType(), input, last))
 	Pragma("noescape")
 	at := s.begin()
 	start, listsLeft, wStride := spill(base("starts")), spill(length("starts")), spill(inBytes("wStride"))
@@ -58,7 +65,7 @@ func (s mulAdd) generate() {
 	at.ifLeft(s.height, "whole")
 
 	Comment("What is left fills one group, by repeating its last pair.")
-	low := mulAdd{s.arithmetic, s.height / 2, s.width}
+	low := mulAdd{s.arithmetic, s.height / 2, s.width, s.halves}
 	at.ifLeft(low.height+1, "tall")
 	at.ifLeft(1, "low")
 	JMP(LabelRef("next"))
@@ -79,15 +86,22 @@ func (s mulAdd) generate() {
 func (s mulAdd) begin() walk {
 	at := walk{pair: GP64(), lastPair: AllocLocal(8), acc: AllocLocal(8), panelsLeft: AllocLocal(8)}
 	at.w, at.accStride, at.overwrite = spill(base("w")), spill(inBytes("accStride")), spill(Load(Param("overwrite"), GP64()))
-	if s.integer {
-		at.xStride = spill(Load(Param("xStride"), GP64()))
-	} else {
-		at.xStride = spill(inBytes("xStride"))
-	}
-	depth, x := inBytes("depth"), base("x")
-	ADDQ(depth, x)
+	xStride, depth, x := inBytes("xStride"), inBytes("depth"), base("x")
 	NEGQ(depth)
-	at.xEnd, at.firstOffset, at.ones = spill(x), spill(depth), s.constants()
+	at.firstOffset = spill(depth)
+	at.firstInput = at.firstOffset
+	switch {
+	case s.integer:
+		SHRQ(U8(2), xStride)
+	case s.arithmetic == brainPairs:
+		SHRQ(U8(1), xStride)
+	case s.halves:
+		SHRQ(U8(1), xStride)
+		SARQ(U8(1), depth)
+		at.firstInput, at.stage = spill(depth), newStage(s.height)
+	}
+	SUBQ(depth, x)
+	at.xStride, at.xEnd, at.ones = spill(xStride), spill(x), s.constants()
 	return at
 }
 
@@ -112,13 +126,16 @@ func (at walk) field(i, offset int, partial bool) Mem {
 }
 
 func (s mulAdd) group(at walk, name string, partial bool) {
-	rows := make([]reg.Register, s.height)
+	rows := make([]Mem, s.height)
 	xStride, xEnd := fetch(at.xStride), fetch(at.xEnd)
 	for i := range rows {
-		rows[i] = rowAddress(at.field(i, 0, partial), xStride, xEnd)
+		rows[i] = Mem{Base: rowAddress(at.field(i, 0, partial), xStride, xEnd)}
 	}
 	if !partial {
 		s.prefetch(at, xStride, xEnd)
+	}
+	if s.halves {
+		rows = at.stage.widen(rows, at.firstInput, name)
 	}
 	w := fetch(at.w)
 	MOVQ(base("acc"), at.acc)
@@ -162,7 +179,7 @@ func (s mulAdd) prefetch(at walk, xStride, xEnd reg.Register) {
 	CMPQ(last, at.lastPair)
 	JA(LabelRef("fetched"))
 	for i := range s.height {
-		row, offset, label := rowAddress(at.field(s.height+i, 0, false), xStride, xEnd), fetch(at.firstOffset), fmt.Sprint("fetch", i)
+		row, offset, label := rowAddress(at.field(s.height+i, 0, false), xStride, xEnd), fetch(at.firstInput), fmt.Sprint("fetch", i)
 		Label(label)
 		PREFETCHT0(Mem{Base: row, Index: offset, Scale: 1})
 		ADDQ(U8(64), offset)
@@ -180,7 +197,7 @@ func rowAddress(index Mem, stride, origin Op) reg.Register {
 }
 
 // dot multiplies the rows by the panel at w, and leaves w at the next panel.
-func (s mulAdd) dot(at walk, rows []reg.Register, w reg.Register, name string) [][]vec {
+func (s mulAdd) dot(at walk, rows []Mem, w reg.Register, name string) [][]vec {
 	rowBytes, sums := s.width*floatBytes, make([][]vec, s.height)
 	for i := range sums {
 		sums[i] = s.vectors(s.width)
@@ -196,7 +213,7 @@ func (s mulAdd) dot(at walk, rows []reg.Register, w reg.Register, name string) [
 		for step := range n {
 			inputs := make([]Mem, len(rows))
 			for i, row := range rows {
-				inputs[i] = Mem{Base: row, Index: offset, Scale: 1, Disp: step * floatBytes}
+				inputs[i] = row.Idx(offset, 1).Offset(step * floatBytes)
 			}
 			s.multiply(sums, inputs, Mem{Base: w, Disp: step * rowBytes}, at.ones)
 		}
@@ -205,18 +222,22 @@ func (s mulAdd) dot(at walk, rows []reg.Register, w reg.Register, name string) [
 	}
 	MOVQ(at.firstOffset, offset)
 
-	Comment("Single steps, until what is left of the depth can be unrolled.")
-	Label(name + "Single")
-	TESTQ(U32(s.unroll()*floatBytes-1), offset)
-	JZ(LabelRef(name + "Unrolled"))
-	steps(1)
-	JNZ(LabelRef(name + "Single"))
-	JMP(LabelRef(name + "Summed"))
+	if !s.halves { // whose depth is whole vectors
+		Comment("Single steps, until what is left of the depth can be unrolled.")
+		Label(name + "Single")
+		TESTQ(U32(s.unroll()*floatBytes-1), offset)
+		JZ(LabelRef(name + "Unrolled"))
+		steps(1)
+		JNZ(LabelRef(name + "Single"))
+		JMP(LabelRef(name + "Summed"))
+	}
 
 	Label(name + "Unrolled")
 	steps(s.unroll())
 	JNZ(LabelRef(name + "Unrolled"))
-	Label(name + "Summed")
+	if !s.halves {
+		Label(name + "Summed")
+	}
 	return sums
 }
 
