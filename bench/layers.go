@@ -50,6 +50,7 @@ var (
 			return conv.Submanifold(x, w, three, conv.Normalized(1e-6))
 		}},
 		{name: "grouped", volume: 27, forward: submanifold.forward, groups: func(c int) int { return min(c&-c, 4) }},
+		{name: "finegrouped", volume: 27, forward: submanifold.forward, groups: func(c int) int { return c / min(c&-c, 4) }},
 		{name: "depthwise", volume: 27, forward: submanifold.forward, groups: func(c int) int { return c }},
 		{name: "maxpool", volume: 1, forward: func(x sparse, _ dense, _ conv.Option) (sparse, error) { return conv.MaxPool(x, halve) }},
 		{name: "meanpool", volume: 1, forward: func(x sparse, _ dense, _ conv.Option) (sparse, error) { return conv.MeanPool(x, halve) }},

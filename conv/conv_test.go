@@ -136,3 +136,17 @@ func Example() {
 	fmt.Println(tensor.Values[float32](y.Features()))
 	// Output: [11 11 100] <nil>
 }
+
+func TestSmallGroupsEqualTheReference(t *testing.T) {
+	for seed, c := range []struct{ groups, in, out int }{{3, 2, 2}, {5, 4, 4}, {70, 4, 4}, {8, 2, 2}, {5, 3, 3}, {4, 2, 4}, {9, 1, 1}} {
+		r, cube := kit.Seeded(seed), kmap.Cube(3)
+		dtype, tolerance := []tensor.DType{tensor.Float32, tensor.BFloat16}[seed%2], []float64{1e-5, 2e-2}[seed%2]
+		host := r.Sparse(r.Cells(40, 1), c.groups*c.in)
+		run := func(d *tensor.Device) kit.Sparse {
+			w := kit.Must(randomWeight(d, seed, cube, c.in, c.groups*c.out).Cast(dtype))
+			return kit.Host(conv.Submanifold(kit.Cast(host.On(d), dtype), w, cube, conv.WithGroups(c.groups)))
+		}
+		want := run(kit.Ref())
+		kit.OnFastDevices(t, func(t *testing.T, d *tensor.Device) { kit.RequireSame(t, want, run(d), tolerance) })
+	}
+}

@@ -358,6 +358,18 @@ func scaleMaxAVX2(acc []float32, accStride int, x []float32, xStride int, pairs 
 }, w []float32)
 
 //go:noescape
+func groupAdd2AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, w []float32)
+
+//go:noescape
+func groupAdd4AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
+	In  int32
+	Out int32
+}, w []float32)
+
+//go:noescape
 func activateLeakyReLU(values []float32, alpha float32, threshold float32)
 
 //go:noescape

@@ -29179,6 +29179,162 @@ next:
 	VZEROUPPER
 	RET
 
+// func groupAdd2AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct{In int32; Out int32}, w []float32)
+// Requires: AVX, FMA3
+TEXT ·groupAdd2AVX2(SB), NOSPLIT, $40-112
+	MOVQ    accStride+24(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, (SP)
+	MOVQ    xStride+56(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 8(SP)
+	MOVQ    acc_base+0(FP), AX
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+32(FP), AX
+	MOVQ    AX, 24(SP)
+	MOVQ    pairs_base+64(FP), AX
+	MOVQ    pairs_len+72(FP), CX
+	MOVQ    CX, 32(SP)
+	MOVQ    w_len+96(FP), CX
+	MOVQ    w_base+88(FP), DX
+	SHRQ    $0x01, CX
+	LEAQ    (DX)(CX*4), BX
+	MOVQ    CX, SI
+	ANDQ    $0x07, SI
+	SUBQ    SI, CX
+	NEGQ    SI
+	LEAQ    laneMasks<>+0(SB), DI
+	VMOVUPS 32(DI)(SI*4), Y0
+
+pair:
+	MOVLQSX (AX), DI
+	IMULQ   8(SP), DI
+	ADDQ    24(SP), DI
+	MOVLQSX 4(AX), R8
+	IMULQ   (SP), R8
+	ADDQ    16(SP), R8
+	XORQ    R9, R9
+	JMP     more
+
+whole:
+	VMOVUPS     (DI)(R9*4), Y2
+	VMOVUPS     (R8)(R9*4), Y1
+	VPERMILPS   $0xa0, Y2, Y3
+	VMOVUPS     (DX)(R9*4), Y4
+	VFMADD231PS Y4, Y3, Y1
+	VPERMILPS   $0xf5, Y2, Y2
+	VMOVUPS     (BX)(R9*4), Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     Y1, (R8)(R9*4)
+	ADDQ        $0x08, R9
+
+more:
+	CMPQ        R9, CX
+	JB          whole
+	TESTQ       SI, SI
+	JZ          next
+	VMASKMOVPS  (DI)(R9*4), Y0, Y2
+	VMOVUPS     (R8)(R9*4), Y1
+	VPERMILPS   $0xa0, Y2, Y3
+	VMASKMOVPS  (DX)(R9*4), Y0, Y4
+	VFMADD231PS Y4, Y3, Y1
+	VPERMILPS   $0xf5, Y2, Y2
+	VMASKMOVPS  (BX)(R9*4), Y0, Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     Y1, (R8)(R9*4)
+
+next:
+	ADDQ $0x08, AX
+	DECQ 32(SP)
+	JNZ  pair
+	VZEROUPPER
+	RET
+
+// func groupAdd4AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct{In int32; Out int32}, w []float32)
+// Requires: AVX, FMA3
+TEXT ·groupAdd4AVX2(SB), NOSPLIT, $40-112
+	MOVQ    accStride+24(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, (SP)
+	MOVQ    xStride+56(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 8(SP)
+	MOVQ    acc_base+0(FP), AX
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+32(FP), AX
+	MOVQ    AX, 24(SP)
+	MOVQ    pairs_base+64(FP), AX
+	MOVQ    pairs_len+72(FP), CX
+	MOVQ    CX, 32(SP)
+	MOVQ    w_len+96(FP), CX
+	MOVQ    w_base+88(FP), DX
+	SHRQ    $0x02, CX
+	LEAQ    (DX)(CX*4), BX
+	LEAQ    (BX)(CX*4), SI
+	LEAQ    (SI)(CX*4), DI
+	MOVQ    CX, R8
+	ANDQ    $0x07, R8
+	SUBQ    R8, CX
+	NEGQ    R8
+	LEAQ    laneMasks<>+0(SB), R9
+	VMOVUPS 32(R9)(R8*4), Y0
+
+pair:
+	MOVLQSX (AX), R9
+	IMULQ   8(SP), R9
+	ADDQ    24(SP), R9
+	MOVLQSX 4(AX), R10
+	IMULQ   (SP), R10
+	ADDQ    16(SP), R10
+	XORQ    R11, R11
+	JMP     more
+
+whole:
+	VMOVUPS     (R9)(R11*4), Y2
+	VMOVUPS     (R10)(R11*4), Y1
+	VPERMILPS   $0x00, Y2, Y3
+	VMOVUPS     (DX)(R11*4), Y4
+	VFMADD231PS Y4, Y3, Y1
+	VPERMILPS   $0x55, Y2, Y3
+	VMOVUPS     (BX)(R11*4), Y4
+	VFMADD231PS Y4, Y3, Y1
+	VPERMILPS   $0xaa, Y2, Y3
+	VMOVUPS     (SI)(R11*4), Y4
+	VFMADD231PS Y4, Y3, Y1
+	VPERMILPS   $0xff, Y2, Y2
+	VMOVUPS     (DI)(R11*4), Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     Y1, (R10)(R11*4)
+	ADDQ        $0x08, R11
+
+more:
+	CMPQ        R11, CX
+	JB          whole
+	TESTQ       R8, R8
+	JZ          next
+	VMASKMOVPS  (R9)(R11*4), Y0, Y2
+	VMOVUPS     (R10)(R11*4), Y1
+	VPERMILPS   $0x00, Y2, Y3
+	VMASKMOVPS  (DX)(R11*4), Y0, Y4
+	VFMADD231PS Y4, Y3, Y1
+	VPERMILPS   $0x55, Y2, Y3
+	VMASKMOVPS  (BX)(R11*4), Y0, Y4
+	VFMADD231PS Y4, Y3, Y1
+	VPERMILPS   $0xaa, Y2, Y3
+	VMASKMOVPS  (SI)(R11*4), Y0, Y4
+	VFMADD231PS Y4, Y3, Y1
+	VPERMILPS   $0xff, Y2, Y2
+	VMASKMOVPS  (DI)(R11*4), Y0, Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     Y1, (R10)(R11*4)
+
+next:
+	ADDQ $0x08, AX
+	DECQ 32(SP)
+	JNZ  pair
+	VZEROUPPER
+	RET
+
 // func activateLeakyReLU(values []float32, alpha float32, threshold float32)
 // Requires: AVX, AVX2, SSE
 TEXT ·activateLeakyReLU(SB), NOSPLIT, $0-32

@@ -54,6 +54,7 @@ func avx2() *Kernels {
 		finish:     finishAVX2,
 		scaleAdd:   scaleAddAVX2,
 		scaleMax:   scaleMaxAVX2,
+		groupAdd:   map[int]rowsFunc{2: groupAdd2AVX2, 4: groupAdd4AVX2},
 		columnSums: columnSumsAVX2,
 		activations: map[activation.Kind]activateFunc{
 			activation.LeakyReLU:   activateLeakyReLU,

@@ -37,6 +37,7 @@ type Kernels struct {
 	columnSums         columnSumsFunc
 	finish             finishFunc
 	scaleAdd, scaleMax rowsFunc
+	groupAdd           map[int]rowsFunc // by the size of a group
 	activations        map[activation.Kind]activateFunc
 }
 
@@ -61,6 +62,7 @@ func portable() *Kernels {
 		integers:   []shape[mulAddFunc[uint8, int32]]{{lanes, mulAddCodesGo}},
 		brainPairs: []shape[mulAddFunc[uint16, float32]]{{lanes, mulAddBrainPairsGo}},
 		outers:     []shape[[]outerFunc]{{lanes, []outerFunc{outerGo}}},
+		groupAdd:   map[int]rowsFunc{2: groupAddGo(2), 4: groupAddGo(4)},
 		floatPeak:  peakGo[float32], integerPeak: peakGo[int32],
 		place: placeGo, decode: decodeGo, encode: encodeGo, finish: finishGo, scaleAdd: scaleAddGo, scaleMax: scaleMaxGo, columnSums: columnSumsGo,
 	}

@@ -45,11 +45,13 @@ func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed back
 // convolve sets the sums of a tile.
 func (s *scratch) convolve(sums simd.Rows, t tile, src backend.Matrix, w *weights[float32, float32], m backend.Map) {
 	l, src := listsOf(m, src, t)
-	if w.depthwise {
+	if w.narrow {
 		clearRows(sums, t)
 		for position := range w.volume {
-			factors := s.load(&s.weights, w.at(t.block, position, position+1)).Data[:t.cols]
-			s.inFloat32(src.Columns(t.first, t.cols), l.At(position), func(x simd.Rows, some simd.Lists) { s.b.Kernels.ScaleAdd(sums, x, some.Pairs, factors) })
+			factors := s.load(&s.weights, w.at(t.block, position, position+1).Slice(0, w.depth*t.cols)).Data
+			s.inFloat32(src.Columns(t.first, t.cols), l.At(position), func(x simd.Rows, some simd.Lists) {
+				s.b.Kernels.GroupAdd(sums, x, some.Pairs, factors, w.depth)
+			})
 		}
 		return
 	}

@@ -43,9 +43,9 @@ type weights[X, S any] struct {
 	blocks        []block
 	products      []simd.Product[X, S]            // for each block
 	halves        []simd.Product[uint16, float32] // the same for 16-bit inputs, if they need not be widened first
-	// depthwise weights have one input channel for each output channel, so a block
-	// spans many groups, and is multiplied channel by channel.
-	depthwise bool
+	// narrow weights have groups of a few channels, down to the one of a depthwise layer. So a block spans many
+	// groups, and has a plain row of weights for each channel of a group.
+	narrow bool
 }
 
 func newWeights[X, S any](b *Backend, dtype backend.DType, volume, depth, cols, groups int, product func(depth, cols int) simd.Product[X, S]) *weights[X, S] {
@@ -74,15 +74,13 @@ func (b *Backend) Pack(src backend.Matrix, volume, groups int) (backend.Weights,
 	if !vectorized(src) {
 		return b.plain.Pack(src, volume, groups)
 	}
-	depthwise := src.Rows == volume && groups == src.Cols
-	if depthwise {
-		groups = 1
+	if depth := src.Rows / volume; depth*groups == src.Cols && b.Kernels.HasGroups(depth) && (depth == 1 || groups > 1) {
+		return b.packNarrow(src, volume), nil
 	}
 	if _, ok := b.Kernels.BrainPairs(src.Rows/volume, src.Cols); ok && src.DType == backend.BFloat16 {
 		return b.packBrainPairs(src, volume, groups), nil
 	}
 	w := newWeights(b, src.DType, volume, src.Rows/volume, src.Cols, groups, b.Kernels.Floats)
-	w.depthwise = depthwise
 	for _, bl := range w.blocks {
 		if p, ok := b.Kernels.Halves(src.DType == backend.BFloat16, w.depth, bl.cols); ok && src.DType != backend.Float32 {
 			w.halves = append(w.halves, p)
@@ -99,4 +97,17 @@ func (b *Backend) Pack(src backend.Matrix, volume, groups int) (backend.Weights,
 		}
 	})
 	return w, nil
+}
+
+func (b *Backend) packNarrow(src backend.Matrix, volume int) *weights[float32, float32] {
+	w := newWeights(b, src.DType, volume, src.Rows/volume, src.Cols, 1, b.Kernels.Floats)
+	w.narrow = true
+	for _, bl := range w.blocks {
+		for row := range src.Rows {
+			position, rowBytes := row/w.depth, bl.cols*src.DType.Size()
+			to := backend.Host[byte](w.at(bl, position, position+1))[row%w.depth*rowBytes:]
+			copy(to, backend.Host[byte](src.Slice(row, 1).Columns(bl.first, bl.cols)))
+		}
+	}
+	return w
 }

@@ -58,6 +58,8 @@ func main() {
 	finish()
 	converters()
 	rowRoutines()
+	groupAdd(2)
+	groupAdd(4)
 	activations()
 	vectorRoutines()
 	Generate()
