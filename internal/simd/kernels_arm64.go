@@ -74,6 +74,18 @@ func outer6x8(acc []float32, accStride int, x []float32, xStride int, dy []float
 func outer6x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)
 
 //go:noescape
+func outer1x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)
+
+//go:noescape
+func outer2x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)
+
+//go:noescape
+func outer3x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)
+
+//go:noescape
+func outer4x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)
+
+//go:noescape
 func finishNEON(dst []float32, dstStride int, src []float32, srcStride int, residual []float32, residualStride int, scale, shift []float32, floor float32, rows int)
 
 //go:noescape
@@ -81,3 +93,96 @@ func decodeNEON(dst []float32, dstStride int, sums []int32, sumsStride int, resi
 
 //go:noescape
 func encodeNEON(dst []uint8, dstStride int, src []float32, srcStride int, scale, zero []float32, rows int)
+
+//go:noescape
+func placeNEON(cells []Cell, xyz []float32, stride int, grid *Grid, bounds *[2]Cell)
+
+//go:noescape
+func columnSumsNEON(sums, products []float64, a []float32, aStride int, b []float32, bStride, rows, cols int)
+
+//go:noescape
+func widenF16(dst []float32, src []uint16)
+
+//go:noescape
+func widenBF16(dst []float32, src []uint16)
+
+//go:noescape
+func narrowF16(dst []uint16, src []float32)
+
+//go:noescape
+func narrowBF16(dst []uint16, src []float32)
+
+//go:noescape
+func scaleAddNEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+
+//go:noescape
+func scaleMaxNEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+
+//go:noescape
+func activateLeakyReLU(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateSigmoid(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateSiLU(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateGELUFast(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateGELUTanh(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateTanh(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateGELU(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateSoftplus(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateExp(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateRound(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateInverseSqrt(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateSqrt(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateLog(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateAbs(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateReciprocal(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateELU(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateClamp(values []float32, alpha, threshold float32)
+
+//go:noescape
+func activateAbove(values []float32, alpha, threshold float32)
+
+//go:noescape
+func rescaleNEON(dst, src []float32, centre, scale float32)
+
+//go:noescape
+func addScaledNEON(dst, src []float32, scale float32)
+
+//go:noescape
+func gateNEON(dst, src, x []float32, slope float32)
+
+//go:noescape
+func momentsNEON(src []float32) (sum, squares float64)
+
+//go:noescape
+func largestNEON(src []float32) (top float32)

@@ -2794,9 +2794,9 @@ pair:
 	MADD R3, R2, R14, R14
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
+	FMOVS 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -2827,11 +2827,11 @@ pair:
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
 	FLDPQ 32(R21), (F26, F27)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	WORD $0x4f9c1342 // fmla.4s v2, v26, v28[0]
-	WORD $0x4f9c1363 // fmla.4s v3, v27, v28[0]
+	FMOVS 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -2863,12 +2863,11 @@ pair:
 	MADD R3, R2, R14, R14
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1302 // fmla.4s v2, v24, v29[0]
-	WORD $0x4f9d1323 // fmla.4s v3, v25, v29[0]
+	FMOVD 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4fbe1302 // fmla.4s v2, v24, v30[1]
+	WORD $0x4fbe1323 // fmla.4s v3, v25, v30[1]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -2904,16 +2903,15 @@ pair:
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
 	FLDPQ 32(R21), (F26, F27)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	WORD $0x4f9c1342 // fmla.4s v2, v26, v28[0]
-	WORD $0x4f9c1363 // fmla.4s v3, v27, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1304 // fmla.4s v4, v24, v29[0]
-	WORD $0x4f9d1325 // fmla.4s v5, v25, v29[0]
-	WORD $0x4f9d1346 // fmla.4s v6, v26, v29[0]
-	WORD $0x4f9d1367 // fmla.4s v7, v27, v29[0]
+	FMOVD 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
+	WORD $0x4fbe1304 // fmla.4s v4, v24, v30[1]
+	WORD $0x4fbe1325 // fmla.4s v5, v25, v30[1]
+	WORD $0x4fbe1346 // fmla.4s v6, v26, v30[1]
+	WORD $0x4fbe1367 // fmla.4s v7, v27, v30[1]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -2950,15 +2948,14 @@ pair:
 	MADD R3, R2, R14, R14
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1302 // fmla.4s v2, v24, v29[0]
-	WORD $0x4f9d1323 // fmla.4s v3, v25, v29[0]
-	FMOVS 8(R14), F30
-	WORD $0x4f9e1304 // fmla.4s v4, v24, v30[0]
-	WORD $0x4f9e1325 // fmla.4s v5, v25, v30[0]
+	FMOVD 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4fbe1302 // fmla.4s v2, v24, v30[1]
+	WORD $0x4fbe1323 // fmla.4s v3, v25, v30[1]
+	FMOVS 8(R14), F31
+	WORD $0x4f9f1304 // fmla.4s v4, v24, v31[0]
+	WORD $0x4f9f1325 // fmla.4s v5, v25, v31[0]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -2999,21 +2996,20 @@ pair:
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
 	FLDPQ 32(R21), (F26, F27)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	WORD $0x4f9c1342 // fmla.4s v2, v26, v28[0]
-	WORD $0x4f9c1363 // fmla.4s v3, v27, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1304 // fmla.4s v4, v24, v29[0]
-	WORD $0x4f9d1325 // fmla.4s v5, v25, v29[0]
-	WORD $0x4f9d1346 // fmla.4s v6, v26, v29[0]
-	WORD $0x4f9d1367 // fmla.4s v7, v27, v29[0]
-	FMOVS 8(R14), F30
-	WORD $0x4f9e1308 // fmla.4s v8, v24, v30[0]
-	WORD $0x4f9e1329 // fmla.4s v9, v25, v30[0]
-	WORD $0x4f9e134a // fmla.4s v10, v26, v30[0]
-	WORD $0x4f9e136b // fmla.4s v11, v27, v30[0]
+	FMOVD 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
+	WORD $0x4fbe1304 // fmla.4s v4, v24, v30[1]
+	WORD $0x4fbe1325 // fmla.4s v5, v25, v30[1]
+	WORD $0x4fbe1346 // fmla.4s v6, v26, v30[1]
+	WORD $0x4fbe1367 // fmla.4s v7, v27, v30[1]
+	FMOVS 8(R14), F31
+	WORD $0x4f9f1308 // fmla.4s v8, v24, v31[0]
+	WORD $0x4f9f1329 // fmla.4s v9, v25, v31[0]
+	WORD $0x4f9f134a // fmla.4s v10, v26, v31[0]
+	WORD $0x4f9f136b // fmla.4s v11, v27, v31[0]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -3055,18 +3051,15 @@ pair:
 	MADD R3, R2, R14, R14
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1302 // fmla.4s v2, v24, v29[0]
-	WORD $0x4f9d1323 // fmla.4s v3, v25, v29[0]
-	FMOVS 8(R14), F30
-	WORD $0x4f9e1304 // fmla.4s v4, v24, v30[0]
-	WORD $0x4f9e1325 // fmla.4s v5, v25, v30[0]
-	FMOVS 12(R14), F31
-	WORD $0x4f9f1306 // fmla.4s v6, v24, v31[0]
-	WORD $0x4f9f1327 // fmla.4s v7, v25, v31[0]
+	FMOVQ 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4fbe1302 // fmla.4s v2, v24, v30[1]
+	WORD $0x4fbe1323 // fmla.4s v3, v25, v30[1]
+	WORD $0x4f9e1b04 // fmla.4s v4, v24, v30[2]
+	WORD $0x4f9e1b25 // fmla.4s v5, v25, v30[2]
+	WORD $0x4fbe1b06 // fmla.4s v6, v24, v30[3]
+	WORD $0x4fbe1b27 // fmla.4s v7, v25, v30[3]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -3112,26 +3105,23 @@ pair:
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
 	FLDPQ 32(R21), (F26, F27)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	WORD $0x4f9c1342 // fmla.4s v2, v26, v28[0]
-	WORD $0x4f9c1363 // fmla.4s v3, v27, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1304 // fmla.4s v4, v24, v29[0]
-	WORD $0x4f9d1325 // fmla.4s v5, v25, v29[0]
-	WORD $0x4f9d1346 // fmla.4s v6, v26, v29[0]
-	WORD $0x4f9d1367 // fmla.4s v7, v27, v29[0]
-	FMOVS 8(R14), F30
-	WORD $0x4f9e1308 // fmla.4s v8, v24, v30[0]
-	WORD $0x4f9e1329 // fmla.4s v9, v25, v30[0]
-	WORD $0x4f9e134a // fmla.4s v10, v26, v30[0]
-	WORD $0x4f9e136b // fmla.4s v11, v27, v30[0]
-	FMOVS 12(R14), F31
-	WORD $0x4f9f130c // fmla.4s v12, v24, v31[0]
-	WORD $0x4f9f132d // fmla.4s v13, v25, v31[0]
-	WORD $0x4f9f134e // fmla.4s v14, v26, v31[0]
-	WORD $0x4f9f136f // fmla.4s v15, v27, v31[0]
+	FMOVQ 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
+	WORD $0x4fbe1304 // fmla.4s v4, v24, v30[1]
+	WORD $0x4fbe1325 // fmla.4s v5, v25, v30[1]
+	WORD $0x4fbe1346 // fmla.4s v6, v26, v30[1]
+	WORD $0x4fbe1367 // fmla.4s v7, v27, v30[1]
+	WORD $0x4f9e1b08 // fmla.4s v8, v24, v30[2]
+	WORD $0x4f9e1b29 // fmla.4s v9, v25, v30[2]
+	WORD $0x4f9e1b4a // fmla.4s v10, v26, v30[2]
+	WORD $0x4f9e1b6b // fmla.4s v11, v27, v30[2]
+	WORD $0x4fbe1b0c // fmla.4s v12, v24, v30[3]
+	WORD $0x4fbe1b2d // fmla.4s v13, v25, v30[3]
+	WORD $0x4fbe1b4e // fmla.4s v14, v26, v30[3]
+	WORD $0x4fbe1b6f // fmla.4s v15, v27, v30[3]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -3178,21 +3168,18 @@ pair:
 	MADD R3, R2, R14, R14
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1302 // fmla.4s v2, v24, v29[0]
-	WORD $0x4f9d1323 // fmla.4s v3, v25, v29[0]
-	FMOVS 8(R14), F30
-	WORD $0x4f9e1304 // fmla.4s v4, v24, v30[0]
-	WORD $0x4f9e1325 // fmla.4s v5, v25, v30[0]
-	FMOVS 12(R14), F31
-	WORD $0x4f9f1306 // fmla.4s v6, v24, v31[0]
-	WORD $0x4f9f1327 // fmla.4s v7, v25, v31[0]
-	FMOVS 16(R14), F28
-	WORD $0x4f9c1308 // fmla.4s v8, v24, v28[0]
-	WORD $0x4f9c1329 // fmla.4s v9, v25, v28[0]
+	FMOVQ 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4fbe1302 // fmla.4s v2, v24, v30[1]
+	WORD $0x4fbe1323 // fmla.4s v3, v25, v30[1]
+	WORD $0x4f9e1b04 // fmla.4s v4, v24, v30[2]
+	WORD $0x4f9e1b25 // fmla.4s v5, v25, v30[2]
+	WORD $0x4fbe1b06 // fmla.4s v6, v24, v30[3]
+	WORD $0x4fbe1b27 // fmla.4s v7, v25, v30[3]
+	FMOVS 16(R14), F31
+	WORD $0x4f9f1308 // fmla.4s v8, v24, v31[0]
+	WORD $0x4f9f1329 // fmla.4s v9, v25, v31[0]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -3243,31 +3230,28 @@ pair:
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
 	FLDPQ 32(R21), (F26, F27)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	WORD $0x4f9c1342 // fmla.4s v2, v26, v28[0]
-	WORD $0x4f9c1363 // fmla.4s v3, v27, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1304 // fmla.4s v4, v24, v29[0]
-	WORD $0x4f9d1325 // fmla.4s v5, v25, v29[0]
-	WORD $0x4f9d1346 // fmla.4s v6, v26, v29[0]
-	WORD $0x4f9d1367 // fmla.4s v7, v27, v29[0]
-	FMOVS 8(R14), F30
-	WORD $0x4f9e1308 // fmla.4s v8, v24, v30[0]
-	WORD $0x4f9e1329 // fmla.4s v9, v25, v30[0]
-	WORD $0x4f9e134a // fmla.4s v10, v26, v30[0]
-	WORD $0x4f9e136b // fmla.4s v11, v27, v30[0]
-	FMOVS 12(R14), F31
-	WORD $0x4f9f130c // fmla.4s v12, v24, v31[0]
-	WORD $0x4f9f132d // fmla.4s v13, v25, v31[0]
-	WORD $0x4f9f134e // fmla.4s v14, v26, v31[0]
-	WORD $0x4f9f136f // fmla.4s v15, v27, v31[0]
-	FMOVS 16(R14), F28
-	WORD $0x4f9c1310 // fmla.4s v16, v24, v28[0]
-	WORD $0x4f9c1331 // fmla.4s v17, v25, v28[0]
-	WORD $0x4f9c1352 // fmla.4s v18, v26, v28[0]
-	WORD $0x4f9c1373 // fmla.4s v19, v27, v28[0]
+	FMOVQ 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
+	WORD $0x4fbe1304 // fmla.4s v4, v24, v30[1]
+	WORD $0x4fbe1325 // fmla.4s v5, v25, v30[1]
+	WORD $0x4fbe1346 // fmla.4s v6, v26, v30[1]
+	WORD $0x4fbe1367 // fmla.4s v7, v27, v30[1]
+	WORD $0x4f9e1b08 // fmla.4s v8, v24, v30[2]
+	WORD $0x4f9e1b29 // fmla.4s v9, v25, v30[2]
+	WORD $0x4f9e1b4a // fmla.4s v10, v26, v30[2]
+	WORD $0x4f9e1b6b // fmla.4s v11, v27, v30[2]
+	WORD $0x4fbe1b0c // fmla.4s v12, v24, v30[3]
+	WORD $0x4fbe1b2d // fmla.4s v13, v25, v30[3]
+	WORD $0x4fbe1b4e // fmla.4s v14, v26, v30[3]
+	WORD $0x4fbe1b6f // fmla.4s v15, v27, v30[3]
+	FMOVS 16(R14), F31
+	WORD $0x4f9f1310 // fmla.4s v16, v24, v31[0]
+	WORD $0x4f9f1331 // fmla.4s v17, v25, v31[0]
+	WORD $0x4f9f1352 // fmla.4s v18, v26, v31[0]
+	WORD $0x4f9f1373 // fmla.4s v19, v27, v31[0]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -3319,24 +3303,20 @@ pair:
 	MADD R3, R2, R14, R14
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1302 // fmla.4s v2, v24, v29[0]
-	WORD $0x4f9d1323 // fmla.4s v3, v25, v29[0]
-	FMOVS 8(R14), F30
-	WORD $0x4f9e1304 // fmla.4s v4, v24, v30[0]
-	WORD $0x4f9e1325 // fmla.4s v5, v25, v30[0]
-	FMOVS 12(R14), F31
-	WORD $0x4f9f1306 // fmla.4s v6, v24, v31[0]
-	WORD $0x4f9f1327 // fmla.4s v7, v25, v31[0]
-	FMOVS 16(R14), F28
-	WORD $0x4f9c1308 // fmla.4s v8, v24, v28[0]
-	WORD $0x4f9c1329 // fmla.4s v9, v25, v28[0]
-	FMOVS 20(R14), F29
-	WORD $0x4f9d130a // fmla.4s v10, v24, v29[0]
-	WORD $0x4f9d132b // fmla.4s v11, v25, v29[0]
+	FMOVQ 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4fbe1302 // fmla.4s v2, v24, v30[1]
+	WORD $0x4fbe1323 // fmla.4s v3, v25, v30[1]
+	WORD $0x4f9e1b04 // fmla.4s v4, v24, v30[2]
+	WORD $0x4f9e1b25 // fmla.4s v5, v25, v30[2]
+	WORD $0x4fbe1b06 // fmla.4s v6, v24, v30[3]
+	WORD $0x4fbe1b27 // fmla.4s v7, v25, v30[3]
+	FMOVD 16(R14), F31
+	WORD $0x4f9f1308 // fmla.4s v8, v24, v31[0]
+	WORD $0x4f9f1329 // fmla.4s v9, v25, v31[0]
+	WORD $0x4fbf130a // fmla.4s v10, v24, v31[1]
+	WORD $0x4fbf132b // fmla.4s v11, v25, v31[1]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -3392,36 +3372,32 @@ pair:
 	MADD R6, R5, R21, R21
 	FLDPQ 0(R21), (F24, F25)
 	FLDPQ 32(R21), (F26, F27)
-	FMOVS 0(R14), F28
-	WORD $0x4f9c1300 // fmla.4s v0, v24, v28[0]
-	WORD $0x4f9c1321 // fmla.4s v1, v25, v28[0]
-	WORD $0x4f9c1342 // fmla.4s v2, v26, v28[0]
-	WORD $0x4f9c1363 // fmla.4s v3, v27, v28[0]
-	FMOVS 4(R14), F29
-	WORD $0x4f9d1304 // fmla.4s v4, v24, v29[0]
-	WORD $0x4f9d1325 // fmla.4s v5, v25, v29[0]
-	WORD $0x4f9d1346 // fmla.4s v6, v26, v29[0]
-	WORD $0x4f9d1367 // fmla.4s v7, v27, v29[0]
-	FMOVS 8(R14), F30
-	WORD $0x4f9e1308 // fmla.4s v8, v24, v30[0]
-	WORD $0x4f9e1329 // fmla.4s v9, v25, v30[0]
-	WORD $0x4f9e134a // fmla.4s v10, v26, v30[0]
-	WORD $0x4f9e136b // fmla.4s v11, v27, v30[0]
-	FMOVS 12(R14), F31
-	WORD $0x4f9f130c // fmla.4s v12, v24, v31[0]
-	WORD $0x4f9f132d // fmla.4s v13, v25, v31[0]
-	WORD $0x4f9f134e // fmla.4s v14, v26, v31[0]
-	WORD $0x4f9f136f // fmla.4s v15, v27, v31[0]
-	FMOVS 16(R14), F28
-	WORD $0x4f9c1310 // fmla.4s v16, v24, v28[0]
-	WORD $0x4f9c1331 // fmla.4s v17, v25, v28[0]
-	WORD $0x4f9c1352 // fmla.4s v18, v26, v28[0]
-	WORD $0x4f9c1373 // fmla.4s v19, v27, v28[0]
-	FMOVS 20(R14), F29
-	WORD $0x4f9d1314 // fmla.4s v20, v24, v29[0]
-	WORD $0x4f9d1335 // fmla.4s v21, v25, v29[0]
-	WORD $0x4f9d1356 // fmla.4s v22, v26, v29[0]
-	WORD $0x4f9d1377 // fmla.4s v23, v27, v29[0]
+	FMOVQ 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
+	WORD $0x4fbe1304 // fmla.4s v4, v24, v30[1]
+	WORD $0x4fbe1325 // fmla.4s v5, v25, v30[1]
+	WORD $0x4fbe1346 // fmla.4s v6, v26, v30[1]
+	WORD $0x4fbe1367 // fmla.4s v7, v27, v30[1]
+	WORD $0x4f9e1b08 // fmla.4s v8, v24, v30[2]
+	WORD $0x4f9e1b29 // fmla.4s v9, v25, v30[2]
+	WORD $0x4f9e1b4a // fmla.4s v10, v26, v30[2]
+	WORD $0x4f9e1b6b // fmla.4s v11, v27, v30[2]
+	WORD $0x4fbe1b0c // fmla.4s v12, v24, v30[3]
+	WORD $0x4fbe1b2d // fmla.4s v13, v25, v30[3]
+	WORD $0x4fbe1b4e // fmla.4s v14, v26, v30[3]
+	WORD $0x4fbe1b6f // fmla.4s v15, v27, v30[3]
+	FMOVD 16(R14), F31
+	WORD $0x4f9f1310 // fmla.4s v16, v24, v31[0]
+	WORD $0x4f9f1331 // fmla.4s v17, v25, v31[0]
+	WORD $0x4f9f1352 // fmla.4s v18, v26, v31[0]
+	WORD $0x4f9f1373 // fmla.4s v19, v27, v31[0]
+	WORD $0x4fbf1314 // fmla.4s v20, v24, v31[1]
+	WORD $0x4fbf1335 // fmla.4s v21, v25, v31[1]
+	WORD $0x4fbf1356 // fmla.4s v22, v26, v31[1]
+	WORD $0x4fbf1377 // fmla.4s v23, v27, v31[1]
 	SUBS $1, R11
 	BNE pair
 	MOVD acc_base+0(FP), R0
@@ -3445,58 +3421,335 @@ pair:
 	ADD R1, R0
 	RET
 
+// func outer1x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)
+TEXT ·outer1x24(SB), NOSPLIT, $0-120
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD acc_base+0(FP), R0
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	ADD R1, R0
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $2, R3
+	MOVD dy_base+64(FP), R5
+	MOVD dyStride+88(FP), R6
+	LSL $2, R6
+	MOVD pairs_base+96(FP), R4
+	MOVD pairs_len+104(FP), R11
+
+pair:
+	LDPW.P 8(R4), (R14, R21)
+	MADD R3, R2, R14, R14
+	MADD R6, R5, R21, R21
+	FLDPQ 0(R21), (F24, F25)
+	FLDPQ 32(R21), (F26, F27)
+	FLDPQ 64(R21), (F28, F29)
+	FMOVS 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
+	WORD $0x4f9e1384 // fmla.4s v4, v28, v30[0]
+	WORD $0x4f9e13a5 // fmla.4s v5, v29, v30[0]
+	SUBS $1, R11
+	BNE pair
+	MOVD acc_base+0(FP), R0
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	ADD R1, R0
+	RET
+
+// func outer2x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)
+TEXT ·outer2x24(SB), NOSPLIT, $0-120
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD acc_base+0(FP), R0
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	ADD R1, R0
+	FLDPQ 0(R0), (F6, F7)
+	FLDPQ 32(R0), (F8, F9)
+	FLDPQ 64(R0), (F10, F11)
+	ADD R1, R0
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $2, R3
+	MOVD dy_base+64(FP), R5
+	MOVD dyStride+88(FP), R6
+	LSL $2, R6
+	MOVD pairs_base+96(FP), R4
+	MOVD pairs_len+104(FP), R11
+
+pair:
+	LDPW.P 8(R4), (R14, R21)
+	MADD R3, R2, R14, R14
+	MADD R6, R5, R21, R21
+	FLDPQ 0(R21), (F24, F25)
+	FLDPQ 32(R21), (F26, F27)
+	FLDPQ 64(R21), (F28, F29)
+	FMOVD 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
+	WORD $0x4f9e1384 // fmla.4s v4, v28, v30[0]
+	WORD $0x4f9e13a5 // fmla.4s v5, v29, v30[0]
+	WORD $0x4fbe1306 // fmla.4s v6, v24, v30[1]
+	WORD $0x4fbe1327 // fmla.4s v7, v25, v30[1]
+	WORD $0x4fbe1348 // fmla.4s v8, v26, v30[1]
+	WORD $0x4fbe1369 // fmla.4s v9, v27, v30[1]
+	WORD $0x4fbe138a // fmla.4s v10, v28, v30[1]
+	WORD $0x4fbe13ab // fmla.4s v11, v29, v30[1]
+	SUBS $1, R11
+	BNE pair
+	MOVD acc_base+0(FP), R0
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	ADD R1, R0
+	FSTPQ (F6, F7), 0(R0)
+	FSTPQ (F8, F9), 32(R0)
+	FSTPQ (F10, F11), 64(R0)
+	ADD R1, R0
+	RET
+
+// func outer3x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)
+TEXT ·outer3x24(SB), NOSPLIT, $0-120
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD acc_base+0(FP), R0
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	ADD R1, R0
+	FLDPQ 0(R0), (F6, F7)
+	FLDPQ 32(R0), (F8, F9)
+	FLDPQ 64(R0), (F10, F11)
+	ADD R1, R0
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	ADD R1, R0
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $2, R3
+	MOVD dy_base+64(FP), R5
+	MOVD dyStride+88(FP), R6
+	LSL $2, R6
+	MOVD pairs_base+96(FP), R4
+	MOVD pairs_len+104(FP), R11
+
+pair:
+	LDPW.P 8(R4), (R14, R21)
+	MADD R3, R2, R14, R14
+	MADD R6, R5, R21, R21
+	FLDPQ 0(R21), (F24, F25)
+	FLDPQ 32(R21), (F26, F27)
+	FLDPQ 64(R21), (F28, F29)
+	FMOVD 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
+	WORD $0x4f9e1384 // fmla.4s v4, v28, v30[0]
+	WORD $0x4f9e13a5 // fmla.4s v5, v29, v30[0]
+	WORD $0x4fbe1306 // fmla.4s v6, v24, v30[1]
+	WORD $0x4fbe1327 // fmla.4s v7, v25, v30[1]
+	WORD $0x4fbe1348 // fmla.4s v8, v26, v30[1]
+	WORD $0x4fbe1369 // fmla.4s v9, v27, v30[1]
+	WORD $0x4fbe138a // fmla.4s v10, v28, v30[1]
+	WORD $0x4fbe13ab // fmla.4s v11, v29, v30[1]
+	FMOVS 8(R14), F31
+	WORD $0x4f9f130c // fmla.4s v12, v24, v31[0]
+	WORD $0x4f9f132d // fmla.4s v13, v25, v31[0]
+	WORD $0x4f9f134e // fmla.4s v14, v26, v31[0]
+	WORD $0x4f9f136f // fmla.4s v15, v27, v31[0]
+	WORD $0x4f9f1390 // fmla.4s v16, v28, v31[0]
+	WORD $0x4f9f13b1 // fmla.4s v17, v29, v31[0]
+	SUBS $1, R11
+	BNE pair
+	MOVD acc_base+0(FP), R0
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	ADD R1, R0
+	FSTPQ (F6, F7), 0(R0)
+	FSTPQ (F8, F9), 32(R0)
+	FSTPQ (F10, F11), 64(R0)
+	ADD R1, R0
+	FSTPQ (F12, F13), 0(R0)
+	FSTPQ (F14, F15), 32(R0)
+	FSTPQ (F16, F17), 64(R0)
+	ADD R1, R0
+	RET
+
+// func outer4x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)
+TEXT ·outer4x24(SB), NOSPLIT, $0-120
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD acc_base+0(FP), R0
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	ADD R1, R0
+	FLDPQ 0(R0), (F6, F7)
+	FLDPQ 32(R0), (F8, F9)
+	FLDPQ 64(R0), (F10, F11)
+	ADD R1, R0
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	ADD R1, R0
+	FLDPQ 0(R0), (F18, F19)
+	FLDPQ 32(R0), (F20, F21)
+	FLDPQ 64(R0), (F22, F23)
+	ADD R1, R0
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $2, R3
+	MOVD dy_base+64(FP), R5
+	MOVD dyStride+88(FP), R6
+	LSL $2, R6
+	MOVD pairs_base+96(FP), R4
+	MOVD pairs_len+104(FP), R11
+
+pair:
+	LDPW.P 8(R4), (R14, R21)
+	MADD R3, R2, R14, R14
+	MADD R6, R5, R21, R21
+	FLDPQ 0(R21), (F24, F25)
+	FLDPQ 32(R21), (F26, F27)
+	FLDPQ 64(R21), (F28, F29)
+	FMOVQ 0(R14), F30
+	WORD $0x4f9e1300 // fmla.4s v0, v24, v30[0]
+	WORD $0x4f9e1321 // fmla.4s v1, v25, v30[0]
+	WORD $0x4f9e1342 // fmla.4s v2, v26, v30[0]
+	WORD $0x4f9e1363 // fmla.4s v3, v27, v30[0]
+	WORD $0x4f9e1384 // fmla.4s v4, v28, v30[0]
+	WORD $0x4f9e13a5 // fmla.4s v5, v29, v30[0]
+	WORD $0x4fbe1306 // fmla.4s v6, v24, v30[1]
+	WORD $0x4fbe1327 // fmla.4s v7, v25, v30[1]
+	WORD $0x4fbe1348 // fmla.4s v8, v26, v30[1]
+	WORD $0x4fbe1369 // fmla.4s v9, v27, v30[1]
+	WORD $0x4fbe138a // fmla.4s v10, v28, v30[1]
+	WORD $0x4fbe13ab // fmla.4s v11, v29, v30[1]
+	WORD $0x4f9e1b0c // fmla.4s v12, v24, v30[2]
+	WORD $0x4f9e1b2d // fmla.4s v13, v25, v30[2]
+	WORD $0x4f9e1b4e // fmla.4s v14, v26, v30[2]
+	WORD $0x4f9e1b6f // fmla.4s v15, v27, v30[2]
+	WORD $0x4f9e1b90 // fmla.4s v16, v28, v30[2]
+	WORD $0x4f9e1bb1 // fmla.4s v17, v29, v30[2]
+	WORD $0x4fbe1b12 // fmla.4s v18, v24, v30[3]
+	WORD $0x4fbe1b33 // fmla.4s v19, v25, v30[3]
+	WORD $0x4fbe1b54 // fmla.4s v20, v26, v30[3]
+	WORD $0x4fbe1b75 // fmla.4s v21, v27, v30[3]
+	WORD $0x4fbe1b96 // fmla.4s v22, v28, v30[3]
+	WORD $0x4fbe1bb7 // fmla.4s v23, v29, v30[3]
+	SUBS $1, R11
+	BNE pair
+	MOVD acc_base+0(FP), R0
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	ADD R1, R0
+	FSTPQ (F6, F7), 0(R0)
+	FSTPQ (F8, F9), 32(R0)
+	FSTPQ (F10, F11), 64(R0)
+	ADD R1, R0
+	FSTPQ (F12, F13), 0(R0)
+	FSTPQ (F14, F15), 32(R0)
+	FSTPQ (F16, F17), 64(R0)
+	ADD R1, R0
+	FSTPQ (F18, F19), 0(R0)
+	FSTPQ (F20, F21), 32(R0)
+	FSTPQ (F22, F23), 64(R0)
+	ADD R1, R0
+	RET
+
 // func finishNEON(dst []float32, dstStride int, src []float32, srcStride int, residual []float32, residualStride int, scale, shift []float32, floor float32, rows int)
 TEXT ·finishNEON(SB), NOSPLIT, $0-160
 	FMOVS floor+144(FP), F31
 	VDUP V31.S[0], V31.S4
 	MOVD residual_len+72(FP), R21
-	MOVD dst_base+0(FP), R6
-	MOVD dstStride+24(FP), R12
-	LSL $2, R12
-	MOVD src_base+32(FP), R7
-	MOVD srcStride+56(FP), R13
-	LSL $2, R13
-	MOVD residual_base+64(FP), R8
-	MOVD residualStride+88(FP), R14
-	LSL $2, R14
-	MOVD scale_base+96(FP), R9
-	MOVD shift_base+120(FP), R10
-	MOVD rows+152(FP), R19
+	MOVD scale_len+104(FP), R6
+	MOVD rows+152(FP), R7
+	MOVD dst_base+0(FP), R0
+	MOVD dstStride+24(FP), R8
+	SUB R6, R8
+	MOVD src_base+32(FP), R1
+	MOVD srcStride+56(FP), R9
+	SUB R6, R9
+	MOVD residual_base+64(FP), R2
+	MOVD residualStride+88(FP), R10
+	SUB R6, R10
 
 row:
-	MOVD R6, R0
-	MOVD R7, R1
-	MOVD R8, R2
-	MOVD R9, R3
-	MOVD R10, R4
-	MOVD scale_len+104(FP), R20
+	MOVD scale_base+96(FP), R3
+	MOVD shift_base+120(FP), R4
+	MOVD R6, R5
+	SUBS $8, R5
+	BLT rest
 
 eight:
-	FLDPQ 0(R4), (F0, F1)
-	FLDPQ 0(R1), (F2, F3)
-	FLDPQ 0(R3), (F4, F5)
+	FLDPQ.P 32(R4), (F0, F1)
+	FLDPQ.P 32(R1), (F2, F3)
+	FLDPQ.P 32(R3), (F4, F5)
 	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
 	WORD $0x4e25cc61 // fmla.4s v1, v3, v5
-	CBZ R21, store
-	FLDPQ 0(R2), (F2, F3)
+	CBZ R21, store8
+	FLDPQ.P 32(R2), (F2, F3)
 	WORD $0x4e22d400 // fadd.4s v0, v0, v2
 	WORD $0x4e23d421 // fadd.4s v1, v1, v3
 
-store:
+store8:
 	WORD $0x4e3ff400 // fmax.4s v0, v0, v31
 	WORD $0x4e3ff421 // fmax.4s v1, v1, v31
-	FSTPQ (F0, F1), 0(R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	ADD $32, R4
-	SUBS $8, R20
-	BNE eight
-	ADD R12, R6
-	ADD R13, R7
-	ADD R14, R8
-	SUBS $1, R19
+	FSTPQ.P (F0, F1), 32(R0)
+	SUBS $8, R5
+	BGE eight
+
+rest:
+	TBZ $2, R5, ones
+	FMOVQ.P 16(R4), F0
+	FMOVQ.P 16(R1), F2
+	FMOVQ.P 16(R3), F4
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	CBZ R21, store4
+	FMOVQ.P 16(R2), F2
+	WORD $0x4e22d400 // fadd.4s v0, v0, v2
+
+store4:
+	WORD $0x4e3ff400 // fmax.4s v0, v0, v31
+	FMOVQ.P F0, 16(R0)
+
+ones:
+	ANDS $3, R5
+	BEQ next
+
+one:
+	FMOVS.P 4(R4), F0
+	FMOVS.P 4(R1), F2
+	FMOVS.P 4(R3), F4
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	CBZ R21, store1
+	FMOVS.P 4(R2), F2
+	WORD $0x4e22d400 // fadd.4s v0, v0, v2
+
+store1:
+	WORD $0x4e3ff400 // fmax.4s v0, v0, v31
+	FMOVS.P F0, 4(R0)
+	SUBS $1, R5
+	BNE one
+
+next:
+	ADD R8<<2, R0
+	ADD R9<<2, R1
+	ADD R10<<2, R2
+	SUBS $1, R7
 	BNE row
 	RET
 
@@ -3611,4 +3864,2085 @@ eight:
 	ADD R13, R7
 	SUBS $1, R19
 	BNE row
+	RET
+
+// func placeNEON(cells []Cell, xyz []float32, stride int, grid *Grid, bounds *[2]Cell)
+TEXT ·placeNEON(SB), NOSPLIT, $0-72
+	MOVD cells_base+0(FP), R0
+	MOVD cells_len+8(FP), R1
+	MOVD xyz_base+24(FP), R2
+	MOVD stride+48(FP), R3
+	LSL $2, R3
+	MOVD grid+56(FP), R4
+	MOVD bounds+64(FP), R5
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	VMOVI $0, V6.B16
+	MOVD $0x4f000000, R12
+	VDUP R12, V7.S4
+	MOVD $0x80000000, R12
+	VDUP R12, V8.S4
+
+point:
+	VLD1.P (R2)(R3), [V0.S4]
+	VEXT $12, V0.B16, V6.B16, V0.B16
+	WORD $0x4ea2d400 // fsub.4s v0, v0, v2
+	WORD $0x6e23fc00 // fdiv.4s v0, v0, v3
+	WORD $0x6ea0ece1 // facgt.4s v1, v7, v0
+	WORD $0x4e21b800 // fcvtms.4s v0, v0
+	WORD $0x6ee11d00 // bif.16b v0, v8, v1
+	FMOVQ.P F0, 16(R0)
+	WORD $0x4ea06c84 // smin.4s v4, v4, v0
+	WORD $0x4ea064a5 // smax.4s v5, v5, v0
+	SUBS $1, R1
+	BNE point
+	FSTPQ (F4, F5), 0(R5)
+	RET
+
+// func columnSumsNEON(sums, products []float64, a []float32, aStride int, b []float32, bStride, rows, cols int)
+TEXT ·columnSumsNEON(SB), NOSPLIT, $0-128
+	MOVD sums_base+0(FP), R0
+	MOVD products_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD b_base+80(FP), R3
+	MOVD aStride+72(FP), R6
+	LSL $2, R6
+	MOVD bStride+104(FP), R7
+	LSL $2, R7
+	MOVD cols+120(FP), R8
+	SUBS $8, R8
+	BLT rest
+
+eight:
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD rows+112(FP), R9
+
+row8:
+	FLDPQ 0(R4), (F0, F1)
+	WORD $0x0e617804 // fcvtl.2d v4, v0
+	WORD $0x4e617805 // fcvtl2.2d v5, v0
+	WORD $0x0e617826 // fcvtl.2d v6, v1
+	WORD $0x4e617827 // fcvtl2.2d v7, v1
+	FLDPQ 0(R5), (F0, F1)
+	WORD $0x0e617808 // fcvtl.2d v8, v0
+	WORD $0x4e617809 // fcvtl2.2d v9, v0
+	WORD $0x0e61782a // fcvtl.2d v10, v1
+	WORD $0x4e61782b // fcvtl2.2d v11, v1
+	WORD $0x4e64d58c // fadd.2d v12, v12, v4
+	WORD $0x4e68cc90 // fmla.2d v16, v4, v8
+	WORD $0x4e65d5ad // fadd.2d v13, v13, v5
+	WORD $0x4e69ccb1 // fmla.2d v17, v5, v9
+	WORD $0x4e66d5ce // fadd.2d v14, v14, v6
+	WORD $0x4e6accd2 // fmla.2d v18, v6, v10
+	WORD $0x4e67d5ef // fadd.2d v15, v15, v7
+	WORD $0x4e6bccf3 // fmla.2d v19, v7, v11
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R9
+	BNE row8
+	FSTPQ.P (F12, F13), 32(R0)
+	FSTPQ.P (F14, F15), 32(R0)
+	FSTPQ.P (F16, F17), 32(R1)
+	FSTPQ.P (F18, F19), 32(R1)
+	ADD $32, R2
+	ADD $32, R3
+	SUBS $8, R8
+	BGE eight
+
+rest:
+	TBZ $2, R8, ones
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD rows+112(FP), R9
+
+row4:
+	FMOVQ (R4), F0
+	WORD $0x0e617804 // fcvtl.2d v4, v0
+	WORD $0x4e617805 // fcvtl2.2d v5, v0
+	FMOVQ (R5), F0
+	WORD $0x0e617808 // fcvtl.2d v8, v0
+	WORD $0x4e617809 // fcvtl2.2d v9, v0
+	WORD $0x4e64d58c // fadd.2d v12, v12, v4
+	WORD $0x4e68cc90 // fmla.2d v16, v4, v8
+	WORD $0x4e65d5ad // fadd.2d v13, v13, v5
+	WORD $0x4e69ccb1 // fmla.2d v17, v5, v9
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R9
+	BNE row4
+	FSTPQ.P (F12, F13), 32(R0)
+	FSTPQ.P (F16, F17), 32(R1)
+	ADD $16, R2
+	ADD $16, R3
+
+ones:
+	ANDS $3, R8
+	BEQ next
+
+one:
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD rows+112(FP), R9
+
+row1:
+	FMOVS (R4), F0
+	WORD $0x0e617804 // fcvtl.2d v4, v0
+	FMOVS (R5), F0
+	WORD $0x0e617808 // fcvtl.2d v8, v0
+	WORD $0x4e64d58c // fadd.2d v12, v12, v4
+	WORD $0x4e68cc90 // fmla.2d v16, v4, v8
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R9
+	BNE row1
+	FMOVD.P F12, 8(R0)
+	FMOVD.P F16, 8(R1)
+	ADD $4, R2
+	ADD $4, R3
+	SUBS $1, R8
+	BNE one
+
+next:
+	MOVD cols+120(FP), R8
+	NEG R8, R8
+	ANDS $7, R8
+	BEQ done
+
+padding:
+	MOVD.P ZR, 8(R0)
+	MOVD.P ZR, 8(R1)
+	SUBS $1, R8
+	BNE padding
+
+done:
+	RET
+
+// func widenF16(dst []float32, src []uint16)
+TEXT ·widenF16(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FMOVQ.P 16(R1), F2
+	WORD $0x0e217840 // fcvtl.4s v0, v2
+	WORD $0x4e217841 // fcvtl2.4s v1, v2
+	FSTPQ.P (F0, F1), 32(R0)
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVD.P 8(R1), F2
+	WORD $0x0e217840 // fcvtl.4s v0, v2
+	FMOVQ.P F0, 16(R0)
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	VLD1.P 2(R1), V2.H[0]
+	WORD $0x0e217840 // fcvtl.4s v0, v2
+	FMOVS.P F0, 4(R0)
+	SUBS $1, R2
+	BNE one
+
+next:
+	RET
+
+// func widenBF16(dst []float32, src []uint16)
+TEXT ·widenBF16(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FMOVQ.P 16(R1), F2
+	WORD $0x2e613840 // shll.4s v0, v2
+	WORD $0x6e613841 // shll2.4s v1, v2
+	FSTPQ.P (F0, F1), 32(R0)
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVD.P 8(R1), F2
+	WORD $0x2e613840 // shll.4s v0, v2
+	FMOVQ.P F0, 16(R0)
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	VLD1.P 2(R1), V2.H[0]
+	WORD $0x2e613840 // shll.4s v0, v2
+	FMOVS.P F0, 4(R0)
+	SUBS $1, R2
+	BNE one
+
+next:
+	RET
+
+// func narrowF16(dst []uint16, src []float32)
+TEXT ·narrowF16(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FLDPQ.P 32(R1), (F0, F1)
+	WORD $0x0e216802 // fcvtn.4h v2, v0
+	WORD $0x4e216822 // fcvtn2.8h v2, v1
+	FMOVQ.P F2, 16(R0)
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVQ.P 16(R1), F0
+	WORD $0x0e216802 // fcvtn.4h v2, v0
+	FMOVD.P F2, 8(R0)
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	FMOVS.P 4(R1), F0
+	WORD $0x0e216802 // fcvtn.4h v2, v0
+	VST1.P V2.H[0], 2(R0)
+	SUBS $1, R2
+	BNE one
+
+next:
+	RET
+
+// func narrowBF16(dst []uint16, src []float32)
+TEXT ·narrowBF16(SB), NOSPLIT, $0-48
+	MOVD $0x00010000, R12
+	VDUP R12, V8.S4
+	MOVD $0x00007fff, R12
+	VDUP R12, V9.S4
+	MOVD $0x00400040, R12
+	VDUP R12, V10.S4
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FLDPQ.P 32(R1), (F0, F1)
+	WORD $0x4e20e404 // fcmeq.4s v4, v0, v0
+	WORD $0x4e21e425 // fcmeq.4s v5, v1, v1
+	WORD $0x4e455884 // uzp2.8h v4, v4, v5
+	WORD $0x4e415807 // uzp2.8h v7, v0, v1
+	WORD $0x4eaa1ce7 // orr.16b v7, v7, v10
+	WORD $0x4ea88c02 // cmtst.4s v2, v0, v8
+	WORD $0x4ea88c23 // cmtst.4s v3, v1, v8
+	WORD $0x6ea28400 // sub.4s v0, v0, v2
+	WORD $0x6ea38421 // sub.4s v1, v1, v3
+	WORD $0x0e694006 // addhn.4h v6, v0, v9
+	WORD $0x4e694026 // addhn2.8h v6, v1, v9
+	WORD $0x6ee41ce6 // bif.16b v6, v7, v4
+	FMOVQ.P F6, 16(R0)
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVQ.P 16(R1), F0
+	WORD $0x4e20e404 // fcmeq.4s v4, v0, v0
+	WORD $0x4e455884 // uzp2.8h v4, v4, v5
+	WORD $0x4e415807 // uzp2.8h v7, v0, v1
+	WORD $0x4eaa1ce7 // orr.16b v7, v7, v10
+	WORD $0x4ea88c02 // cmtst.4s v2, v0, v8
+	WORD $0x6ea28400 // sub.4s v0, v0, v2
+	WORD $0x0e694006 // addhn.4h v6, v0, v9
+	WORD $0x6ee41ce6 // bif.16b v6, v7, v4
+	FMOVD.P F6, 8(R0)
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	FMOVS.P 4(R1), F0
+	WORD $0x4e20e404 // fcmeq.4s v4, v0, v0
+	WORD $0x4e455884 // uzp2.8h v4, v4, v5
+	WORD $0x4e415807 // uzp2.8h v7, v0, v1
+	WORD $0x4eaa1ce7 // orr.16b v7, v7, v10
+	WORD $0x4ea88c02 // cmtst.4s v2, v0, v8
+	WORD $0x6ea28400 // sub.4s v0, v0, v2
+	WORD $0x0e694006 // addhn.4h v6, v0, v9
+	WORD $0x6ee41ce6 // bif.16b v6, v7, v4
+	VST1.P V6.H[0], 2(R0)
+	SUBS $1, R2
+	BNE one
+
+next:
+	RET
+
+// func scaleAddNEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+TEXT ·scaleAddNEON(SB), NOSPLIT, $0-112
+	MOVD acc_base+0(FP), R0
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $2, R3
+	MOVD pairs_base+64(FP), R4
+	MOVD pairs_len+72(FP), R5
+	MOVD w_len+96(FP), R6
+
+pair:
+	LDPW.P 8(R4), (R14, R15)
+	MADD R3, R2, R14, R14
+	MADD R1, R0, R15, R15
+	MOVD w_base+88(FP), R9
+	MOVD R6, R7
+	SUBS $8, R7
+	BLT rest
+
+eight:
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ.P 32(R14), (F2, F3)
+	FLDPQ.P 32(R9), (F4, F5)
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	WORD $0x4e25cc61 // fmla.4s v1, v3, v5
+	FSTPQ.P (F0, F1), 32(R15)
+	SUBS $8, R7
+	BGE eight
+
+rest:
+	TBZ $2, R7, ones
+	FMOVQ (R15), F0
+	FMOVQ.P 16(R14), F2
+	FMOVQ.P 16(R9), F4
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	FMOVQ.P F0, 16(R15)
+
+ones:
+	ANDS $3, R7
+	BEQ next
+
+one:
+	FMOVS (R15), F0
+	FMOVS.P 4(R14), F2
+	FMOVS.P 4(R9), F4
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	FMOVS.P F0, 4(R15)
+	SUBS $1, R7
+	BNE one
+
+next:
+	SUBS $1, R5
+	BNE pair
+	RET
+
+// func scaleMaxNEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+TEXT ·scaleMaxNEON(SB), NOSPLIT, $0-112
+	MOVD acc_base+0(FP), R0
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $2, R3
+	MOVD pairs_base+64(FP), R4
+	MOVD pairs_len+72(FP), R5
+	MOVD w_len+96(FP), R6
+
+pair:
+	LDPW.P 8(R4), (R14, R15)
+	MADD R3, R2, R14, R14
+	MADD R1, R0, R15, R15
+	MOVD w_base+88(FP), R9
+	MOVD R6, R7
+	SUBS $8, R7
+	BLT rest
+
+eight:
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ.P 32(R14), (F2, F3)
+	FLDPQ.P 32(R9), (F4, F5)
+	WORD $0x6e24dc42 // fmul.4s v2, v2, v4
+	WORD $0x6e25dc63 // fmul.4s v3, v3, v5
+	WORD $0x4e22f400 // fmax.4s v0, v0, v2
+	WORD $0x4e23f421 // fmax.4s v1, v1, v3
+	FSTPQ.P (F0, F1), 32(R15)
+	SUBS $8, R7
+	BGE eight
+
+rest:
+	TBZ $2, R7, ones
+	FMOVQ (R15), F0
+	FMOVQ.P 16(R14), F2
+	FMOVQ.P 16(R9), F4
+	WORD $0x6e24dc42 // fmul.4s v2, v2, v4
+	WORD $0x4e22f400 // fmax.4s v0, v0, v2
+	FMOVQ.P F0, 16(R15)
+
+ones:
+	ANDS $3, R7
+	BEQ next
+
+one:
+	FMOVS (R15), F0
+	FMOVS.P 4(R14), F2
+	FMOVS.P 4(R9), F4
+	WORD $0x6e24dc42 // fmul.4s v2, v2, v4
+	WORD $0x4e22f400 // fmax.4s v0, v0, v2
+	FMOVS.P F0, 4(R15)
+	SUBS $1, R7
+	BNE one
+
+next:
+	SUBS $1, R5
+	BNE pair
+	RET
+
+// func activateLeakyReLU(values []float32, alpha, threshold float32)
+TEXT ·activateLeakyReLU(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	FMOVS alpha+24(FP), F0
+	VDUP V0.S[0], V0.S4
+
+eight:
+	FMOVQ (R0), F1
+	WORD $0x4f210422 // sshr.4s v2, v1, #31
+	WORD $0x6e20dc23 // fmul.4s v3, v1, v0
+	WORD $0x6e611c62 // bsl.16b v2, v3, v1
+	FMOVQ.P F2, 16(R0)
+	FMOVQ (R0), F1
+	WORD $0x4f210422 // sshr.4s v2, v1, #31
+	WORD $0x6e20dc23 // fmul.4s v3, v1, v0
+	WORD $0x6e611c62 // bsl.16b v2, v3, v1
+	FMOVQ.P F2, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateSigmoid(values []float32, alpha, threshold float32)
+TEXT ·activateSigmoid(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0x3f800000, R12
+	VDUP R12, V0.S4
+	MOVD $0xbf800000, R12
+	VDUP R12, V1.S4
+	MOVD $0xc2d00000, R12
+	VDUP R12, V2.S4
+	MOVD $0x42b20000, R12
+	VDUP R12, V3.S4
+	MOVD $0x3fb8aa3b, R12
+	VDUP R12, V4.S4
+	MOVD $0x395e8083, R12
+	VDUP R12, V5.S4
+	MOVD $0xbf318000, R12
+	VDUP R12, V6.S4
+	MOVD $0x39500d01, R12
+	VDUP R12, V7.S4
+	MOVD $0x3ab60b61, R12
+	VDUP R12, V8.S4
+	MOVD $0x3c088889, R12
+	VDUP R12, V9.S4
+	MOVD $0x3d2aaaab, R12
+	VDUP R12, V10.S4
+	MOVD $0x3e2aaaab, R12
+	VDUP R12, V11.S4
+	MOVD $0x3f000000, R12
+	VDUP R12, V12.S4
+
+eight:
+	FMOVQ (R0), F13
+	WORD $0x6e21ddae // fmul.4s v14, v13, v1
+	WORD $0x4e22f5cd // fmax.4s v13, v14, v2
+	WORD $0x4ea3f5ae // fmin.4s v14, v13, v3
+	WORD $0x6e24ddcd // fmul.4s v13, v14, v4
+	WORD $0x4e2189af // frintn.4s v15, v13
+	WORD $0x4e26cdee // fmla.4s v14, v15, v6
+	WORD $0x4e25cdee // fmla.4s v14, v15, v5
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ecced // fmla.4s v13, v7, v14
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2ecdb0 // fmla.4s v16, v13, v14
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ece0d // fmla.4s v13, v16, v14
+	VMOV V11.B16, V16.B16
+	WORD $0x4e2ecdb0 // fmla.4s v16, v13, v14
+	VMOV V12.B16, V13.B16
+	WORD $0x4e2ece0d // fmla.4s v13, v16, v14
+	VMOV V0.B16, V16.B16
+	WORD $0x4e2ecdb0 // fmla.4s v16, v13, v14
+	WORD $0x6e30ddcd // fmul.4s v13, v14, v16
+	WORD $0x4e20d5ae // fadd.4s v14, v13, v0
+	WORD $0x4e21a9ed // fcvtns.4s v13, v15
+	WORD $0x4f3f05af // sshr.4s v15, v13, #1
+	WORD $0x4f3755f0 // shl.4s v16, v15, #23
+	WORD $0x4ea08611 // add.4s v17, v16, v0
+	WORD $0x6e31ddd0 // fmul.4s v16, v14, v17
+	WORD $0x6eaf85ae // sub.4s v14, v13, v15
+	WORD $0x4f3755cd // shl.4s v13, v14, #23
+	WORD $0x4ea085ae // add.4s v14, v13, v0
+	WORD $0x6e2ede0d // fmul.4s v13, v16, v14
+	WORD $0x4e20d5ae // fadd.4s v14, v13, v0
+	WORD $0x6e2efc0d // fdiv.4s v13, v0, v14
+	FMOVQ.P F13, 16(R0)
+	FMOVQ (R0), F13
+	WORD $0x6e21ddae // fmul.4s v14, v13, v1
+	WORD $0x4e22f5cd // fmax.4s v13, v14, v2
+	WORD $0x4ea3f5ae // fmin.4s v14, v13, v3
+	WORD $0x6e24ddcd // fmul.4s v13, v14, v4
+	WORD $0x4e2189af // frintn.4s v15, v13
+	WORD $0x4e26cdee // fmla.4s v14, v15, v6
+	WORD $0x4e25cdee // fmla.4s v14, v15, v5
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ecced // fmla.4s v13, v7, v14
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2ecdb0 // fmla.4s v16, v13, v14
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ece0d // fmla.4s v13, v16, v14
+	VMOV V11.B16, V16.B16
+	WORD $0x4e2ecdb0 // fmla.4s v16, v13, v14
+	VMOV V12.B16, V13.B16
+	WORD $0x4e2ece0d // fmla.4s v13, v16, v14
+	VMOV V0.B16, V16.B16
+	WORD $0x4e2ecdb0 // fmla.4s v16, v13, v14
+	WORD $0x6e30ddcd // fmul.4s v13, v14, v16
+	WORD $0x4e20d5ae // fadd.4s v14, v13, v0
+	WORD $0x4e21a9ed // fcvtns.4s v13, v15
+	WORD $0x4f3f05af // sshr.4s v15, v13, #1
+	WORD $0x4f3755f0 // shl.4s v16, v15, #23
+	WORD $0x4ea08611 // add.4s v17, v16, v0
+	WORD $0x6e31ddd0 // fmul.4s v16, v14, v17
+	WORD $0x6eaf85ae // sub.4s v14, v13, v15
+	WORD $0x4f3755cd // shl.4s v13, v14, #23
+	WORD $0x4ea085ae // add.4s v14, v13, v0
+	WORD $0x6e2ede0d // fmul.4s v13, v16, v14
+	WORD $0x4e20d5ae // fadd.4s v14, v13, v0
+	WORD $0x6e2efc0d // fdiv.4s v13, v0, v14
+	FMOVQ.P F13, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateSiLU(values []float32, alpha, threshold float32)
+TEXT ·activateSiLU(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0xbf800000, R12
+	VDUP R12, V0.S4
+	MOVD $0xc2d00000, R12
+	VDUP R12, V1.S4
+	MOVD $0x42b20000, R12
+	VDUP R12, V2.S4
+	MOVD $0x3fb8aa3b, R12
+	VDUP R12, V3.S4
+	MOVD $0x395e8083, R12
+	VDUP R12, V4.S4
+	MOVD $0xbf318000, R12
+	VDUP R12, V5.S4
+	MOVD $0x39500d01, R12
+	VDUP R12, V6.S4
+	MOVD $0x3ab60b61, R12
+	VDUP R12, V7.S4
+	MOVD $0x3c088889, R12
+	VDUP R12, V8.S4
+	MOVD $0x3d2aaaab, R12
+	VDUP R12, V9.S4
+	MOVD $0x3e2aaaab, R12
+	VDUP R12, V10.S4
+	MOVD $0x3f000000, R12
+	VDUP R12, V11.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V12.S4
+
+eight:
+	FMOVQ (R0), F13
+	WORD $0x6e20ddae // fmul.4s v14, v13, v0
+	WORD $0x4e21f5cf // fmax.4s v15, v14, v1
+	WORD $0x4ea2f5ee // fmin.4s v14, v15, v2
+	WORD $0x6e23ddcf // fmul.4s v15, v14, v3
+	WORD $0x4e2189f0 // frintn.4s v16, v15
+	WORD $0x4e25ce0e // fmla.4s v14, v16, v5
+	WORD $0x4e24ce0e // fmla.4s v14, v16, v4
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2ecccf // fmla.4s v15, v6, v14
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2ecdf1 // fmla.4s v17, v15, v14
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ece2f // fmla.4s v15, v17, v14
+	VMOV V10.B16, V17.B16
+	WORD $0x4e2ecdf1 // fmla.4s v17, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2ece2f // fmla.4s v15, v17, v14
+	VMOV V12.B16, V17.B16
+	WORD $0x4e2ecdf1 // fmla.4s v17, v15, v14
+	WORD $0x6e31ddcf // fmul.4s v15, v14, v17
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	WORD $0x4e21aa0f // fcvtns.4s v15, v16
+	WORD $0x4f3f05f0 // sshr.4s v16, v15, #1
+	WORD $0x4f375611 // shl.4s v17, v16, #23
+	WORD $0x4eac8632 // add.4s v18, v17, v12
+	WORD $0x6e32ddd1 // fmul.4s v17, v14, v18
+	WORD $0x6eb085ee // sub.4s v14, v15, v16
+	WORD $0x4f3755cf // shl.4s v15, v14, #23
+	WORD $0x4eac85ee // add.4s v14, v15, v12
+	WORD $0x6e2ede2f // fmul.4s v15, v17, v14
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	WORD $0x6e2efdaf // fdiv.4s v15, v13, v14
+	FMOVQ.P F15, 16(R0)
+	FMOVQ (R0), F13
+	WORD $0x6e20ddae // fmul.4s v14, v13, v0
+	WORD $0x4e21f5cf // fmax.4s v15, v14, v1
+	WORD $0x4ea2f5ee // fmin.4s v14, v15, v2
+	WORD $0x6e23ddcf // fmul.4s v15, v14, v3
+	WORD $0x4e2189f0 // frintn.4s v16, v15
+	WORD $0x4e25ce0e // fmla.4s v14, v16, v5
+	WORD $0x4e24ce0e // fmla.4s v14, v16, v4
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2ecccf // fmla.4s v15, v6, v14
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2ecdf1 // fmla.4s v17, v15, v14
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ece2f // fmla.4s v15, v17, v14
+	VMOV V10.B16, V17.B16
+	WORD $0x4e2ecdf1 // fmla.4s v17, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2ece2f // fmla.4s v15, v17, v14
+	VMOV V12.B16, V17.B16
+	WORD $0x4e2ecdf1 // fmla.4s v17, v15, v14
+	WORD $0x6e31ddcf // fmul.4s v15, v14, v17
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	WORD $0x4e21aa0f // fcvtns.4s v15, v16
+	WORD $0x4f3f05f0 // sshr.4s v16, v15, #1
+	WORD $0x4f375611 // shl.4s v17, v16, #23
+	WORD $0x4eac8632 // add.4s v18, v17, v12
+	WORD $0x6e32ddd1 // fmul.4s v17, v14, v18
+	WORD $0x6eb085ee // sub.4s v14, v15, v16
+	WORD $0x4f3755cf // shl.4s v15, v14, #23
+	WORD $0x4eac85ee // add.4s v14, v15, v12
+	WORD $0x6e2ede2f // fmul.4s v15, v17, v14
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	WORD $0x6e2efdaf // fdiv.4s v15, v13, v14
+	FMOVQ.P F15, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateGELUFast(values []float32, alpha, threshold float32)
+TEXT ·activateGELUFast(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0x3fd9db23, R12
+	VDUP R12, V0.S4
+	MOVD $0xbf800000, R12
+	VDUP R12, V1.S4
+	MOVD $0xc2d00000, R12
+	VDUP R12, V2.S4
+	MOVD $0x42b20000, R12
+	VDUP R12, V3.S4
+	MOVD $0x3fb8aa3b, R12
+	VDUP R12, V4.S4
+	MOVD $0x395e8083, R12
+	VDUP R12, V5.S4
+	MOVD $0xbf318000, R12
+	VDUP R12, V6.S4
+	MOVD $0x39500d01, R12
+	VDUP R12, V7.S4
+	MOVD $0x3ab60b61, R12
+	VDUP R12, V8.S4
+	MOVD $0x3c088889, R12
+	VDUP R12, V9.S4
+	MOVD $0x3d2aaaab, R12
+	VDUP R12, V10.S4
+	MOVD $0x3e2aaaab, R12
+	VDUP R12, V11.S4
+	MOVD $0x3f000000, R12
+	VDUP R12, V12.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V13.S4
+
+eight:
+	FMOVQ (R0), F14
+	WORD $0x6e20ddcf // fmul.4s v15, v14, v0
+	WORD $0x6e21ddf0 // fmul.4s v16, v15, v1
+	WORD $0x4e22f60f // fmax.4s v15, v16, v2
+	WORD $0x4ea3f5f0 // fmin.4s v16, v15, v3
+	WORD $0x6e24de0f // fmul.4s v15, v16, v4
+	WORD $0x4e2189f1 // frintn.4s v17, v15
+	WORD $0x4e26ce30 // fmla.4s v16, v17, v6
+	WORD $0x4e25ce30 // fmla.4s v16, v17, v5
+	VMOV V8.B16, V15.B16
+	WORD $0x4e30ccef // fmla.4s v15, v7, v16
+	VMOV V9.B16, V18.B16
+	WORD $0x4e30cdf2 // fmla.4s v18, v15, v16
+	VMOV V10.B16, V15.B16
+	WORD $0x4e30ce4f // fmla.4s v15, v18, v16
+	VMOV V11.B16, V18.B16
+	WORD $0x4e30cdf2 // fmla.4s v18, v15, v16
+	VMOV V12.B16, V15.B16
+	WORD $0x4e30ce4f // fmla.4s v15, v18, v16
+	VMOV V13.B16, V18.B16
+	WORD $0x4e30cdf2 // fmla.4s v18, v15, v16
+	WORD $0x6e32de0f // fmul.4s v15, v16, v18
+	WORD $0x4e2dd5f0 // fadd.4s v16, v15, v13
+	WORD $0x4e21aa2f // fcvtns.4s v15, v17
+	WORD $0x4f3f05f1 // sshr.4s v17, v15, #1
+	WORD $0x4f375632 // shl.4s v18, v17, #23
+	WORD $0x4ead8653 // add.4s v19, v18, v13
+	WORD $0x6e33de12 // fmul.4s v18, v16, v19
+	WORD $0x6eb185f0 // sub.4s v16, v15, v17
+	WORD $0x4f37560f // shl.4s v15, v16, #23
+	WORD $0x4ead85f0 // add.4s v16, v15, v13
+	WORD $0x6e30de4f // fmul.4s v15, v18, v16
+	WORD $0x4e2dd5f0 // fadd.4s v16, v15, v13
+	WORD $0x6e30fdcf // fdiv.4s v15, v14, v16
+	FMOVQ.P F15, 16(R0)
+	FMOVQ (R0), F14
+	WORD $0x6e20ddcf // fmul.4s v15, v14, v0
+	WORD $0x6e21ddf0 // fmul.4s v16, v15, v1
+	WORD $0x4e22f60f // fmax.4s v15, v16, v2
+	WORD $0x4ea3f5f0 // fmin.4s v16, v15, v3
+	WORD $0x6e24de0f // fmul.4s v15, v16, v4
+	WORD $0x4e2189f1 // frintn.4s v17, v15
+	WORD $0x4e26ce30 // fmla.4s v16, v17, v6
+	WORD $0x4e25ce30 // fmla.4s v16, v17, v5
+	VMOV V8.B16, V15.B16
+	WORD $0x4e30ccef // fmla.4s v15, v7, v16
+	VMOV V9.B16, V18.B16
+	WORD $0x4e30cdf2 // fmla.4s v18, v15, v16
+	VMOV V10.B16, V15.B16
+	WORD $0x4e30ce4f // fmla.4s v15, v18, v16
+	VMOV V11.B16, V18.B16
+	WORD $0x4e30cdf2 // fmla.4s v18, v15, v16
+	VMOV V12.B16, V15.B16
+	WORD $0x4e30ce4f // fmla.4s v15, v18, v16
+	VMOV V13.B16, V18.B16
+	WORD $0x4e30cdf2 // fmla.4s v18, v15, v16
+	WORD $0x6e32de0f // fmul.4s v15, v16, v18
+	WORD $0x4e2dd5f0 // fadd.4s v16, v15, v13
+	WORD $0x4e21aa2f // fcvtns.4s v15, v17
+	WORD $0x4f3f05f1 // sshr.4s v17, v15, #1
+	WORD $0x4f375632 // shl.4s v18, v17, #23
+	WORD $0x4ead8653 // add.4s v19, v18, v13
+	WORD $0x6e33de12 // fmul.4s v18, v16, v19
+	WORD $0x6eb185f0 // sub.4s v16, v15, v17
+	WORD $0x4f37560f // shl.4s v15, v16, #23
+	WORD $0x4ead85f0 // add.4s v16, v15, v13
+	WORD $0x6e30de4f // fmul.4s v15, v18, v16
+	WORD $0x4e2dd5f0 // fadd.4s v16, v15, v13
+	WORD $0x6e30fdcf // fdiv.4s v15, v14, v16
+	FMOVQ.P F15, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateGELUTanh(values []float32, alpha, threshold float32)
+TEXT ·activateGELUTanh(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0x3d922279, R12
+	VDUP R12, V0.S4
+	MOVD $0x3fcc422a, R12
+	VDUP R12, V1.S4
+	MOVD $0xbf800000, R12
+	VDUP R12, V2.S4
+	MOVD $0xc2d00000, R12
+	VDUP R12, V3.S4
+	MOVD $0x42b20000, R12
+	VDUP R12, V4.S4
+	MOVD $0x3fb8aa3b, R12
+	VDUP R12, V5.S4
+	MOVD $0x395e8083, R12
+	VDUP R12, V6.S4
+	MOVD $0xbf318000, R12
+	VDUP R12, V7.S4
+	MOVD $0x39500d01, R12
+	VDUP R12, V8.S4
+	MOVD $0x3ab60b61, R12
+	VDUP R12, V9.S4
+	MOVD $0x3c088889, R12
+	VDUP R12, V10.S4
+	MOVD $0x3d2aaaab, R12
+	VDUP R12, V11.S4
+	MOVD $0x3e2aaaab, R12
+	VDUP R12, V12.S4
+	MOVD $0x3f000000, R12
+	VDUP R12, V13.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V14.S4
+
+eight:
+	FMOVQ (R0), F15
+	WORD $0x6e2fddf0 // fmul.4s v16, v15, v15
+	VMOV V1.B16, V17.B16
+	WORD $0x4e30cc11 // fmla.4s v17, v0, v16
+	WORD $0x6e31ddf0 // fmul.4s v16, v15, v17
+	WORD $0x6e22de11 // fmul.4s v17, v16, v2
+	WORD $0x4e23f630 // fmax.4s v16, v17, v3
+	WORD $0x4ea4f611 // fmin.4s v17, v16, v4
+	WORD $0x6e25de30 // fmul.4s v16, v17, v5
+	WORD $0x4e218a12 // frintn.4s v18, v16
+	WORD $0x4e27ce51 // fmla.4s v17, v18, v7
+	WORD $0x4e26ce51 // fmla.4s v17, v18, v6
+	VMOV V9.B16, V16.B16
+	WORD $0x4e31cd10 // fmla.4s v16, v8, v17
+	VMOV V10.B16, V19.B16
+	WORD $0x4e31ce13 // fmla.4s v19, v16, v17
+	VMOV V11.B16, V16.B16
+	WORD $0x4e31ce70 // fmla.4s v16, v19, v17
+	VMOV V12.B16, V19.B16
+	WORD $0x4e31ce13 // fmla.4s v19, v16, v17
+	VMOV V13.B16, V16.B16
+	WORD $0x4e31ce70 // fmla.4s v16, v19, v17
+	VMOV V14.B16, V19.B16
+	WORD $0x4e31ce13 // fmla.4s v19, v16, v17
+	WORD $0x6e33de30 // fmul.4s v16, v17, v19
+	WORD $0x4e2ed611 // fadd.4s v17, v16, v14
+	WORD $0x4e21aa50 // fcvtns.4s v16, v18
+	WORD $0x4f3f0612 // sshr.4s v18, v16, #1
+	WORD $0x4f375653 // shl.4s v19, v18, #23
+	WORD $0x4eae8674 // add.4s v20, v19, v14
+	WORD $0x6e34de33 // fmul.4s v19, v17, v20
+	WORD $0x6eb28611 // sub.4s v17, v16, v18
+	WORD $0x4f375630 // shl.4s v16, v17, #23
+	WORD $0x4eae8611 // add.4s v17, v16, v14
+	WORD $0x6e31de70 // fmul.4s v16, v19, v17
+	WORD $0x4e2ed611 // fadd.4s v17, v16, v14
+	WORD $0x6e31fdf0 // fdiv.4s v16, v15, v17
+	FMOVQ.P F16, 16(R0)
+	FMOVQ (R0), F15
+	WORD $0x6e2fddf0 // fmul.4s v16, v15, v15
+	VMOV V1.B16, V17.B16
+	WORD $0x4e30cc11 // fmla.4s v17, v0, v16
+	WORD $0x6e31ddf0 // fmul.4s v16, v15, v17
+	WORD $0x6e22de11 // fmul.4s v17, v16, v2
+	WORD $0x4e23f630 // fmax.4s v16, v17, v3
+	WORD $0x4ea4f611 // fmin.4s v17, v16, v4
+	WORD $0x6e25de30 // fmul.4s v16, v17, v5
+	WORD $0x4e218a12 // frintn.4s v18, v16
+	WORD $0x4e27ce51 // fmla.4s v17, v18, v7
+	WORD $0x4e26ce51 // fmla.4s v17, v18, v6
+	VMOV V9.B16, V16.B16
+	WORD $0x4e31cd10 // fmla.4s v16, v8, v17
+	VMOV V10.B16, V19.B16
+	WORD $0x4e31ce13 // fmla.4s v19, v16, v17
+	VMOV V11.B16, V16.B16
+	WORD $0x4e31ce70 // fmla.4s v16, v19, v17
+	VMOV V12.B16, V19.B16
+	WORD $0x4e31ce13 // fmla.4s v19, v16, v17
+	VMOV V13.B16, V16.B16
+	WORD $0x4e31ce70 // fmla.4s v16, v19, v17
+	VMOV V14.B16, V19.B16
+	WORD $0x4e31ce13 // fmla.4s v19, v16, v17
+	WORD $0x6e33de30 // fmul.4s v16, v17, v19
+	WORD $0x4e2ed611 // fadd.4s v17, v16, v14
+	WORD $0x4e21aa50 // fcvtns.4s v16, v18
+	WORD $0x4f3f0612 // sshr.4s v18, v16, #1
+	WORD $0x4f375653 // shl.4s v19, v18, #23
+	WORD $0x4eae8674 // add.4s v20, v19, v14
+	WORD $0x6e34de33 // fmul.4s v19, v17, v20
+	WORD $0x6eb28611 // sub.4s v17, v16, v18
+	WORD $0x4f375630 // shl.4s v16, v17, #23
+	WORD $0x4eae8611 // add.4s v17, v16, v14
+	WORD $0x6e31de70 // fmul.4s v16, v19, v17
+	WORD $0x4e2ed611 // fadd.4s v17, v16, v14
+	WORD $0x6e31fdf0 // fdiv.4s v16, v15, v17
+	FMOVQ.P F16, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateTanh(values []float32, alpha, threshold float32)
+TEXT ·activateTanh(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0xc1a00000, R12
+	VDUP R12, V0.S4
+	MOVD $0x41a00000, R12
+	VDUP R12, V1.S4
+	MOVD $0x3fb8aa3b, R12
+	VDUP R12, V2.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V3.S4
+	MOVD $0x395e8083, R12
+	VDUP R12, V4.S4
+	MOVD $0xbf318000, R12
+	VDUP R12, V5.S4
+	MOVD $0x39500d01, R12
+	VDUP R12, V6.S4
+	MOVD $0x3ab60b61, R12
+	VDUP R12, V7.S4
+	MOVD $0x3c088889, R12
+	VDUP R12, V8.S4
+	MOVD $0x3d2aaaab, R12
+	VDUP R12, V9.S4
+	MOVD $0x3e2aaaab, R12
+	VDUP R12, V10.S4
+	MOVD $0x3f000000, R12
+	VDUP R12, V11.S4
+	MOVD $0x40000000, R12
+	VDUP R12, V12.S4
+
+eight:
+	FMOVQ (R0), F13
+	WORD $0x4e2dd5ae // fadd.4s v14, v13, v13
+	WORD $0x4e20f5cd // fmax.4s v13, v14, v0
+	WORD $0x4ea1f5ae // fmin.4s v14, v13, v1
+	WORD $0x6e22ddcd // fmul.4s v13, v14, v2
+	WORD $0x4e2189af // frintn.4s v15, v13
+	WORD $0x4e21a9ed // fcvtns.4s v13, v15
+	WORD $0x4f3755b0 // shl.4s v16, v13, #23
+	WORD $0x4ea3860d // add.4s v13, v16, v3
+	WORD $0x4e25cdee // fmla.4s v14, v15, v5
+	WORD $0x4e24cdee // fmla.4s v14, v15, v4
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2ecccf // fmla.4s v15, v6, v14
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla.4s v16, v15, v14
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ece0f // fmla.4s v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla.4s v16, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2ece0f // fmla.4s v15, v16, v14
+	VMOV V3.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla.4s v16, v15, v14
+	WORD $0x6e30ddcf // fmul.4s v15, v14, v16
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	WORD $0x4e2fcdae // fmla.4s v14, v13, v15
+	WORD $0x4e2cd5cd // fadd.4s v13, v14, v12
+	WORD $0x6e2dfdcf // fdiv.4s v15, v14, v13
+	FMOVQ.P F15, 16(R0)
+	FMOVQ (R0), F13
+	WORD $0x4e2dd5ae // fadd.4s v14, v13, v13
+	WORD $0x4e20f5cd // fmax.4s v13, v14, v0
+	WORD $0x4ea1f5ae // fmin.4s v14, v13, v1
+	WORD $0x6e22ddcd // fmul.4s v13, v14, v2
+	WORD $0x4e2189af // frintn.4s v15, v13
+	WORD $0x4e21a9ed // fcvtns.4s v13, v15
+	WORD $0x4f3755b0 // shl.4s v16, v13, #23
+	WORD $0x4ea3860d // add.4s v13, v16, v3
+	WORD $0x4e25cdee // fmla.4s v14, v15, v5
+	WORD $0x4e24cdee // fmla.4s v14, v15, v4
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2ecccf // fmla.4s v15, v6, v14
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla.4s v16, v15, v14
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ece0f // fmla.4s v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla.4s v16, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2ece0f // fmla.4s v15, v16, v14
+	VMOV V3.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla.4s v16, v15, v14
+	WORD $0x6e30ddcf // fmul.4s v15, v14, v16
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	WORD $0x4e2fcdae // fmla.4s v14, v13, v15
+	WORD $0x4e2cd5cd // fadd.4s v13, v14, v12
+	WORD $0x6e2dfdcf // fdiv.4s v15, v14, v13
+	FMOVQ.P F15, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateGELU(values []float32, alpha, threshold float32)
+TEXT ·activateGELU(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0x3f07dc22, R12
+	VDUP R12, V0.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V1.S4
+	MOVD $0x3e6d3388, R12
+	VDUP R12, V2.S4
+	MOVD $0xbf3a00e3, R12
+	VDUP R12, V3.S4
+	MOVD $0x3f35f0e3, R12
+	VDUP R12, V4.S4
+	MOVD $0xbe11a98e, R12
+	VDUP R12, V5.S4
+	MOVD $0x3e027906, R12
+	VDUP R12, V6.S4
+	MOVD $0x00000000, R12
+	VDUP R12, V7.S4
+	MOVD $0xbf000000, R12
+	VDUP R12, V8.S4
+	MOVD $0xc2d00000, R12
+	VDUP R12, V9.S4
+	MOVD $0x42b20000, R12
+	VDUP R12, V10.S4
+	MOVD $0x3fb8aa3b, R12
+	VDUP R12, V11.S4
+	MOVD $0x395e8083, R12
+	VDUP R12, V12.S4
+	MOVD $0xbf318000, R12
+	VDUP R12, V13.S4
+	MOVD $0x39500d01, R12
+	VDUP R12, V14.S4
+	MOVD $0x3ab60b61, R12
+	VDUP R12, V15.S4
+	MOVD $0x3c088889, R12
+	VDUP R12, V16.S4
+	MOVD $0x3d2aaaab, R12
+	VDUP R12, V17.S4
+	MOVD $0x3e2aaaab, R12
+	VDUP R12, V18.S4
+	MOVD $0x3f000000, R12
+	VDUP R12, V19.S4
+
+eight:
+	FMOVQ (R0), F20
+	WORD $0x4f210695 // sshr.4s v21, v20, #31
+	WORD $0x4ea0fa96 // fabs.4s v22, v20
+	VMOV V1.B16, V23.B16
+	WORD $0x4e36cc57 // fmla.4s v23, v2, v22
+	WORD $0x6e37fc36 // fdiv.4s v22, v1, v23
+	VMOV V3.B16, V23.B16
+	WORD $0x4e36cc17 // fmla.4s v23, v0, v22
+	VMOV V4.B16, V24.B16
+	WORD $0x4e36cef8 // fmla.4s v24, v23, v22
+	VMOV V5.B16, V23.B16
+	WORD $0x4e36cf17 // fmla.4s v23, v24, v22
+	VMOV V6.B16, V24.B16
+	WORD $0x4e36cef8 // fmla.4s v24, v23, v22
+	VMOV V7.B16, V23.B16
+	WORD $0x4e36cf17 // fmla.4s v23, v24, v22
+	WORD $0x6e34de96 // fmul.4s v22, v20, v20
+	WORD $0x6e28ded8 // fmul.4s v24, v22, v8
+	WORD $0x4e29f716 // fmax.4s v22, v24, v9
+	WORD $0x4eaaf6d8 // fmin.4s v24, v22, v10
+	WORD $0x6e2bdf16 // fmul.4s v22, v24, v11
+	WORD $0x4e218ad9 // frintn.4s v25, v22
+	WORD $0x4e2dcf38 // fmla.4s v24, v25, v13
+	WORD $0x4e2ccf38 // fmla.4s v24, v25, v12
+	VMOV V15.B16, V22.B16
+	WORD $0x4e38cdd6 // fmla.4s v22, v14, v24
+	VMOV V16.B16, V26.B16
+	WORD $0x4e38ceda // fmla.4s v26, v22, v24
+	VMOV V17.B16, V22.B16
+	WORD $0x4e38cf56 // fmla.4s v22, v26, v24
+	VMOV V18.B16, V26.B16
+	WORD $0x4e38ceda // fmla.4s v26, v22, v24
+	VMOV V19.B16, V22.B16
+	WORD $0x4e38cf56 // fmla.4s v22, v26, v24
+	VMOV V1.B16, V26.B16
+	WORD $0x4e38ceda // fmla.4s v26, v22, v24
+	WORD $0x6e3adf16 // fmul.4s v22, v24, v26
+	WORD $0x4e21d6d8 // fadd.4s v24, v22, v1
+	WORD $0x4e21ab36 // fcvtns.4s v22, v25
+	WORD $0x4f3f06d9 // sshr.4s v25, v22, #1
+	WORD $0x4f37573a // shl.4s v26, v25, #23
+	WORD $0x4ea1875b // add.4s v27, v26, v1
+	WORD $0x6e3bdf1a // fmul.4s v26, v24, v27
+	WORD $0x6eb986d8 // sub.4s v24, v22, v25
+	WORD $0x4f375716 // shl.4s v22, v24, #23
+	WORD $0x4ea186d8 // add.4s v24, v22, v1
+	WORD $0x6e38df56 // fmul.4s v22, v26, v24
+	WORD $0x6e36def8 // fmul.4s v24, v23, v22
+	WORD $0x4eb8d436 // fsub.4s v22, v1, v24
+	WORD $0x6e761f15 // bsl.16b v21, v24, v22
+	WORD $0x6e35de96 // fmul.4s v22, v20, v21
+	FMOVQ.P F22, 16(R0)
+	FMOVQ (R0), F20
+	WORD $0x4f210695 // sshr.4s v21, v20, #31
+	WORD $0x4ea0fa96 // fabs.4s v22, v20
+	VMOV V1.B16, V23.B16
+	WORD $0x4e36cc57 // fmla.4s v23, v2, v22
+	WORD $0x6e37fc36 // fdiv.4s v22, v1, v23
+	VMOV V3.B16, V23.B16
+	WORD $0x4e36cc17 // fmla.4s v23, v0, v22
+	VMOV V4.B16, V24.B16
+	WORD $0x4e36cef8 // fmla.4s v24, v23, v22
+	VMOV V5.B16, V23.B16
+	WORD $0x4e36cf17 // fmla.4s v23, v24, v22
+	VMOV V6.B16, V24.B16
+	WORD $0x4e36cef8 // fmla.4s v24, v23, v22
+	VMOV V7.B16, V23.B16
+	WORD $0x4e36cf17 // fmla.4s v23, v24, v22
+	WORD $0x6e34de96 // fmul.4s v22, v20, v20
+	WORD $0x6e28ded8 // fmul.4s v24, v22, v8
+	WORD $0x4e29f716 // fmax.4s v22, v24, v9
+	WORD $0x4eaaf6d8 // fmin.4s v24, v22, v10
+	WORD $0x6e2bdf16 // fmul.4s v22, v24, v11
+	WORD $0x4e218ad9 // frintn.4s v25, v22
+	WORD $0x4e2dcf38 // fmla.4s v24, v25, v13
+	WORD $0x4e2ccf38 // fmla.4s v24, v25, v12
+	VMOV V15.B16, V22.B16
+	WORD $0x4e38cdd6 // fmla.4s v22, v14, v24
+	VMOV V16.B16, V26.B16
+	WORD $0x4e38ceda // fmla.4s v26, v22, v24
+	VMOV V17.B16, V22.B16
+	WORD $0x4e38cf56 // fmla.4s v22, v26, v24
+	VMOV V18.B16, V26.B16
+	WORD $0x4e38ceda // fmla.4s v26, v22, v24
+	VMOV V19.B16, V22.B16
+	WORD $0x4e38cf56 // fmla.4s v22, v26, v24
+	VMOV V1.B16, V26.B16
+	WORD $0x4e38ceda // fmla.4s v26, v22, v24
+	WORD $0x6e3adf16 // fmul.4s v22, v24, v26
+	WORD $0x4e21d6d8 // fadd.4s v24, v22, v1
+	WORD $0x4e21ab36 // fcvtns.4s v22, v25
+	WORD $0x4f3f06d9 // sshr.4s v25, v22, #1
+	WORD $0x4f37573a // shl.4s v26, v25, #23
+	WORD $0x4ea1875b // add.4s v27, v26, v1
+	WORD $0x6e3bdf1a // fmul.4s v26, v24, v27
+	WORD $0x6eb986d8 // sub.4s v24, v22, v25
+	WORD $0x4f375716 // shl.4s v22, v24, #23
+	WORD $0x4ea186d8 // add.4s v24, v22, v1
+	WORD $0x6e38df56 // fmul.4s v22, v26, v24
+	WORD $0x6e36def8 // fmul.4s v24, v23, v22
+	WORD $0x4eb8d436 // fsub.4s v22, v1, v24
+	WORD $0x6e761f15 // bsl.16b v21, v24, v22
+	WORD $0x6e35de96 // fmul.4s v22, v20, v21
+	FMOVQ.P F22, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateSoftplus(values []float32, alpha, threshold float32)
+TEXT ·activateSoftplus(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	FMOVS threshold+28(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS alpha+24(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD $0xbf800000, R12
+	VDUP R12, V2.S4
+	MOVD $0xc2d00000, R12
+	VDUP R12, V3.S4
+	MOVD $0x42b20000, R12
+	VDUP R12, V4.S4
+	MOVD $0x3fb8aa3b, R12
+	VDUP R12, V5.S4
+	MOVD $0x395e8083, R12
+	VDUP R12, V6.S4
+	MOVD $0xbf318000, R12
+	VDUP R12, V7.S4
+	MOVD $0x39500d01, R12
+	VDUP R12, V8.S4
+	MOVD $0x3ab60b61, R12
+	VDUP R12, V9.S4
+	MOVD $0x3c088889, R12
+	VDUP R12, V10.S4
+	MOVD $0x3d2aaaab, R12
+	VDUP R12, V11.S4
+	MOVD $0x3e2aaaab, R12
+	VDUP R12, V12.S4
+	MOVD $0x3f000000, R12
+	VDUP R12, V13.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V14.S4
+	MOVD $0x40000000, R12
+	VDUP R12, V15.S4
+	MOVD $0x3e088889, R12
+	VDUP R12, V16.S4
+	MOVD $0x3e1d89d9, R12
+	VDUP R12, V17.S4
+	MOVD $0x3e3a2e8c, R12
+	VDUP R12, V18.S4
+	MOVD $0x3e638e39, R12
+	VDUP R12, V19.S4
+	MOVD $0x3e924925, R12
+	VDUP R12, V20.S4
+	MOVD $0x3ecccccd, R12
+	VDUP R12, V21.S4
+	MOVD $0x3f2aaaab, R12
+	VDUP R12, V22.S4
+	MOVD $0x00000000, R12
+	VDUP R12, V23.S4
+
+eight:
+	FMOVQ (R0), F24
+	WORD $0x6e21df19 // fmul.4s v25, v24, v1
+	WORD $0x6ea0e73a // fcmgt.4s v26, v25, v0
+	WORD $0x4ea0fb3b // fabs.4s v27, v25
+	WORD $0x6e22df7c // fmul.4s v28, v27, v2
+	WORD $0x4e23f79b // fmax.4s v27, v28, v3
+	WORD $0x4ea4f77c // fmin.4s v28, v27, v4
+	WORD $0x6e25df9b // fmul.4s v27, v28, v5
+	WORD $0x4e218b7d // frintn.4s v29, v27
+	WORD $0x4e27cfbc // fmla.4s v28, v29, v7
+	WORD $0x4e26cfbc // fmla.4s v28, v29, v6
+	VMOV V9.B16, V27.B16
+	WORD $0x4e3ccd1b // fmla.4s v27, v8, v28
+	VMOV V10.B16, V30.B16
+	WORD $0x4e3ccf7e // fmla.4s v30, v27, v28
+	VMOV V11.B16, V27.B16
+	WORD $0x4e3ccfdb // fmla.4s v27, v30, v28
+	VMOV V12.B16, V30.B16
+	WORD $0x4e3ccf7e // fmla.4s v30, v27, v28
+	VMOV V13.B16, V27.B16
+	WORD $0x4e3ccfdb // fmla.4s v27, v30, v28
+	VMOV V14.B16, V30.B16
+	WORD $0x4e3ccf7e // fmla.4s v30, v27, v28
+	WORD $0x6e3edf9b // fmul.4s v27, v28, v30
+	WORD $0x4e2ed77c // fadd.4s v28, v27, v14
+	WORD $0x4e21abbb // fcvtns.4s v27, v29
+	WORD $0x4f3f077d // sshr.4s v29, v27, #1
+	WORD $0x4f3757be // shl.4s v30, v29, #23
+	WORD $0x4eae87df // add.4s v31, v30, v14
+	WORD $0x6e3fdf9e // fmul.4s v30, v28, v31
+	WORD $0x6ebd877c // sub.4s v28, v27, v29
+	WORD $0x4f37579b // shl.4s v27, v28, #23
+	WORD $0x4eae877c // add.4s v28, v27, v14
+	WORD $0x6e3cdfdb // fmul.4s v27, v30, v28
+	WORD $0x4e2fd77c // fadd.4s v28, v27, v15
+	WORD $0x6e3cff7d // fdiv.4s v29, v27, v28
+	WORD $0x6e3ddfbb // fmul.4s v27, v29, v29
+	VMOV V17.B16, V28.B16
+	WORD $0x4e3bce1c // fmla.4s v28, v16, v27
+	VMOV V18.B16, V30.B16
+	WORD $0x4e3bcf9e // fmla.4s v30, v28, v27
+	VMOV V19.B16, V28.B16
+	WORD $0x4e3bcfdc // fmla.4s v28, v30, v27
+	VMOV V20.B16, V30.B16
+	WORD $0x4e3bcf9e // fmla.4s v30, v28, v27
+	VMOV V21.B16, V28.B16
+	WORD $0x4e3bcfdc // fmla.4s v28, v30, v27
+	VMOV V22.B16, V30.B16
+	WORD $0x4e3bcf9e // fmla.4s v30, v28, v27
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3bcfdc // fmla.4s v28, v30, v27
+	WORD $0x6e3cdfbb // fmul.4s v27, v29, v28
+	WORD $0x6eb9e6fc // fcmgt.4s v28, v23, v25
+	WORD $0x6e791efc // bsl.16b v28, v23, v25
+	WORD $0x4e3cd779 // fadd.4s v25, v27, v28
+	WORD $0x6e21ff3b // fdiv.4s v27, v25, v1
+	WORD $0x6e7b1f1a // bsl.16b v26, v24, v27
+	FMOVQ.P F26, 16(R0)
+	FMOVQ (R0), F24
+	WORD $0x6e21df19 // fmul.4s v25, v24, v1
+	WORD $0x6ea0e73a // fcmgt.4s v26, v25, v0
+	WORD $0x4ea0fb3b // fabs.4s v27, v25
+	WORD $0x6e22df7c // fmul.4s v28, v27, v2
+	WORD $0x4e23f79b // fmax.4s v27, v28, v3
+	WORD $0x4ea4f77c // fmin.4s v28, v27, v4
+	WORD $0x6e25df9b // fmul.4s v27, v28, v5
+	WORD $0x4e218b7d // frintn.4s v29, v27
+	WORD $0x4e27cfbc // fmla.4s v28, v29, v7
+	WORD $0x4e26cfbc // fmla.4s v28, v29, v6
+	VMOV V9.B16, V27.B16
+	WORD $0x4e3ccd1b // fmla.4s v27, v8, v28
+	VMOV V10.B16, V30.B16
+	WORD $0x4e3ccf7e // fmla.4s v30, v27, v28
+	VMOV V11.B16, V27.B16
+	WORD $0x4e3ccfdb // fmla.4s v27, v30, v28
+	VMOV V12.B16, V30.B16
+	WORD $0x4e3ccf7e // fmla.4s v30, v27, v28
+	VMOV V13.B16, V27.B16
+	WORD $0x4e3ccfdb // fmla.4s v27, v30, v28
+	VMOV V14.B16, V30.B16
+	WORD $0x4e3ccf7e // fmla.4s v30, v27, v28
+	WORD $0x6e3edf9b // fmul.4s v27, v28, v30
+	WORD $0x4e2ed77c // fadd.4s v28, v27, v14
+	WORD $0x4e21abbb // fcvtns.4s v27, v29
+	WORD $0x4f3f077d // sshr.4s v29, v27, #1
+	WORD $0x4f3757be // shl.4s v30, v29, #23
+	WORD $0x4eae87df // add.4s v31, v30, v14
+	WORD $0x6e3fdf9e // fmul.4s v30, v28, v31
+	WORD $0x6ebd877c // sub.4s v28, v27, v29
+	WORD $0x4f37579b // shl.4s v27, v28, #23
+	WORD $0x4eae877c // add.4s v28, v27, v14
+	WORD $0x6e3cdfdb // fmul.4s v27, v30, v28
+	WORD $0x4e2fd77c // fadd.4s v28, v27, v15
+	WORD $0x6e3cff7d // fdiv.4s v29, v27, v28
+	WORD $0x6e3ddfbb // fmul.4s v27, v29, v29
+	VMOV V17.B16, V28.B16
+	WORD $0x4e3bce1c // fmla.4s v28, v16, v27
+	VMOV V18.B16, V30.B16
+	WORD $0x4e3bcf9e // fmla.4s v30, v28, v27
+	VMOV V19.B16, V28.B16
+	WORD $0x4e3bcfdc // fmla.4s v28, v30, v27
+	VMOV V20.B16, V30.B16
+	WORD $0x4e3bcf9e // fmla.4s v30, v28, v27
+	VMOV V21.B16, V28.B16
+	WORD $0x4e3bcfdc // fmla.4s v28, v30, v27
+	VMOV V22.B16, V30.B16
+	WORD $0x4e3bcf9e // fmla.4s v30, v28, v27
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3bcfdc // fmla.4s v28, v30, v27
+	WORD $0x6e3cdfbb // fmul.4s v27, v29, v28
+	WORD $0x6eb9e6fc // fcmgt.4s v28, v23, v25
+	WORD $0x6e791efc // bsl.16b v28, v23, v25
+	WORD $0x4e3cd779 // fadd.4s v25, v27, v28
+	WORD $0x6e21ff3b // fdiv.4s v27, v25, v1
+	WORD $0x6e7b1f1a // bsl.16b v26, v24, v27
+	FMOVQ.P F26, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateExp(values []float32, alpha, threshold float32)
+TEXT ·activateExp(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0xc2d00000, R12
+	VDUP R12, V0.S4
+	MOVD $0x42b20000, R12
+	VDUP R12, V1.S4
+	MOVD $0x3fb8aa3b, R12
+	VDUP R12, V2.S4
+	MOVD $0x395e8083, R12
+	VDUP R12, V3.S4
+	MOVD $0xbf318000, R12
+	VDUP R12, V4.S4
+	MOVD $0x39500d01, R12
+	VDUP R12, V5.S4
+	MOVD $0x3ab60b61, R12
+	VDUP R12, V6.S4
+	MOVD $0x3c088889, R12
+	VDUP R12, V7.S4
+	MOVD $0x3d2aaaab, R12
+	VDUP R12, V8.S4
+	MOVD $0x3e2aaaab, R12
+	VDUP R12, V9.S4
+	MOVD $0x3f000000, R12
+	VDUP R12, V10.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V11.S4
+
+eight:
+	FMOVQ (R0), F12
+	WORD $0x4e20f58d // fmax.4s v13, v12, v0
+	WORD $0x4ea1f5ac // fmin.4s v12, v13, v1
+	WORD $0x6e22dd8d // fmul.4s v13, v12, v2
+	WORD $0x4e2189ae // frintn.4s v14, v13
+	WORD $0x4e24cdcc // fmla.4s v12, v14, v4
+	WORD $0x4e23cdcc // fmla.4s v12, v14, v3
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2cccad // fmla.4s v13, v5, v12
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2ccdaf // fmla.4s v15, v13, v12
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ccded // fmla.4s v13, v15, v12
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ccdaf // fmla.4s v15, v13, v12
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ccded // fmla.4s v13, v15, v12
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2ccdaf // fmla.4s v15, v13, v12
+	WORD $0x6e2fdd8d // fmul.4s v13, v12, v15
+	WORD $0x4e2bd5ac // fadd.4s v12, v13, v11
+	WORD $0x4e21a9cd // fcvtns.4s v13, v14
+	WORD $0x4f3f05ae // sshr.4s v14, v13, #1
+	WORD $0x4f3755cf // shl.4s v15, v14, #23
+	WORD $0x4eab85f0 // add.4s v16, v15, v11
+	WORD $0x6e30dd8f // fmul.4s v15, v12, v16
+	WORD $0x6eae85ac // sub.4s v12, v13, v14
+	WORD $0x4f37558d // shl.4s v13, v12, #23
+	WORD $0x4eab85ac // add.4s v12, v13, v11
+	WORD $0x6e2cdded // fmul.4s v13, v15, v12
+	FMOVQ.P F13, 16(R0)
+	FMOVQ (R0), F12
+	WORD $0x4e20f58d // fmax.4s v13, v12, v0
+	WORD $0x4ea1f5ac // fmin.4s v12, v13, v1
+	WORD $0x6e22dd8d // fmul.4s v13, v12, v2
+	WORD $0x4e2189ae // frintn.4s v14, v13
+	WORD $0x4e24cdcc // fmla.4s v12, v14, v4
+	WORD $0x4e23cdcc // fmla.4s v12, v14, v3
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2cccad // fmla.4s v13, v5, v12
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2ccdaf // fmla.4s v15, v13, v12
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ccded // fmla.4s v13, v15, v12
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ccdaf // fmla.4s v15, v13, v12
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ccded // fmla.4s v13, v15, v12
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2ccdaf // fmla.4s v15, v13, v12
+	WORD $0x6e2fdd8d // fmul.4s v13, v12, v15
+	WORD $0x4e2bd5ac // fadd.4s v12, v13, v11
+	WORD $0x4e21a9cd // fcvtns.4s v13, v14
+	WORD $0x4f3f05ae // sshr.4s v14, v13, #1
+	WORD $0x4f3755cf // shl.4s v15, v14, #23
+	WORD $0x4eab85f0 // add.4s v16, v15, v11
+	WORD $0x6e30dd8f // fmul.4s v15, v12, v16
+	WORD $0x6eae85ac // sub.4s v12, v13, v14
+	WORD $0x4f37558d // shl.4s v13, v12, #23
+	WORD $0x4eab85ac // add.4s v12, v13, v11
+	WORD $0x6e2cdded // fmul.4s v13, v15, v12
+	FMOVQ.P F13, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateRound(values []float32, alpha, threshold float32)
+TEXT ·activateRound(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+
+eight:
+	FMOVQ (R0), F0
+	WORD $0x4e218801 // frintn.4s v1, v0
+	FMOVQ.P F1, 16(R0)
+	FMOVQ (R0), F0
+	WORD $0x4e218801 // frintn.4s v1, v0
+	FMOVQ.P F1, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateInverseSqrt(values []float32, alpha, threshold float32)
+TEXT ·activateInverseSqrt(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0x3f800000, R12
+	VDUP R12, V0.S4
+
+eight:
+	FMOVQ (R0), F1
+	WORD $0x6ea1f822 // fsqrt.4s v2, v1
+	WORD $0x6e22fc01 // fdiv.4s v1, v0, v2
+	FMOVQ.P F1, 16(R0)
+	FMOVQ (R0), F1
+	WORD $0x6ea1f822 // fsqrt.4s v2, v1
+	WORD $0x6e22fc01 // fdiv.4s v1, v0, v2
+	FMOVQ.P F1, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateSqrt(values []float32, alpha, threshold float32)
+TEXT ·activateSqrt(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+
+eight:
+	FMOVQ (R0), F0
+	WORD $0x6ea1f801 // fsqrt.4s v1, v0
+	FMOVQ.P F1, 16(R0)
+	FMOVQ (R0), F0
+	WORD $0x6ea1f801 // fsqrt.4s v1, v0
+	FMOVQ.P F1, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateLog(values []float32, alpha, threshold float32)
+TEXT ·activateLog(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0x00000000, R12
+	VDUP R12, V0.S4
+	MOVD $0x7f800000, R12
+	VDUP R12, V1.S4
+	MOVD $0x00800000, R12
+	VDUP R12, V2.S4
+	MOVD $0x4b000000, R12
+	VDUP R12, V3.S4
+	MOVD $0x3f3504f3, R12
+	VDUP R12, V4.S4
+	MOVD $0x41b80000, R12
+	VDUP R12, V5.S4
+	MOVD $0x3f317218, R12
+	VDUP R12, V6.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V7.S4
+	MOVD $0x3e638e39, R12
+	VDUP R12, V8.S4
+	MOVD $0x3e924925, R12
+	VDUP R12, V9.S4
+	MOVD $0x3ecccccd, R12
+	VDUP R12, V10.S4
+	MOVD $0x3f2aaaab, R12
+	VDUP R12, V11.S4
+	MOVD $0x40000000, R12
+	VDUP R12, V12.S4
+	MOVD $0x00000001, R12
+	VDUP R12, V13.S4
+	MOVD $0xff800000, R12
+	VDUP R12, V14.S4
+
+eight:
+	FMOVQ (R0), F15
+	WORD $0x6ea0e5f0 // fcmgt.4s v16, v15, v0
+	WORD $0x6eafe431 // fcmgt.4s v17, v1, v15
+	WORD $0x4e311e12 // and.16b v18, v16, v17
+	WORD $0x6eafe450 // fcmgt.4s v16, v2, v15
+	WORD $0x6e23ddf1 // fmul.4s v17, v15, v3
+	VMOV V16.B16, V19.B16
+	WORD $0x6e6f1e33 // bsl.16b v19, v17, v15
+	WORD $0x6ea48671 // sub.4s v17, v19, v4
+	WORD $0x4f290634 // sshr.4s v20, v17, #23
+	WORD $0x4e21da91 // scvtf.4s v17, v20
+	WORD $0x4e251e15 // and.16b v21, v16, v5
+	WORD $0x4eb5d630 // fsub.4s v16, v17, v21
+	WORD $0x4f375691 // shl.4s v17, v20, #23
+	WORD $0x6eb18674 // sub.4s v20, v19, v17
+	WORD $0x4ea7d691 // fsub.4s v17, v20, v7
+	WORD $0x4e27d693 // fadd.4s v19, v20, v7
+	WORD $0x6e33fe34 // fdiv.4s v20, v17, v19
+	WORD $0x6e34de91 // fmul.4s v17, v20, v20
+	VMOV V9.B16, V19.B16
+	WORD $0x4e31cd13 // fmla.4s v19, v8, v17
+	VMOV V10.B16, V21.B16
+	WORD $0x4e31ce75 // fmla.4s v21, v19, v17
+	VMOV V11.B16, V19.B16
+	WORD $0x4e31ceb3 // fmla.4s v19, v21, v17
+	VMOV V12.B16, V21.B16
+	WORD $0x4e31ce75 // fmla.4s v21, v19, v17
+	WORD $0x6e35de91 // fmul.4s v17, v20, v21
+	WORD $0x4e26ce11 // fmla.4s v17, v16, v6
+	WORD $0x4ea0f9f0 // fabs.4s v16, v15
+	WORD $0x6eb0e5b3 // fcmgt.4s v19, v13, v16
+	WORD $0x6ea1f9f0 // fsqrt.4s v16, v15
+	WORD $0x6e701dd3 // bsl.16b v19, v14, v16
+	WORD $0x6e731e32 // bsl.16b v18, v17, v19
+	FMOVQ.P F18, 16(R0)
+	FMOVQ (R0), F15
+	WORD $0x6ea0e5f0 // fcmgt.4s v16, v15, v0
+	WORD $0x6eafe431 // fcmgt.4s v17, v1, v15
+	WORD $0x4e311e12 // and.16b v18, v16, v17
+	WORD $0x6eafe450 // fcmgt.4s v16, v2, v15
+	WORD $0x6e23ddf1 // fmul.4s v17, v15, v3
+	VMOV V16.B16, V19.B16
+	WORD $0x6e6f1e33 // bsl.16b v19, v17, v15
+	WORD $0x6ea48671 // sub.4s v17, v19, v4
+	WORD $0x4f290634 // sshr.4s v20, v17, #23
+	WORD $0x4e21da91 // scvtf.4s v17, v20
+	WORD $0x4e251e15 // and.16b v21, v16, v5
+	WORD $0x4eb5d630 // fsub.4s v16, v17, v21
+	WORD $0x4f375691 // shl.4s v17, v20, #23
+	WORD $0x6eb18674 // sub.4s v20, v19, v17
+	WORD $0x4ea7d691 // fsub.4s v17, v20, v7
+	WORD $0x4e27d693 // fadd.4s v19, v20, v7
+	WORD $0x6e33fe34 // fdiv.4s v20, v17, v19
+	WORD $0x6e34de91 // fmul.4s v17, v20, v20
+	VMOV V9.B16, V19.B16
+	WORD $0x4e31cd13 // fmla.4s v19, v8, v17
+	VMOV V10.B16, V21.B16
+	WORD $0x4e31ce75 // fmla.4s v21, v19, v17
+	VMOV V11.B16, V19.B16
+	WORD $0x4e31ceb3 // fmla.4s v19, v21, v17
+	VMOV V12.B16, V21.B16
+	WORD $0x4e31ce75 // fmla.4s v21, v19, v17
+	WORD $0x6e35de91 // fmul.4s v17, v20, v21
+	WORD $0x4e26ce11 // fmla.4s v17, v16, v6
+	WORD $0x4ea0f9f0 // fabs.4s v16, v15
+	WORD $0x6eb0e5b3 // fcmgt.4s v19, v13, v16
+	WORD $0x6ea1f9f0 // fsqrt.4s v16, v15
+	WORD $0x6e701dd3 // bsl.16b v19, v14, v16
+	WORD $0x6e731e32 // bsl.16b v18, v17, v19
+	FMOVQ.P F18, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateAbs(values []float32, alpha, threshold float32)
+TEXT ·activateAbs(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+
+eight:
+	FMOVQ (R0), F0
+	WORD $0x4ea0f801 // fabs.4s v1, v0
+	FMOVQ.P F1, 16(R0)
+	FMOVQ (R0), F0
+	WORD $0x4ea0f801 // fabs.4s v1, v0
+	FMOVQ.P F1, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateReciprocal(values []float32, alpha, threshold float32)
+TEXT ·activateReciprocal(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0x3f800000, R12
+	VDUP R12, V0.S4
+
+eight:
+	FMOVQ (R0), F1
+	WORD $0x6e21fc02 // fdiv.4s v2, v0, v1
+	FMOVQ.P F2, 16(R0)
+	FMOVQ (R0), F1
+	WORD $0x6e21fc02 // fdiv.4s v2, v0, v1
+	FMOVQ.P F2, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateELU(values []float32, alpha, threshold float32)
+TEXT ·activateELU(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	MOVD $0x00000000, R12
+	VDUP R12, V0.S4
+	FMOVS alpha+24(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD $0xc1a00000, R12
+	VDUP R12, V2.S4
+	MOVD $0x41a00000, R12
+	VDUP R12, V3.S4
+	MOVD $0x3fb8aa3b, R12
+	VDUP R12, V4.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V5.S4
+	MOVD $0x395e8083, R12
+	VDUP R12, V6.S4
+	MOVD $0xbf318000, R12
+	VDUP R12, V7.S4
+	MOVD $0x39500d01, R12
+	VDUP R12, V8.S4
+	MOVD $0x3ab60b61, R12
+	VDUP R12, V9.S4
+	MOVD $0x3c088889, R12
+	VDUP R12, V10.S4
+	MOVD $0x3d2aaaab, R12
+	VDUP R12, V11.S4
+	MOVD $0x3e2aaaab, R12
+	VDUP R12, V12.S4
+	MOVD $0x3f000000, R12
+	VDUP R12, V13.S4
+
+eight:
+	FMOVQ (R0), F14
+	WORD $0x6eaee40f // fcmgt.4s v15, v0, v14
+	WORD $0x4e22f5d0 // fmax.4s v16, v14, v2
+	WORD $0x4ea3f611 // fmin.4s v17, v16, v3
+	WORD $0x6e24de30 // fmul.4s v16, v17, v4
+	WORD $0x4e218a12 // frintn.4s v18, v16
+	WORD $0x4e21aa50 // fcvtns.4s v16, v18
+	WORD $0x4f375613 // shl.4s v19, v16, #23
+	WORD $0x4ea58670 // add.4s v16, v19, v5
+	WORD $0x4e27ce51 // fmla.4s v17, v18, v7
+	WORD $0x4e26ce51 // fmla.4s v17, v18, v6
+	VMOV V9.B16, V18.B16
+	WORD $0x4e31cd12 // fmla.4s v18, v8, v17
+	VMOV V10.B16, V19.B16
+	WORD $0x4e31ce53 // fmla.4s v19, v18, v17
+	VMOV V11.B16, V18.B16
+	WORD $0x4e31ce72 // fmla.4s v18, v19, v17
+	VMOV V12.B16, V19.B16
+	WORD $0x4e31ce53 // fmla.4s v19, v18, v17
+	VMOV V13.B16, V18.B16
+	WORD $0x4e31ce72 // fmla.4s v18, v19, v17
+	VMOV V5.B16, V19.B16
+	WORD $0x4e31ce53 // fmla.4s v19, v18, v17
+	WORD $0x6e33de32 // fmul.4s v18, v17, v19
+	WORD $0x4ea5d611 // fsub.4s v17, v16, v5
+	WORD $0x4e32ce11 // fmla.4s v17, v16, v18
+	WORD $0x6e31dc30 // fmul.4s v16, v1, v17
+	WORD $0x6e6e1e0f // bsl.16b v15, v16, v14
+	FMOVQ.P F15, 16(R0)
+	FMOVQ (R0), F14
+	WORD $0x6eaee40f // fcmgt.4s v15, v0, v14
+	WORD $0x4e22f5d0 // fmax.4s v16, v14, v2
+	WORD $0x4ea3f611 // fmin.4s v17, v16, v3
+	WORD $0x6e24de30 // fmul.4s v16, v17, v4
+	WORD $0x4e218a12 // frintn.4s v18, v16
+	WORD $0x4e21aa50 // fcvtns.4s v16, v18
+	WORD $0x4f375613 // shl.4s v19, v16, #23
+	WORD $0x4ea58670 // add.4s v16, v19, v5
+	WORD $0x4e27ce51 // fmla.4s v17, v18, v7
+	WORD $0x4e26ce51 // fmla.4s v17, v18, v6
+	VMOV V9.B16, V18.B16
+	WORD $0x4e31cd12 // fmla.4s v18, v8, v17
+	VMOV V10.B16, V19.B16
+	WORD $0x4e31ce53 // fmla.4s v19, v18, v17
+	VMOV V11.B16, V18.B16
+	WORD $0x4e31ce72 // fmla.4s v18, v19, v17
+	VMOV V12.B16, V19.B16
+	WORD $0x4e31ce53 // fmla.4s v19, v18, v17
+	VMOV V13.B16, V18.B16
+	WORD $0x4e31ce72 // fmla.4s v18, v19, v17
+	VMOV V5.B16, V19.B16
+	WORD $0x4e31ce53 // fmla.4s v19, v18, v17
+	WORD $0x6e33de32 // fmul.4s v18, v17, v19
+	WORD $0x4ea5d611 // fsub.4s v17, v16, v5
+	WORD $0x4e32ce11 // fmla.4s v17, v16, v18
+	WORD $0x6e31dc30 // fmul.4s v16, v1, v17
+	WORD $0x6e6e1e0f // bsl.16b v15, v16, v14
+	FMOVQ.P F15, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateClamp(values []float32, alpha, threshold float32)
+TEXT ·activateClamp(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	FMOVS alpha+24(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS threshold+28(FP), F1
+	VDUP V1.S[0], V1.S4
+
+eight:
+	FMOVQ (R0), F2
+	WORD $0x6ea2e403 // fcmgt.4s v3, v0, v2
+	WORD $0x6e621c03 // bsl.16b v3, v0, v2
+	WORD $0x6ea1e462 // fcmgt.4s v2, v3, v1
+	WORD $0x6e631c22 // bsl.16b v2, v1, v3
+	FMOVQ.P F2, 16(R0)
+	FMOVQ (R0), F2
+	WORD $0x6ea2e403 // fcmgt.4s v3, v0, v2
+	WORD $0x6e621c03 // bsl.16b v3, v0, v2
+	WORD $0x6ea1e462 // fcmgt.4s v2, v3, v1
+	WORD $0x6e631c22 // bsl.16b v2, v1, v3
+	FMOVQ.P F2, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func activateAbove(values []float32, alpha, threshold float32)
+TEXT ·activateAbove(SB), NOSPLIT, $0-32
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R2
+	CBZ R2, done
+	FMOVS alpha+24(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $0x3f800000, R12
+	VDUP R12, V1.S4
+
+eight:
+	FMOVQ (R0), F2
+	WORD $0x6ea0e443 // fcmgt.4s v3, v2, v0
+	WORD $0x4e211c62 // and.16b v2, v3, v1
+	FMOVQ.P F2, 16(R0)
+	FMOVQ (R0), F2
+	WORD $0x6ea0e443 // fcmgt.4s v3, v2, v0
+	WORD $0x4e211c62 // and.16b v2, v3, v1
+	FMOVQ.P F2, 16(R0)
+	SUBS $8, R2
+	BNE eight
+
+done:
+	RET
+
+// func rescaleNEON(dst, src []float32, centre, scale float32)
+TEXT ·rescaleNEON(SB), NOSPLIT, $0-56
+	FMOVS centre+48(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS scale+52(FP), F3
+	VDUP V3.S[0], V3.S4
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FLDPQ.P 32(R1), (F0, F1)
+	WORD $0x4ea2d400 // fsub.4s v0, v0, v2
+	WORD $0x4ea2d421 // fsub.4s v1, v1, v2
+	WORD $0x6e23dc00 // fmul.4s v0, v0, v3
+	WORD $0x6e23dc21 // fmul.4s v1, v1, v3
+	FSTPQ.P (F0, F1), 32(R0)
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVQ.P 16(R1), F0
+	WORD $0x4ea2d400 // fsub.4s v0, v0, v2
+	WORD $0x6e23dc00 // fmul.4s v0, v0, v3
+	FMOVQ.P F0, 16(R0)
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	FMOVS.P 4(R1), F0
+	WORD $0x4ea2d400 // fsub.4s v0, v0, v2
+	WORD $0x6e23dc00 // fmul.4s v0, v0, v3
+	FMOVS.P F0, 4(R0)
+	SUBS $1, R2
+	BNE one
+
+next:
+	RET
+
+// func addScaledNEON(dst, src []float32, scale float32)
+TEXT ·addScaledNEON(SB), NOSPLIT, $0-52
+	FMOVS scale+48(FP), F4
+	VDUP V4.S[0], V4.S4
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ.P 32(R1), (F2, F3)
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	WORD $0x4e24cc61 // fmla.4s v1, v3, v4
+	FSTPQ.P (F0, F1), 32(R0)
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVQ (R0), F0
+	FMOVQ.P 16(R1), F2
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	FMOVQ.P F0, 16(R0)
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	FMOVS (R0), F0
+	FMOVS.P 4(R1), F2
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	FMOVS.P F0, 4(R0)
+	SUBS $1, R2
+	BNE one
+
+next:
+	RET
+
+// func gateNEON(dst, src, x []float32, slope float32)
+TEXT ·gateNEON(SB), NOSPLIT, $0-76
+	FMOVS slope+72(FP), F6
+	VDUP V6.S[0], V6.S4
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD x_base+48(FP), R3
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FLDPQ.P 32(R1), (F0, F1)
+	FLDPQ.P 32(R3), (F2, F3)
+	WORD $0x6e22e502 // fcmge.4s v2, v8, v2
+	WORD $0x6e23e523 // fcmge.4s v3, v9, v3
+	WORD $0x6e26dc04 // fmul.4s v4, v0, v6
+	WORD $0x6e26dc25 // fmul.4s v5, v1, v6
+	WORD $0x6ea21c80 // bit.16b v0, v4, v2
+	WORD $0x6ea31ca1 // bit.16b v1, v5, v3
+	FSTPQ.P (F0, F1), 32(R0)
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVQ.P 16(R1), F0
+	FMOVQ.P 16(R3), F2
+	WORD $0x6e22e502 // fcmge.4s v2, v8, v2
+	WORD $0x6e26dc04 // fmul.4s v4, v0, v6
+	WORD $0x6ea21c80 // bit.16b v0, v4, v2
+	FMOVQ.P F0, 16(R0)
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	FMOVS.P 4(R1), F0
+	FMOVS.P 4(R3), F2
+	WORD $0x6e22e502 // fcmge.4s v2, v8, v2
+	WORD $0x6e26dc04 // fmul.4s v4, v0, v6
+	WORD $0x6ea21c80 // bit.16b v0, v4, v2
+	FMOVS.P F0, 4(R0)
+	SUBS $1, R2
+	BNE one
+
+next:
+	RET
+
+// func momentsNEON(src []float32) (sum, squares float64)
+TEXT ·momentsNEON(SB), NOSPLIT, $0-40
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD src_base+0(FP), R1
+	MOVD src_len+8(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FLDPQ.P 32(R1), (F0, F1)
+	WORD $0x0e617804 // fcvtl.2d v4, v0
+	WORD $0x4e617805 // fcvtl2.2d v5, v0
+	WORD $0x0e617826 // fcvtl.2d v6, v1
+	WORD $0x4e617827 // fcvtl2.2d v7, v1
+	WORD $0x4e64d508 // fadd.2d v8, v8, v4
+	WORD $0x4e64cc8c // fmla.2d v12, v4, v4
+	WORD $0x4e65d529 // fadd.2d v9, v9, v5
+	WORD $0x4e65ccad // fmla.2d v13, v5, v5
+	WORD $0x4e66d54a // fadd.2d v10, v10, v6
+	WORD $0x4e66ccce // fmla.2d v14, v6, v6
+	WORD $0x4e67d56b // fadd.2d v11, v11, v7
+	WORD $0x4e67ccef // fmla.2d v15, v7, v7
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVQ.P 16(R1), F0
+	WORD $0x0e617804 // fcvtl.2d v4, v0
+	WORD $0x4e617805 // fcvtl2.2d v5, v0
+	WORD $0x4e64d508 // fadd.2d v8, v8, v4
+	WORD $0x4e64cc8c // fmla.2d v12, v4, v4
+	WORD $0x4e65d529 // fadd.2d v9, v9, v5
+	WORD $0x4e65ccad // fmla.2d v13, v5, v5
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	FMOVS.P 4(R1), F0
+	WORD $0x0e617804 // fcvtl.2d v4, v0
+	WORD $0x4e64d508 // fadd.2d v8, v8, v4
+	WORD $0x4e64cc8c // fmla.2d v12, v4, v4
+	SUBS $1, R2
+	BNE one
+
+next:
+	WORD $0x4e69d508 // fadd.2d v8, v8, v9
+	WORD $0x4e6bd54a // fadd.2d v10, v10, v11
+	WORD $0x4e6ad508 // fadd.2d v8, v8, v10
+	WORD $0x6e68d508 // faddp.2d v8, v8, v8
+	FMOVD F8, sum+24(FP)
+	WORD $0x4e6dd58c // fadd.2d v12, v12, v13
+	WORD $0x4e6fd5ce // fadd.2d v14, v14, v15
+	WORD $0x4e6ed58c // fadd.2d v12, v12, v14
+	WORD $0x6e6cd58c // faddp.2d v12, v12, v12
+	FMOVD F12, squares+32(FP)
+	RET
+
+// func largestNEON(src []float32) (top float32)
+TEXT ·largestNEON(SB), NOSPLIT, $0-28
+	MOVD $0xff800000, R12
+	VDUP R12, V4.S4
+	VMOV V4.B16, V5.B16
+	MOVD src_base+0(FP), R1
+	MOVD src_len+8(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FLDPQ.P 32(R1), (F0, F1)
+	WORD $0x6ea4e402 // fcmgt.4s v2, v0, v4
+	WORD $0x6ea5e423 // fcmgt.4s v3, v1, v5
+	WORD $0x6ea21c04 // bit.16b v4, v0, v2
+	WORD $0x6ea31c25 // bit.16b v5, v1, v3
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVQ.P 16(R1), F0
+	WORD $0x6ea4e402 // fcmgt.4s v2, v0, v4
+	WORD $0x6ea21c04 // bit.16b v4, v0, v2
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	FMOVS.P 4(R1), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6ea4e402 // fcmgt.4s v2, v0, v4
+	WORD $0x6ea21c04 // bit.16b v4, v0, v2
+	SUBS $1, R2
+	BNE one
+
+next:
+	WORD $0x4e25f484 // fmax.4s v4, v4, v5
+	WORD $0x6e30f884 // fmaxv.4s v4, v4
+	FMOVS F4, top+24(FP)
 	RET

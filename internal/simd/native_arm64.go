@@ -2,7 +2,11 @@
 
 package simd
 
-import "github.com/klauspost/cpuid/v2"
+import (
+	"github.com/klauspost/cpuid/v2"
+
+	"github.com/golattice/go-lattice/internal/activation"
+)
 
 func native() []*Kernels {
 	if !cpuid.CPU.Supports(cpuid.ASIMDDP) {
@@ -14,7 +18,8 @@ func native() []*Kernels {
 	return []*Kernels{dot, neon()}
 }
 
-// neon replaces what a convolution and its gradient run on.
+// neon needs nothing beyond Armv8.0. It starts from the portable set, so that a routine which
+// has no NEON yet still runs.
 func neon() *Kernels {
 	k := portable()
 	k.ISA, k.floatPeak, k.integerPeak, k.codeBias = "neon", peakNEON, peakIntNEON, 128
@@ -23,13 +28,39 @@ func neon() *Kernels {
 	k.outers = []shape[[]outerFunc]{
 		{8, []outerFunc{outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8}},
 		{16, []outerFunc{outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16}},
+		{24, []outerFunc{outer1x24, outer2x24, outer3x24, outer4x24}},
 	}
-	k.decode, k.encode, k.finish = decodeNEON, encodeNEON, finishAnyWidth
+	k.F16 = Converter{checked(widenF16), checked(narrowF16)}
+	k.BF16 = Converter{checked(widenBF16), checked(narrowBF16)}
+	k.Rescale, k.AddScaled, k.Gate = rescaleNEON, addScaledNEON, gateNEON
+	k.Moments, k.Largest = momentsNEON, largestNEON
+	k.decode, k.encode, k.finish = decodeNEON, encodeNEON, finishNEON
+	k.scaleAdd, k.scaleMax = scaleAddNEON, scaleMaxNEON
+	k.columnSums, k.place = columnSumsNEON, placeNEON
+	k.activations = map[activation.Kind]activateFunc{
+		activation.LeakyReLU:   activateLeakyReLU,
+		activation.Sigmoid:     activateSigmoid,
+		activation.SiLU:        activateSiLU,
+		activation.Tanh:        activateTanh,
+		activation.GELU:        activateGELU,
+		activation.GELUTanh:    activateGELUTanh,
+		activation.GELUFast:    activateGELUFast,
+		activation.Softplus:    activateSoftplus,
+		activation.Exp:         activateExp,
+		activation.Round:       activateRound,
+		activation.InverseSqrt: activateInverseSqrt,
+		activation.Sqrt:        activateSqrt,
+		activation.Log:         activateLog,
+		activation.Abs:         activateAbs,
+		activation.Reciprocal:  activateReciprocal,
+		activation.ELU:         activateELU,
+		activation.Clamp:       activateClamp,
+		activation.Above:       activateAbove,
+	}
 	return k
 }
 
-func finishAnyWidth(dst []float32, dstStride int, src []float32, srcStride int, residual []float32, residualStride int, scale, shift []float32, floor float32, rows int) {
-	wholeThenTail[finishFunc](finishNEON, finishGo, rows, len(scale), func(finish finishFunc, lo, hi int) {
-		finish(dst[lo:], dstStride, src[lo:], srcStride, residual[min(lo, len(residual)):], residualStride, scale[lo:hi], shift[lo:hi], floor, rows)
-	})
+// checked panics if dst is too short, which the assembly would not notice.
+func checked[To, From any](convert func([]To, []From)) func([]To, []From) {
+	return func(dst []To, src []From) { convert(dst[:len(dst):len(dst)][:len(src)], src) }
 }

@@ -37,9 +37,18 @@ func main() {
 		outer(height, 8)
 		outer(height, 16)
 	}
+	for height := 1; height <= 4; height++ {
+		outer(height, 24)
+	}
 	finish()
 	decode()
 	encode()
+	place()
+	columnSums()
+	converters()
+	pairRoutines()
+	activations()
+	vectorRoutines()
 	declarations, err := format.Source(stubs.Bytes())
 	check(err)
 	check(os.WriteFile(*out+".go", declarations, 0o600))
@@ -60,10 +69,11 @@ func function(name, signature string) {
 	offsets = map[string]int{}
 	for _, list := range []*ast.FieldList{t.Params, t.Results} {
 		for i := 0; list != nil && i < len(list.List); i++ {
-			field, bytes := list.List[i], 24 // a slice
-			if kind := types.ExprString(field.Type); !strings.HasPrefix(kind, "[]") {
-				bytes = map[string]int{"int": 8, "float32": 4, "bool": 1}[kind]
+			if list == t.Results && i == 0 {
+				size = (size + 7) / 8 * 8
 			}
+			field := list.List[i]
+			bytes := sizeOf(types.ExprString(field.Type))
 			for _, n := range field.Names {
 				align := min(bytes, 8)
 				offsets[n.Name] = (size + align - 1) / align * align
@@ -73,6 +83,16 @@ func function(name, signature string) {
 	}
 	fmt.Fprintf(&stubs, "\n//go:noescape\nfunc %s%s\n", name, signature)
 	fmt.Fprintf(&assembly, "\n// func %s%s\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", name, signature, name, size)
+}
+
+func sizeOf(kind string) int {
+	switch {
+	case strings.HasPrefix(kind, "[]"):
+		return 24
+	case strings.HasPrefix(kind, "*"):
+		return 8
+	}
+	return map[string]int{"int": 8, "float64": 8, "float32": 4, "bool": 1}[kind]
 }
 
 func emit(format string, args ...any) { fmt.Fprintf(&assembly, "\t"+format+"\n", args...) }

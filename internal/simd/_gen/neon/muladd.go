@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"math/bits"
+)
 
 // arithmetic is a way to multiply and add. The integer ones take 128 from each code, since they need
 // both operands signed.
@@ -164,10 +167,10 @@ func (s mulAdd) dot() {
 	emit("CBNZ R%d, one", rStepsLeft)
 }
 
-func (s mulAdd) steps(n int, move string) {
+func (s mulAdd) steps(n int, mnemonic string) {
 	inputs := s.height * s.width / 4
 	for i := range s.height {
-		if emit("%s %d(R%d), F%d", move, 4*n, rIn[i], inputs+i); s.arithmetic != floats {
+		if emit("%s %d(R%d), F%d", mnemonic, 4*n, rIn[i], inputs+i); s.arithmetic != floats {
 			eor.two(inputs+i, inputs+i, vSignBit)
 		}
 	}
@@ -202,13 +205,13 @@ func (s mulAdd) store() {
 
 // outer writes a simd.outerFunc.
 func outer(height, width int) {
-	const dy, dyStride, gradients, x = 5, 6, 24, 28
+	const dy, dyStride, gradients, x = 5, 6, 24, 30
 	s := mulAdd{floats, height, width}
 	function(fmt.Sprintf("outer%dx%d", height, width), "(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []Pair)")
-	eachSum := func(move func(v, base, offset int)) {
+	eachSum := func(transfer func(v, base, offset int)) {
 		loadBase(rAcc, "acc")
 		for i := range height {
-			s.eachEight(i, func(sums, offset int) { move(sums, rAcc, offset) })
+			s.eachEight(i, func(sums, offset int) { transfer(sums, rAcc, offset) })
 			emit("ADD R%d, R%d", rAccStride, rAcc)
 		}
 	}
@@ -225,11 +228,16 @@ func outer(height, width int) {
 	emit("MADD R%d, R%d, R%d, R%[3]d", rXStride, rX, rIn[0])
 	emit("MADD R%d, R%d, R%d, R%[3]d", dyStride, dy, rOut[0])
 	s.eachEight(0, func(v, offset int) { loadTwo(gradients+v, rOut[0], offset) })
-	for i := range height {
-		emit("FMOVS %d(R%d), F%d", 4*i, rIn[0], x+i%4)
-		for v := range width / 4 {
-			fmlaLane.lane(i*width/4+v, gradients+v, x+i%4, 0)
+	// The inputs come in at most two loads, which read nothing past the block's height.
+	for first, inputs := 0, x; first < height; inputs++ {
+		count := min(4, 1<<(bits.Len(uint(height-first))-1))
+		emit("%s %d(R%d), F%d", moves[4*count], 4*first, rIn[0], inputs)
+		for lane := range count {
+			for v := range width / 4 {
+				fmlaLane.lane((first+lane)*width/4+v, gradients+v, inputs, lane)
+			}
 		}
+		first += count
 	}
 	countDown(rStepsLeft, "pair")
 	eachSum(storeTwo)

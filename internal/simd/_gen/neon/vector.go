@@ -1,48 +1,119 @@
 package main
 
-// instruction is a vector instruction, which is written as a word because the Go assembler knows few of them.
-type instruction struct {
-	name   string
-	opcode int
-}
+import "math"
 
-// From the Arm architecture manual. Those that end in "Lane" take one 32-bit lane of their last operand.
-var (
-	fmlaLane = instruction{"fmla.4s", 0x4F801000}
-	sdotLane = instruction{"sdot.4s", 0x4F80E000}
-	fmla     = instruction{"fmla.4s", 0x4E20CC00}
-	fadd     = instruction{"fadd.4s", 0x4E20D400}
-	fmul     = instruction{"fmul.4s", 0x6E20DC00}
-	fmax     = instruction{"fmax.4s", 0x4E20F400}
-	add      = instruction{"add.4s", 0x4EA08400}
-	eor      = instruction{"eor.16b", 0x6E201C00}
-	smull    = instruction{"smull.8h", 0x0E20C000}
-	smull2   = instruction{"smull2.8h", 0x4E20C000}
-	addp     = instruction{"addp.8h", 0x4E60BC00}
-
-	sadalp  = instruction{"sadalp.4s", 0x4E606800}
-	scvtf   = instruction{"scvtf.4s", 0x4E21D800}
-	fcvtns  = instruction{"fcvtns.4s", 0x4E21A800}
-	uxtl8h  = instruction{"uxtl.8h", 0x2F08A400}
-	uxtl4s  = instruction{"uxtl.4s", 0x2F10A400}
-	uxtl4s2 = instruction{"uxtl2.4s", 0x6F10A400}
-	sqxtn   = instruction{"sqxtn.4h", 0x0E614800}
-	sqxtn2  = instruction{"sqxtn2.8h", 0x4E614800}
-	sqxtun  = instruction{"sqxtun.8b", 0x2E212800}
+// Registers of the routines that work on one row.
+const (
+	rDst = iota
+	rSrc
+	rLeft
+	rOther
 )
 
-func (i instruction) one(d, n int) {
-	emit("WORD $0x%08x // %s v%d, v%d", i.opcode|n<<5|d, i.name, d, n)
+// overSlices writes the rest of a function that goes over the slices dst and src.
+func overSlices(body func(part)) {
+	loadBase(rDst, "dst")
+	overSource(body)
+	emit("RET")
 }
 
-func (i instruction) two(d, n, m int) {
-	emit("WORD $0x%08x // %s v%d, v%d, v%d", i.opcode|m<<16|n<<5|d, i.name, d, n, m)
+func overSource(body func(part)) {
+	loadBase(rSrc, "src")
+	loadLen(rLeft, "src")
+	eachPart(rLeft, body)
 }
 
-func (i instruction) lane(d, n, m, lane int) {
-	emit("WORD $0x%08x // %s v%d, v%d, v%d[%d]", i.opcode|lane&1<<21|m<<16|lane>>1<<11|n<<5|d, i.name, d, n, m, lane)
+// vectorRoutines writes the functions of a simd.Vector.
+func vectorRoutines() {
+	rescale()
+	addScaled()
+	gate()
+	moments()
+	largest()
 }
 
-// loadTwo and storeTwo move registers v and v+1, which hold 8 columns.
-func loadTwo(v, base, offset int)  { emit("FLDPQ %d(R%d), (F%d, F%d)", offset, base, v, v+1) }
-func storeTwo(v, base, offset int) { emit("FSTPQ (F%d, F%d), %d(R%d)", v, v+1, offset, base) }
+func rescale() {
+	const values, centre, scale = 0, 2, 3
+	function("rescaleNEON", "(dst, src []float32, centre, scale float32)")
+	broadcast(centre, "centre")
+	broadcast(scale, "scale")
+	overSlices(func(p part) {
+		p.read(values, rSrc)
+		p.applyEach(fsub, values, values, centre)
+		p.applyEach(fmul, values, values, scale)
+		p.write(values, rDst)
+	})
+}
+
+func addScaled() {
+	const sums, values, scale = 0, 2, 4
+	function("addScaledNEON", "(dst, src []float32, scale float32)")
+	broadcast(scale, "scale")
+	overSlices(func(p part) {
+		p.peek(sums, rDst)
+		p.read(values, rSrc)
+		p.applyEach(fmla, sums, values, scale)
+		p.write(sums, rDst)
+	})
+}
+
+func gate() {
+	const values, shut, sloped, slope, zeros = 0, 2, 4, 6, 8
+	function("gateNEON", "(dst, src, x []float32, slope float32)")
+	broadcast(slope, "slope")
+	zero(zeros, 2)
+	loadBase(rOther, "x")
+	overSlices(func(p part) {
+		p.read(values, rSrc)
+		p.read(shut, rOther)
+		p.apply(fcmge, shut, zeros, shut)
+		p.applyEach(fmul, sloped, values, slope)
+		p.apply(bit, values, sloped, shut)
+		p.write(values, rDst)
+	})
+}
+
+func moments() {
+	const values, wide, sums, squares = 0, 4, 8, 12
+	function("momentsNEON", "(src []float32) (sum, squares float64)")
+	zero(sums, 4)
+	zero(squares, 4)
+	overSource(func(p part) {
+		p.read(values, rSrc)
+		for v := range p.widen(wide, values) {
+			fadd2d.two(sums+v, sums+v, wide+v)
+			fmla2d.two(squares+v, wide+v, wide+v)
+		}
+	})
+	storeTotal(sums, "sum")
+	storeTotal(squares, "squares")
+	emit("RET")
+}
+
+// storeTotal adds up the float64 values in the four registers from v on.
+func storeTotal(v int, result string) {
+	fadd2d.two(v, v, v+1)
+	fadd2d.two(v+2, v+2, v+3)
+	fadd2d.two(v, v, v+2)
+	faddp2d.two(v, v, v)
+	emit("FMOVD F%d, %s", v, param(result))
+}
+
+func largest() {
+	const values, greater, top = 0, 2, 4
+	function("largestNEON", "(src []float32) (top float32)")
+	splat(top, math.Float32bits(float32(math.Inf(-1))))
+	move(top+1, top)
+	overSource(func(p part) {
+		if p.read(values, rSrc); p == 1 {
+			emit("VDUP V%d.S[0], V%[1]d.S4", values) // the zeros beside it might be greater
+		}
+		// fmaxnm passes over a quiet NaN, but would lose the greatest so far to a signalling one.
+		p.apply(fcmgt, greater, values, top)
+		p.apply(bit, top, values, greater)
+	})
+	fmax.two(top, top, top+1)
+	fmaxv.one(top, top)
+	emit("FMOVS F%d, %s", top, param("top"))
+	emit("RET")
+}
