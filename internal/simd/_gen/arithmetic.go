@@ -109,7 +109,12 @@ func (a arithmetic) fuse(sum vec, x, w Op, ones vec) {
 // peak writes a simd.peakFunc: multiply-adds that wait neither for memory nor for each other.
 func (a arithmetic) peak() {
 	TEXT("peak"+a.name, NOSPLIT, "func(rounds int) (mulAdds int)")
-	const chains = 12
+	// Two pipes with a latency of 4 or 5 need 8 or 10 chains, if none is ever late. So there are as
+	// many as in the largest product, which then cannot hide a delay that this does not.
+	chains := 12
+	if a.vectorBytes > vectorBytes {
+		chains = 24
+	}
 	rounds, ones, perVector := Load(Param("rounds"), GP64()), a.constants(), a.vectorBytes/floatBytes
 	v := a.vectors((chains + 1) * perVector)
 	for _, sum := range v {
