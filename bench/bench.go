@@ -87,11 +87,12 @@ func Run(ctx context.Context, d *tensor.Device, o Options) (*Report, error) {
 		}
 		result.Setting = Setting{name, report.Voxels, d.Name(), d.Threads(), o.Precision.String()}
 		report.Results, works = append(report.Results, result), append(works, w)
+		if report.Environment.isOutrun(w, result.MedianMS) { // the machine may be faster now than it was
+			report.Environment.measureLimits(f.backend.Core())
+		}
 	}
 	report.Environment.measureLimits(f.backend.Core())
-	for i, w := range works {
-		report.Results[i].setShare(w, report.Environment)
-	}
+	report.setShares(works)
 	return report, nil
 }
 

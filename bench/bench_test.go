@@ -92,6 +92,24 @@ func TestTheShareIsOfTheLimitThatBinds(t *testing.T) {
 	}
 }
 
+func TestACaseThatOutrunsALimitRaisesItForAll(t *testing.T) {
+	t.Parallel()
+	works := []work{{flop: 6e8}, {flop: 12e8}, {flop: 2e9, integer: true}, {bytes: 2504e5}, {bytes: 5e7}}
+	r := Report{Environment: Environment{PeakGFLOPS: 100, PeakInt8GOPS: 400, BandwidthGBS: 10}}
+	for range works {
+		r.Results = append(r.Results, Result{MedianMS: 10})
+	}
+	r.setShares(works)
+	assert.Equal(t, Environment{PeakGFLOPS: 120, PeakInt8GOPS: 400, BandwidthGBS: 25.1}, r.Environment)
+	for i, want := range []string{"0.5 false", "1 true", "0.5 false", "0.998 true", "0.199 false"} {
+		assert.Equal(t, want, fmt.Sprint(r.Results[i].Share, r.Results[i].RaisedLimit))
+	}
+
+	unmeasured := Report{Results: []Result{{MedianMS: 10}}}
+	unmeasured.setShares(works[:1])
+	assert.Equal(t, Report{Results: []Result{{MedianMS: 10}}}, unmeasured)
+}
+
 type withLimits struct {
 	backend.Backend
 	limits backend.Limits

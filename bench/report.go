@@ -57,6 +57,9 @@ type Result struct {
 	// Share is that time over MedianMS. Both are empty if the back end has no measured peaks.
 	Limit string  `json:"limit,omitempty"`
 	Share float64 `json:"share,omitzero"`
+	// RaisedLimit says that the case outran the measured limit, as one whose data stay in cache can.
+	// The Environment then has the fastest such rate in its place, so no Share is above 1.
+	RaisedLimit bool `json:"raised_limit,omitzero"`
 	// CheckedVoxels is the size of the part of the cloud on which the output was compared with that of
 	// "ref", and MaxError is the largest difference over the largest value.
 	CheckedVoxels int     `json:"checked_voxels,omitzero"`

@@ -2,6 +2,8 @@ package bench
 
 import (
 	"math"
+	"runtime/debug"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
 )
@@ -20,6 +22,7 @@ func (e *Environment) measureLimits(b backend.Core) {
 	if !ok {
 		return
 	}
+	debug.FreeOSMemory() // or the collector would take a core in the middle
 	raise := func(giga *float64, rate float64) { *giga = max(*giga, math.Round(rate/1e8)/10) }
 	l := limited.MeasureLimits()
 	raise(&e.PeakGFLOPS, l.FloatOps)
@@ -27,17 +30,59 @@ func (e *Environment) measureLimits(b backend.Core) {
 	raise(&e.BandwidthGBS, l.Bytes)
 }
 
-func (r *Result) setShare(w work, machine Environment) {
-	peak := machine.PeakGFLOPS
+// demand is what a case asks of one of the machine's limits.
+type demand struct {
+	name  string
+	limit *float64 // in the Environment
+	rate  float64  // that the case reached, in the same unit
+}
+
+// demands returns nothing if there are no limits, or no time.
+func (e *Environment) demands(w work, ms float64) []demand {
+	peak := &e.PeakGFLOPS
 	if w.integer {
-		peak = machine.PeakInt8GOPS
+		peak = &e.PeakInt8GOPS
 	}
-	if peak == 0 || machine.BandwidthGBS == 0 || r.MedianMS == 0 {
-		return
+	if *peak == 0 || e.BandwidthGBS == 0 || ms == 0 {
+		return nil
 	}
-	arithmetic, memory := float64(w.flop)/1e9/peak, float64(w.bytes)/1e9/machine.BandwidthGBS
-	if r.Limit = "memory"; arithmetic > memory {
-		r.Limit = "arithmetic"
+	return []demand{
+		{"memory", &e.BandwidthGBS, float64(w.bytes) / 1e6 / ms},
+		{"arithmetic", peak, float64(w.flop) / 1e6 / ms},
 	}
-	r.Share = math.Round(max(arithmetic, memory)*1e6/r.MedianMS) / 1e3
+}
+
+func (d demand) exceedsLimit() bool { return d.rate > *d.limit }
+
+// isOutrun reports whether a case was faster than a limit allows.
+func (e *Environment) isOutrun(w work, ms float64) bool {
+	return slices.ContainsFunc(e.demands(w, ms), demand.exceedsLimit)
+}
+
+// setShares takes each result's work. A case that outran a limit has shown that the machine can do
+// that much, so its rate becomes the limit for every case, and its result says so.
+func (r *Report) setShares(works []work) {
+	measured := r.Environment
+	for i, w := range works {
+		result := &r.Results[i]
+		result.RaisedLimit = measured.isOutrun(w, result.MedianMS)
+		for _, d := range r.Environment.demands(w, result.MedianMS) {
+			if d.exceedsLimit() {
+				*d.limit = math.Ceil(10*d.rate) / 10
+			}
+		}
+	}
+	for i, w := range works {
+		r.Results[i].setShare(w, r.Environment)
+	}
+}
+
+func (r *Result) setShare(w work, machine Environment) {
+	most := -1.0
+	for _, d := range machine.demands(w, r.MedianMS) {
+		if share := d.rate / *d.limit; share > most {
+			most = share
+			r.Limit, r.Share = d.name, math.Round(1e3*share)/1e3
+		}
+	}
 }
