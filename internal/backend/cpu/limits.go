@@ -72,9 +72,8 @@ type timeline [limitRun / limitWindow]float64
 // add spreads a job's work evenly over the time that it took.
 func (t *timeline) add(from, to time.Duration, work float64) {
 	for at := from; at < min(to, limitRun); {
-		window := at / limitWindow
-		end := min(to, (window+1)*limitWindow)
-		t[window] += work * float64(end-at) / float64(to-from)
+		end := min(to, at.Truncate(limitWindow)+limitWindow)
+		t[at/limitWindow] += work * float64(end-at) / float64(to-from)
 		at = end
 	}
 }
