@@ -9,6 +9,7 @@ import (
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/codes"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/parallel"
 )
 
 // ErrClasses marks a model whose classes cannot be written as LAS classes. Test for it with [errors.Is].
@@ -96,19 +97,21 @@ func (m *Model) codes(c *cloud.Cloud, r *Result) []uint32 {
 	}
 	old := channels.Optional(c, "classification")
 	all := make([]uint32, len(c.Points))
-	for i := range all {
-		code, known := 0, false
-		if old.Present() {
-			code, known = codes.Of(old.At(i))
-			known = known && code >= 0
+	parallel.Ranges(m.threads(), len(all), pointsInJob, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			code, known := 0, false
+			if old.Present() {
+				code, known = codes.Of(old.At(i))
+				known = known && code >= 0
+			}
+			switch class := r.Class(i); {
+			case known && (class < 0 || keeps(code, class)):
+				all[i] = uint32(code)
+			case class >= 0:
+				all[i] = m.code(class)
+			}
 		}
-		switch class := r.Class(i); {
-		case known && (class < 0 || keeps(code, class)):
-			all[i] = uint32(code)
-		case class >= 0:
-			all[i] = m.code(class)
-		}
-	}
+	})
 	return all
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -126,8 +125,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer sysmem.Enforce(f.maxMemory.limit())()
-	// The heap is mostly large blocks with no pointers, which cost little to collect and much to double.
-	defer debug.SetGCPercent(debug.SetGCPercent(20))
+	defer sysmem.CollectEarly(f.maxMemory.limit())()
 	runAll := r.classifyAll
 	if f.isDetector {
 		runAll = r.detectAll

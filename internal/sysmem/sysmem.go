@@ -5,6 +5,7 @@ package sysmem
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -56,6 +57,18 @@ func Enforce(limit int64) (undo func()) {
 	before := debug.SetMemoryLimit(-1)
 	debug.SetMemoryLimit(min(before, heap))
 	return func() { debug.SetMemoryLimit(before) }
+}
+
+// CollectEarly suits a heap of large blocks with no pointers, which cost little to collect and much to double.
+// Like [Enforce], it is for a main package.
+func CollectEarly(limit int64) (undo func()) {
+	// Never touched, this takes no memory, but keeps a small heap from being collected at every chunk.
+	ballast := make([]byte, min(256<<20, limit/32))
+	before := debug.SetGCPercent(20)
+	return func() {
+		debug.SetGCPercent(before)
+		runtime.KeepAlive(ballast)
+	}
 }
 
 // Format writes a number of bytes for people.
