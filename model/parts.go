@@ -51,7 +51,7 @@ func (m *Model) PredictParts(ctx context.Context, whole Bounds, parts []Part, o 
 			return err
 		}
 		defer t.disk.Close()
-		t.comfortable = min(t.limit, t.comfortable/10*14) // nearly every tile of a survey has a halo all round
+		t.comfortable = min(t.limit, t.comfortable/10*13) // nearly every tile of a survey has a halo all round
 		for i, p := range parts {
 			t.add(i, p)
 		}

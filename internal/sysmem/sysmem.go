@@ -63,8 +63,8 @@ func Enforce(limit int64) (undo func()) {
 // Like [Enforce], it is for a main package.
 func CollectEarly(limit int64) (undo func()) {
 	// Never touched, this takes no memory, but keeps a small heap from being collected at every chunk.
-	ballast := make([]byte, min(256<<20, limit/32))
-	before := debug.SetGCPercent(20)
+	ballast := make([]byte, min(512<<20, limit/32))
+	before := debug.SetGCPercent(10)
 	return func() {
 		debug.SetGCPercent(before)
 		runtime.KeepAlive(ballast)
