@@ -104,13 +104,19 @@ func columnSumsNEON(sums, products []float64, a []float32, aStride int, b []floa
 func widenF16(dst []float32, src []uint16)
 
 //go:noescape
-func widenBF16(dst []float32, src []uint16)
-
-//go:noescape
 func narrowF16(dst []uint16, src []float32)
 
 //go:noescape
+func finishF16(dst []uint16, dstStride int, src []float32, srcStride int, residual []uint16, residualStride int, scale, shift []float32, floor float32, rows int)
+
+//go:noescape
+func widenBF16(dst []float32, src []uint16)
+
+//go:noescape
 func narrowBF16(dst []uint16, src []float32)
+
+//go:noescape
+func finishBF16(dst []uint16, dstStride int, src []float32, srcStride int, residual []uint16, residualStride int, scale, shift []float32, floor float32, rows int)
 
 //go:noescape
 func scaleAddNEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)

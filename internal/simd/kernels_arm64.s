@@ -4051,17 +4051,17 @@ TEXT ·widenF16(SB), NOSPLIT, $0-48
 	BLT rest
 
 eight:
-	FMOVQ.P 16(R1), F2
-	WORD $0x0e217840 // fcvtl.4s v0, v2
-	WORD $0x4e217841 // fcvtl2.4s v1, v2
+	FMOVQ.P 16(R1), F6
+	WORD $0x0e2178c0 // fcvtl.4s v0, v6
+	WORD $0x4e2178c1 // fcvtl2.4s v1, v6
 	FSTPQ.P (F0, F1), 32(R0)
 	SUBS $8, R2
 	BGE eight
 
 rest:
 	TBZ $2, R2, ones
-	FMOVD.P 8(R1), F2
-	WORD $0x0e217840 // fcvtl.4s v0, v2
+	FMOVD.P 8(R1), F6
+	WORD $0x0e2178c0 // fcvtl.4s v0, v6
 	FMOVQ.P F0, 16(R0)
 
 ones:
@@ -4069,44 +4069,8 @@ ones:
 	BEQ next
 
 one:
-	VLD1.P 2(R1), V2.H[0]
-	WORD $0x0e217840 // fcvtl.4s v0, v2
-	FMOVS.P F0, 4(R0)
-	SUBS $1, R2
-	BNE one
-
-next:
-	RET
-
-// func widenBF16(dst []float32, src []uint16)
-TEXT ·widenBF16(SB), NOSPLIT, $0-48
-	MOVD dst_base+0(FP), R0
-	MOVD src_base+24(FP), R1
-	MOVD src_len+32(FP), R2
-	SUBS $8, R2
-	BLT rest
-
-eight:
-	FMOVQ.P 16(R1), F2
-	WORD $0x2e613840 // shll.4s v0, v2
-	WORD $0x6e613841 // shll2.4s v1, v2
-	FSTPQ.P (F0, F1), 32(R0)
-	SUBS $8, R2
-	BGE eight
-
-rest:
-	TBZ $2, R2, ones
-	FMOVD.P 8(R1), F2
-	WORD $0x2e613840 // shll.4s v0, v2
-	FMOVQ.P F0, 16(R0)
-
-ones:
-	ANDS $3, R2
-	BEQ next
-
-one:
-	VLD1.P 2(R1), V2.H[0]
-	WORD $0x2e613840 // shll.4s v0, v2
+	VLD1.P 2(R1), V6.H[0]
+	WORD $0x0e2178c0 // fcvtl.4s v0, v6
 	FMOVS.P F0, 4(R0)
 	SUBS $1, R2
 	BNE one
@@ -4124,17 +4088,17 @@ TEXT ·narrowF16(SB), NOSPLIT, $0-48
 
 eight:
 	FLDPQ.P 32(R1), (F0, F1)
-	WORD $0x0e216802 // fcvtn.4h v2, v0
-	WORD $0x4e216822 // fcvtn2.8h v2, v1
-	FMOVQ.P F2, 16(R0)
+	WORD $0x0e216806 // fcvtn.4h v6, v0
+	WORD $0x4e216826 // fcvtn2.8h v6, v1
+	FMOVQ.P F6, 16(R0)
 	SUBS $8, R2
 	BGE eight
 
 rest:
 	TBZ $2, R2, ones
 	FMOVQ.P 16(R1), F0
-	WORD $0x0e216802 // fcvtn.4h v2, v0
-	FMOVD.P F2, 8(R0)
+	WORD $0x0e216806 // fcvtn.4h v6, v0
+	FMOVD.P F6, 8(R0)
 
 ones:
 	ANDS $3, R2
@@ -4142,8 +4106,103 @@ ones:
 
 one:
 	FMOVS.P 4(R1), F0
-	WORD $0x0e216802 // fcvtn.4h v2, v0
-	VST1.P V2.H[0], 2(R0)
+	WORD $0x0e216806 // fcvtn.4h v6, v0
+	VST1.P V6.H[0], 2(R0)
+	SUBS $1, R2
+	BNE one
+
+next:
+	RET
+
+// func finishF16(dst []uint16, dstStride int, src []float32, srcStride int, residual []uint16, residualStride int, scale, shift []float32, floor float32, rows int)
+TEXT ·finishF16(SB), NOSPLIT, $0-160
+	FMOVS floor+144(FP), F31
+	VDUP V31.S[0], V31.S4
+	MOVD residual_len+72(FP), R21
+	MOVD dst_base+0(FP), R6
+	MOVD dstStride+24(FP), R12
+	LSL $1, R12
+	MOVD src_base+32(FP), R7
+	MOVD srcStride+56(FP), R13
+	LSL $2, R13
+	MOVD residual_base+64(FP), R8
+	MOVD residualStride+88(FP), R14
+	LSL $1, R14
+	MOVD scale_base+96(FP), R9
+	MOVD shift_base+120(FP), R10
+	MOVD rows+152(FP), R19
+
+row:
+	MOVD R6, R0
+	MOVD R7, R1
+	MOVD R8, R2
+	MOVD R9, R3
+	MOVD R10, R4
+	MOVD scale_len+104(FP), R20
+
+eight:
+	FLDPQ 0(R4), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 0(R3), (F4, F5)
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	WORD $0x4e25cc61 // fmla.4s v1, v3, v5
+	CBZ R21, floor
+	FMOVQ (R2), F6
+	WORD $0x0e2178c2 // fcvtl.4s v2, v6
+	WORD $0x4e2178c3 // fcvtl2.4s v3, v6
+	WORD $0x4e22d400 // fadd.4s v0, v0, v2
+	WORD $0x4e23d421 // fadd.4s v1, v1, v3
+
+floor:
+	WORD $0x4e3ff400 // fmax.4s v0, v0, v31
+	WORD $0x4e3ff421 // fmax.4s v1, v1, v31
+	WORD $0x0e216806 // fcvtn.4h v6, v0
+	WORD $0x4e216826 // fcvtn2.8h v6, v1
+	FMOVQ F6, (R0)
+	ADD $16, R0
+	ADD $32, R1
+	ADD $16, R2
+	ADD $32, R3
+	ADD $32, R4
+	SUBS $8, R20
+	BNE eight
+	ADD R12, R6
+	ADD R13, R7
+	ADD R14, R8
+	SUBS $1, R19
+	BNE row
+	RET
+
+// func widenBF16(dst []float32, src []uint16)
+TEXT ·widenBF16(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	SUBS $8, R2
+	BLT rest
+
+eight:
+	FMOVQ.P 16(R1), F6
+	WORD $0x2e6138c0 // shll.4s v0, v6
+	WORD $0x6e6138c1 // shll2.4s v1, v6
+	FSTPQ.P (F0, F1), 32(R0)
+	SUBS $8, R2
+	BGE eight
+
+rest:
+	TBZ $2, R2, ones
+	FMOVD.P 8(R1), F6
+	WORD $0x2e6138c0 // shll.4s v0, v6
+	FMOVQ.P F0, 16(R0)
+
+ones:
+	ANDS $3, R2
+	BEQ next
+
+one:
+	VLD1.P 2(R1), V6.H[0]
+	WORD $0x2e6138c0 // shll.4s v0, v6
+	FMOVS.P F0, 4(R0)
 	SUBS $1, R2
 	BNE one
 
@@ -4214,6 +4273,81 @@ one:
 	BNE one
 
 next:
+	RET
+
+// func finishBF16(dst []uint16, dstStride int, src []float32, srcStride int, residual []uint16, residualStride int, scale, shift []float32, floor float32, rows int)
+TEXT ·finishBF16(SB), NOSPLIT, $0-160
+	MOVD $0x00010000, R12
+	VDUP R12, V8.S4
+	MOVD $0x00007fff, R12
+	VDUP R12, V9.S4
+	MOVD $0x00400040, R12
+	VDUP R12, V10.S4
+	FMOVS floor+144(FP), F31
+	VDUP V31.S[0], V31.S4
+	MOVD residual_len+72(FP), R21
+	MOVD dst_base+0(FP), R6
+	MOVD dstStride+24(FP), R12
+	LSL $1, R12
+	MOVD src_base+32(FP), R7
+	MOVD srcStride+56(FP), R13
+	LSL $2, R13
+	MOVD residual_base+64(FP), R8
+	MOVD residualStride+88(FP), R14
+	LSL $1, R14
+	MOVD scale_base+96(FP), R9
+	MOVD shift_base+120(FP), R10
+	MOVD rows+152(FP), R19
+
+row:
+	MOVD R6, R0
+	MOVD R7, R1
+	MOVD R8, R2
+	MOVD R9, R3
+	MOVD R10, R4
+	MOVD scale_len+104(FP), R20
+
+eight:
+	FLDPQ 0(R4), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 0(R3), (F4, F5)
+	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
+	WORD $0x4e25cc61 // fmla.4s v1, v3, v5
+	CBZ R21, floor
+	FMOVQ (R2), F6
+	WORD $0x2e6138c2 // shll.4s v2, v6
+	WORD $0x6e6138c3 // shll2.4s v3, v6
+	WORD $0x4e22d400 // fadd.4s v0, v0, v2
+	WORD $0x4e23d421 // fadd.4s v1, v1, v3
+
+floor:
+	WORD $0x4e3ff400 // fmax.4s v0, v0, v31
+	WORD $0x4e3ff421 // fmax.4s v1, v1, v31
+	WORD $0x4e20e404 // fcmeq.4s v4, v0, v0
+	WORD $0x4e21e425 // fcmeq.4s v5, v1, v1
+	WORD $0x4e455884 // uzp2.8h v4, v4, v5
+	WORD $0x4e415807 // uzp2.8h v7, v0, v1
+	WORD $0x4eaa1ce7 // orr.16b v7, v7, v10
+	WORD $0x4ea88c02 // cmtst.4s v2, v0, v8
+	WORD $0x4ea88c23 // cmtst.4s v3, v1, v8
+	WORD $0x6ea28400 // sub.4s v0, v0, v2
+	WORD $0x6ea38421 // sub.4s v1, v1, v3
+	WORD $0x0e694006 // addhn.4h v6, v0, v9
+	WORD $0x4e694026 // addhn2.8h v6, v1, v9
+	WORD $0x6ee41ce6 // bif.16b v6, v7, v4
+	FMOVQ F6, (R0)
+	ADD $16, R0
+	ADD $32, R1
+	ADD $16, R2
+	ADD $32, R3
+	ADD $32, R4
+	SUBS $8, R20
+	BNE eight
+	ADD R12, R6
+	ADD R13, R7
+	ADD R14, R8
+	SUBS $1, R19
+	BNE row
 	RET
 
 // func scaleAddNEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)

@@ -30,8 +30,8 @@ func neon() *Kernels {
 		{16, []outerFunc{outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16}},
 		{24, []outerFunc{outer1x24, outer2x24, outer3x24, outer4x24}},
 	}
-	k.F16 = Converter{Widen: checked(widenF16), Narrow: checked(narrowF16)}
-	k.BF16 = Converter{Widen: checked(widenBF16), Narrow: checked(narrowBF16)}
+	k.F16 = Converter{Widen: checked(widenF16), Narrow: checked(narrowF16), finish: finishF16}
+	k.BF16 = Converter{Widen: checked(widenBF16), Narrow: checked(narrowBF16), finish: finishBF16}
 	k.Rescale, k.AddScaled, k.Gate = rescaleNEON, addScaledNEON, gateNEON
 	k.Moments, k.Largest = momentsNEON, largestNEON
 	k.decode, k.encode, k.finish = decodeNEON, encodeNEON, finishNEON

@@ -15,7 +15,7 @@ func eachEightColumns(operands []operand, body func(at map[string]int)) {
 	for i, o := range operands {
 		at[o.name] = i
 		if loadBase(rowStarts+i, o.name); o.stride != "" {
-			map[int]func(int, string){1: load, 4: loadInBytes}[o.bytes](strides+i, o.stride)
+			loadScaled(strides+i, o.stride, o.bytes)
 		}
 	}
 	load(rows, "rows")

@@ -11,6 +11,7 @@ import (
 	"go/parser"
 	"go/types"
 	"log"
+	"math/bits"
 	"os"
 	"strings"
 )
@@ -106,7 +107,12 @@ func loadLen(r int, slice string)  { emit("MOVD %s_len+%d(FP), R%d", slice, offs
 func countDown(r int, loop string) { emit("SUBS $1, R%d\n\tBNE %s", r, loop) }
 
 // loadInBytes loads a parameter that counts 4-byte values, as a count of bytes.
-func loadInBytes(r int, name string) {
+func loadInBytes(r int, name string) { loadScaled(r, name, 4) }
+
+// loadScaled is loadInBytes for values of any size that is a power of two.
+func loadScaled(r int, name string, size int) {
 	load(r, name)
-	emit("LSL $2, R%d", r)
+	if size > 1 {
+		emit("LSL $%d, R%d", bits.TrailingZeros(uint(size)), r)
+	}
 }
