@@ -95,6 +95,9 @@ func decodeNEON(dst []float32, dstStride int, sums []int32, sumsStride int, resi
 func encodeNEON(dst []uint8, dstStride int, src []float32, srcStride int, scale, zero []float32, rows int)
 
 //go:noescape
+func recodeNEON(dst []uint8, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale, shift, residualScale []float32, floor float32, codeScale, zero []float32, rows int)
+
+//go:noescape
 func placeNEON(cells []Cell, xyz []float32, stride int, grid *Grid, bounds *[2]Cell)
 
 //go:noescape

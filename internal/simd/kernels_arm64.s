@@ -3758,26 +3758,26 @@ TEXT ·decodeNEON(SB), NOSPLIT, $0-184
 	FMOVS floor+168(FP), F31
 	VDUP V31.S[0], V31.S4
 	MOVD residual_len+72(FP), R21
-	MOVD dst_base+0(FP), R6
-	MOVD dstStride+24(FP), R12
-	LSL $2, R12
-	MOVD sums_base+32(FP), R7
-	MOVD sumsStride+56(FP), R13
-	LSL $2, R13
-	MOVD residual_base+64(FP), R8
-	MOVD residualStride+88(FP), R14
-	MOVD scale_base+96(FP), R9
-	MOVD shift_base+120(FP), R10
-	MOVD residualScale_base+144(FP), R11
+	MOVD dst_base+0(FP), R8
+	MOVD dstStride+24(FP), R22
+	LSL $2, R22
+	MOVD sums_base+32(FP), R9
+	MOVD sumsStride+56(FP), R23
+	LSL $2, R23
+	MOVD residual_base+64(FP), R10
+	MOVD residualStride+88(FP), R24
+	MOVD scale_base+96(FP), R11
+	MOVD shift_base+120(FP), R12
+	MOVD residualScale_base+144(FP), R13
 	MOVD rows+176(FP), R19
 
 row:
-	MOVD R6, R0
-	MOVD R7, R1
-	MOVD R8, R2
-	MOVD R9, R3
-	MOVD R10, R4
-	MOVD R11, R5
+	MOVD R8, R0
+	MOVD R9, R1
+	MOVD R10, R2
+	MOVD R11, R3
+	MOVD R12, R4
+	MOVD R13, R5
 	MOVD scale_len+104(FP), R20
 
 eight:
@@ -3790,7 +3790,7 @@ eight:
 	FLDPQ 0(R4), (F2, F3)
 	WORD $0x4e22d400 // fadd.4s v0, v0, v2
 	WORD $0x4e23d421 // fadd.4s v1, v1, v3
-	CBZ R21, store
+	CBZ R21, floor
 	FMOVD (R2), F4
 	WORD $0x2f08a484 // uxtl.8h v4, v4
 	WORD $0x6f10a485 // uxtl2.4s v5, v4
@@ -3803,7 +3803,7 @@ eight:
 	WORD $0x4e24d400 // fadd.4s v0, v0, v4
 	WORD $0x4e25d421 // fadd.4s v1, v1, v5
 
-store:
+floor:
 	WORD $0x4e3ff400 // fmax.4s v0, v0, v31
 	WORD $0x4e3ff421 // fmax.4s v1, v1, v31
 	FSTPQ (F0, F1), 0(R0)
@@ -3815,29 +3815,29 @@ store:
 	ADD $32, R5
 	SUBS $8, R20
 	BNE eight
-	ADD R12, R6
-	ADD R13, R7
-	ADD R14, R8
+	ADD R22, R8
+	ADD R23, R9
+	ADD R24, R10
 	SUBS $1, R19
 	BNE row
 	RET
 
 // func encodeNEON(dst []uint8, dstStride int, src []float32, srcStride int, scale, zero []float32, rows int)
 TEXT ·encodeNEON(SB), NOSPLIT, $0-120
-	MOVD dst_base+0(FP), R6
-	MOVD dstStride+24(FP), R12
-	MOVD src_base+32(FP), R7
-	MOVD srcStride+56(FP), R13
-	LSL $2, R13
-	MOVD scale_base+64(FP), R8
-	MOVD zero_base+88(FP), R9
+	MOVD dst_base+0(FP), R8
+	MOVD dstStride+24(FP), R22
+	MOVD src_base+32(FP), R9
+	MOVD srcStride+56(FP), R23
+	LSL $2, R23
+	MOVD scale_base+64(FP), R10
+	MOVD zero_base+88(FP), R11
 	MOVD rows+112(FP), R19
 
 row:
-	MOVD R6, R0
-	MOVD R7, R1
-	MOVD R8, R2
-	MOVD R9, R3
+	MOVD R8, R0
+	MOVD R9, R1
+	MOVD R10, R2
+	MOVD R11, R3
 	MOVD scale_len+72(FP), R20
 
 eight:
@@ -3860,8 +3860,93 @@ eight:
 	ADD $32, R3
 	SUBS $8, R20
 	BNE eight
-	ADD R12, R6
-	ADD R13, R7
+	ADD R22, R8
+	ADD R23, R9
+	SUBS $1, R19
+	BNE row
+	RET
+
+// func recodeNEON(dst []uint8, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale, shift, residualScale []float32, floor float32, codeScale, zero []float32, rows int)
+TEXT ·recodeNEON(SB), NOSPLIT, $0-232
+	FMOVS floor+168(FP), F31
+	VDUP V31.S[0], V31.S4
+	MOVD residual_len+72(FP), R21
+	MOVD dst_base+0(FP), R8
+	MOVD dstStride+24(FP), R22
+	MOVD sums_base+32(FP), R9
+	MOVD sumsStride+56(FP), R23
+	LSL $2, R23
+	MOVD residual_base+64(FP), R10
+	MOVD residualStride+88(FP), R24
+	MOVD scale_base+96(FP), R11
+	MOVD shift_base+120(FP), R12
+	MOVD residualScale_base+144(FP), R13
+	MOVD codeScale_base+176(FP), R14
+	MOVD zero_base+200(FP), R15
+	MOVD rows+224(FP), R19
+
+row:
+	MOVD R8, R0
+	MOVD R9, R1
+	MOVD R10, R2
+	MOVD R11, R3
+	MOVD R12, R4
+	MOVD R13, R5
+	MOVD R14, R6
+	MOVD R15, R7
+	MOVD scale_len+104(FP), R20
+
+eight:
+	FLDPQ 0(R1), (F0, F1)
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	FLDPQ 0(R3), (F2, F3)
+	WORD $0x6e22dc00 // fmul.4s v0, v0, v2
+	WORD $0x6e23dc21 // fmul.4s v1, v1, v3
+	FLDPQ 0(R4), (F2, F3)
+	WORD $0x4e22d400 // fadd.4s v0, v0, v2
+	WORD $0x4e23d421 // fadd.4s v1, v1, v3
+	CBZ R21, floor
+	FMOVD (R2), F4
+	WORD $0x2f08a484 // uxtl.8h v4, v4
+	WORD $0x6f10a485 // uxtl2.4s v5, v4
+	WORD $0x2f10a484 // uxtl.4s v4, v4
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	FLDPQ 0(R5), (F2, F3)
+	WORD $0x6e22dc84 // fmul.4s v4, v4, v2
+	WORD $0x6e23dca5 // fmul.4s v5, v5, v3
+	WORD $0x4e24d400 // fadd.4s v0, v0, v4
+	WORD $0x4e25d421 // fadd.4s v1, v1, v5
+
+floor:
+	WORD $0x4e3ff400 // fmax.4s v0, v0, v31
+	WORD $0x4e3ff421 // fmax.4s v1, v1, v31
+	FLDPQ 0(R6), (F2, F3)
+	WORD $0x6e22dc00 // fmul.4s v0, v0, v2
+	WORD $0x6e23dc21 // fmul.4s v1, v1, v3
+	FLDPQ 0(R7), (F2, F3)
+	WORD $0x4e22d400 // fadd.4s v0, v0, v2
+	WORD $0x4e23d421 // fadd.4s v1, v1, v3
+	WORD $0x4e21a800 // fcvtns.4s v0, v0
+	WORD $0x4e21a821 // fcvtns.4s v1, v1
+	WORD $0x0e614800 // sqxtn.4h v0, v0
+	WORD $0x4e614820 // sqxtn2.8h v0, v1
+	WORD $0x2e212800 // sqxtun.8b v0, v0
+	FMOVD F0, (R0)
+	ADD $8, R0
+	ADD $32, R1
+	ADD $8, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R7
+	SUBS $8, R20
+	BNE eight
+	ADD R22, R8
+	ADD R23, R9
+	ADD R24, R10
 	SUBS $1, R19
 	BNE row
 	RET
@@ -4119,25 +4204,25 @@ TEXT ·finishF16(SB), NOSPLIT, $0-160
 	FMOVS floor+144(FP), F31
 	VDUP V31.S[0], V31.S4
 	MOVD residual_len+72(FP), R21
-	MOVD dst_base+0(FP), R6
-	MOVD dstStride+24(FP), R12
-	LSL $1, R12
-	MOVD src_base+32(FP), R7
-	MOVD srcStride+56(FP), R13
-	LSL $2, R13
-	MOVD residual_base+64(FP), R8
-	MOVD residualStride+88(FP), R14
-	LSL $1, R14
-	MOVD scale_base+96(FP), R9
-	MOVD shift_base+120(FP), R10
+	MOVD dst_base+0(FP), R8
+	MOVD dstStride+24(FP), R22
+	LSL $1, R22
+	MOVD src_base+32(FP), R9
+	MOVD srcStride+56(FP), R23
+	LSL $2, R23
+	MOVD residual_base+64(FP), R10
+	MOVD residualStride+88(FP), R24
+	LSL $1, R24
+	MOVD scale_base+96(FP), R11
+	MOVD shift_base+120(FP), R12
 	MOVD rows+152(FP), R19
 
 row:
-	MOVD R6, R0
-	MOVD R7, R1
-	MOVD R8, R2
-	MOVD R9, R3
-	MOVD R10, R4
+	MOVD R8, R0
+	MOVD R9, R1
+	MOVD R10, R2
+	MOVD R11, R3
+	MOVD R12, R4
 	MOVD scale_len+104(FP), R20
 
 eight:
@@ -4166,9 +4251,9 @@ floor:
 	ADD $32, R4
 	SUBS $8, R20
 	BNE eight
-	ADD R12, R6
-	ADD R13, R7
-	ADD R14, R8
+	ADD R22, R8
+	ADD R23, R9
+	ADD R24, R10
 	SUBS $1, R19
 	BNE row
 	RET
@@ -4286,25 +4371,25 @@ TEXT ·finishBF16(SB), NOSPLIT, $0-160
 	FMOVS floor+144(FP), F31
 	VDUP V31.S[0], V31.S4
 	MOVD residual_len+72(FP), R21
-	MOVD dst_base+0(FP), R6
-	MOVD dstStride+24(FP), R12
-	LSL $1, R12
-	MOVD src_base+32(FP), R7
-	MOVD srcStride+56(FP), R13
-	LSL $2, R13
-	MOVD residual_base+64(FP), R8
-	MOVD residualStride+88(FP), R14
-	LSL $1, R14
-	MOVD scale_base+96(FP), R9
-	MOVD shift_base+120(FP), R10
+	MOVD dst_base+0(FP), R8
+	MOVD dstStride+24(FP), R22
+	LSL $1, R22
+	MOVD src_base+32(FP), R9
+	MOVD srcStride+56(FP), R23
+	LSL $2, R23
+	MOVD residual_base+64(FP), R10
+	MOVD residualStride+88(FP), R24
+	LSL $1, R24
+	MOVD scale_base+96(FP), R11
+	MOVD shift_base+120(FP), R12
 	MOVD rows+152(FP), R19
 
 row:
-	MOVD R6, R0
-	MOVD R7, R1
-	MOVD R8, R2
-	MOVD R9, R3
-	MOVD R10, R4
+	MOVD R8, R0
+	MOVD R9, R1
+	MOVD R10, R2
+	MOVD R11, R3
+	MOVD R12, R4
 	MOVD scale_len+104(FP), R20
 
 eight:
@@ -4343,9 +4428,9 @@ floor:
 	ADD $32, R4
 	SUBS $8, R20
 	BNE eight
-	ADD R12, R6
-	ADD R13, R7
-	ADD R14, R8
+	ADD R22, R8
+	ADD R23, R9
+	ADD R24, R10
 	SUBS $1, R19
 	BNE row
 	RET

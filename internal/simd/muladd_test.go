@@ -200,7 +200,7 @@ func TestFusedEpiloguesEqualTheirSteps(t *testing.T) {
 	eachISA(t, func(t *testing.T, k *Kernels, r *rand.Rand) {
 		const rows = 3
 		for i, cols := range []int{8, 24, 24, 40, 5} {
-			vectors, floor := Rows{make([]float32, 3*cols), cols}, []float32{0, -1e9}[i/2%2]
+			vectors, floor := Rows{make([]float32, 5*cols), cols}, []float32{0, -1e9}[i/2%2]
 			for i := range vectors.Data {
 				vectors.Data[i] = r.Float32() / 8
 			}
@@ -208,9 +208,10 @@ func TestFusedEpiloguesEqualTheirSteps(t *testing.T) {
 			sums, residual := random[int32](r, rows, cols, -9999, 9999), []Matrix[uint8]{{}, random[uint8](r, rows, cols, 0, 255)}[i%2]
 			values := Rows{make([]float32, rows*cols), cols}
 			want, got := Matrix[uint8]{make([]uint8, rows*(cols+2)), cols + 2}, Matrix[uint8]{make([]uint8, rows*(cols+2)), cols + 2}
-			k.Decode(values, sums, residual, a, b, c, floor, rows)
-			k.Encode(want, values, b, c, rows)
-			k.Recode(got, sums, residual, a, b, c, floor, b, c, rows)
+			codeScale, zero := vectors.Row(3, cols), vectors.Row(4, cols)
+			portable().Decode(values, sums, residual, a, b, c, floor, rows)
+			portable().Encode(want, values, codeScale, zero, rows)
+			k.Recode(got, sums, residual, a, b, c, floor, codeScale, zero, rows)
 			require.Equal(t, want, got)
 
 			values.Data[1] = float32(math.NaN())

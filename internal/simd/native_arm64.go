@@ -34,7 +34,7 @@ func neon() *Kernels {
 	k.BF16 = Converter{Widen: checked(widenBF16), Narrow: checked(narrowBF16), finish: finishBF16}
 	k.Rescale, k.AddScaled, k.Gate = rescaleNEON, addScaledNEON, gateNEON
 	k.Moments, k.Largest = momentsNEON, largestNEON
-	k.decode, k.encode, k.finish = decodeNEON, encodeNEON, finishNEON
+	k.decode, k.encode, k.recode, k.finish = decodeNEON, encodeNEON, recodeNEON, finishNEON
 	k.scaleAdd, k.scaleMax = scaleAddNEON, scaleMaxNEON
 	k.columnSums, k.place = columnSumsNEON, placeNEON
 	k.activations = map[activation.Kind]activateFunc{

@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // These routines go over `rows` rows of len(scale) columns, 8 at a time, in V0 and V1.
 
 // operand is a matrix, or with no stride a vector that every row shares.
@@ -9,8 +11,9 @@ type operand struct {
 }
 
 // eachEightColumns writes the rest of a function. body gets the register that points into each operand.
+// There are registers for 8 operands, of which only the first 5 may have a stride.
 func eachEightColumns(operands []operand, body func(at map[string]int)) {
-	const rows, left, rowStarts, strides = 19, 20, 6, 12
+	const rows, left, rowStarts, strides = 19, 20, 8, 22
 	at := map[string]int{}
 	for i, o := range operands {
 		at[o.name] = i
@@ -53,49 +56,74 @@ func loadFloorAndResidual() {
 	loadLen(rHasResidual, "residual")
 }
 
-// storeAboveFloor ends a body, which has added its residual unless there is none.
-func storeAboveFloor(dst int) {
-	label("store")
-	fmax.two(0, 0, vFloor)
-	fmax.two(1, 1, vFloor)
-	storeTwo(0, dst, 0)
-}
-
 // decode writes a simd.decodeFunc.
 func decode() {
-	function("decodeNEON", "(dst []float32, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale, shift, residualScale []float32, floor float32, rows int)")
+	function("decodeNEON", "(dst []float32, dstStride int, "+decodeParameters+", rows int)")
 	loadFloorAndResidual()
-	eachEightColumns([]operand{{"dst", "dstStride", 4}, {"sums", "sumsStride", 4}, {"residual", "residualStride", 1}, {"scale", "", 4}, {"shift", "", 4}, {"residualScale", "", 4}}, func(at map[string]int) {
-		loadTwo(0, at["sums"], 0)
-		scvtf.one(0, 0)
-		scvtf.one(1, 1)
-		fmul.with(0, at["scale"])
-		fadd.with(0, at["shift"])
-		emit("CBZ R%d, store\n\tFMOVD (R%d), F4", rHasResidual, at["residual"])
-		uxtl8h.one(4, 4)
-		uxtl4s2.one(5, 4)
-		uxtl4s.one(4, 4)
-		scvtf.one(4, 4)
-		scvtf.one(5, 5)
-		fmul.with(4, at["residualScale"])
-		fadd.two(0, 0, 4)
-		fadd.two(1, 1, 5)
-		storeAboveFloor(at["dst"])
+	eachEightColumns(slices.Concat([]operand{{"dst", "dstStride", 4}}, decodeOperands), func(at map[string]int) {
+		decodeEight(at)
+		storeTwo(0, at["dst"], 0)
 	})
 }
 
 // encode writes a simd.encodeFunc.
 func encode() {
 	function("encodeNEON", "(dst []uint8, dstStride int, src []float32, srcStride int, scale, zero []float32, rows int)")
-	eachEightColumns([]operand{{"dst", "dstStride", 1}, {"src", "srcStride", 4}, {"scale", "", 4}, {"zero", "", 4}}, func(at map[string]int) {
+	operands := []operand{{"dst", "dstStride", 1}, {"src", "srcStride", 4}, {"scale", "", 4}, {"zero", "", 4}}
+	eachEightColumns(operands, func(at map[string]int) {
 		loadTwo(0, at["src"], 0)
-		fmul.with(0, at["scale"])
-		fadd.with(0, at["zero"])
-		fcvtns.one(0, 0)
-		fcvtns.one(1, 1)
-		sqxtn.one(0, 0)
-		sqxtn2.one(0, 1)
-		sqxtun.one(0, 0)
-		emit("FMOVD F0, (R%d)", at["dst"])
+		encodeEight(at["dst"], at["scale"], at["zero"])
 	})
+}
+
+// recode writes a simd.recodeFunc.
+func recode() {
+	function("recodeNEON", "(dst []uint8, dstStride int, "+decodeParameters+", codeScale, zero []float32, rows int)")
+	loadFloorAndResidual()
+	operands := slices.Concat(
+		[]operand{{"dst", "dstStride", 1}}, decodeOperands, []operand{{"codeScale", "", 4}, {"zero", "", 4}})
+	eachEightColumns(operands, func(at map[string]int) {
+		decodeEight(at)
+		encodeEight(at["dst"], at["codeScale"], at["zero"])
+	})
+}
+
+const decodeParameters = "sums []int32, sumsStride int, residual []uint8, residualStride int, " +
+	"scale, shift, residualScale []float32, floor float32"
+
+var decodeOperands = []operand{
+	{"sums", "sumsStride", 4}, {"residual", "residualStride", 1},
+	{"scale", "", 4}, {"shift", "", 4}, {"residualScale", "", 4},
+}
+
+// decodeEight leaves the values of 8 sums in V0 and V1.
+func decodeEight(at map[string]int) {
+	loadTwo(0, at["sums"], 0)
+	scvtf.one(0, 0)
+	scvtf.one(1, 1)
+	fmul.with(0, at["scale"])
+	fadd.with(0, at["shift"])
+	emit("CBZ R%d, floor\n\tFMOVD (R%d), F4", rHasResidual, at["residual"])
+	uxtl8h.one(4, 4)
+	uxtl4s2.one(5, 4)
+	uxtl4s.one(4, 4)
+	scvtf.one(4, 4)
+	scvtf.one(5, 5)
+	fmul.with(4, at["residualScale"])
+	fadd.two(0, 0, 4)
+	fadd.two(1, 1, 5)
+	label("floor")
+	part(8).applyEach(fmax, 0, 0, vFloor)
+}
+
+// encodeEight stores the codes of V0 and V1.
+func encodeEight(dst, scale, zero int) {
+	fmul.with(0, scale)
+	fadd.with(0, zero)
+	fcvtns.one(0, 0)
+	fcvtns.one(1, 1)
+	sqxtn.one(0, 0)
+	sqxtn2.one(0, 1)
+	sqxtun.one(0, 0)
+	emit("FMOVD F0, (R%d)", dst)
 }

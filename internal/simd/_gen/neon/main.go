@@ -44,6 +44,7 @@ func main() {
 	finish()
 	decode()
 	encode()
+	recode()
 	place()
 	columnSums()
 	converters()
