@@ -128,6 +128,12 @@ func scaleAddNEON(acc []float32, accStride int, x []float32, xStride int, pairs 
 func scaleMaxNEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
 
 //go:noescape
+func groupAdd2NEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+
+//go:noescape
+func groupAdd4NEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+
+//go:noescape
 func activateLeakyReLU(values []float32, alpha, threshold float32)
 
 //go:noescape

@@ -4448,42 +4448,42 @@ TEXT ·scaleAddNEON(SB), NOSPLIT, $0-112
 	MOVD w_len+96(FP), R6
 
 pair:
-	LDPW.P 8(R4), (R14, R15)
+	LDPW.P 8(R4), (R14, R21)
 	MADD R3, R2, R14, R14
-	MADD R1, R0, R15, R15
+	MADD R1, R0, R21, R21
 	MOVD w_base+88(FP), R9
 	MOVD R6, R7
 	SUBS $8, R7
 	BLT rest
 
 eight:
-	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 0(R21), (F0, F1)
 	FLDPQ.P 32(R14), (F2, F3)
 	FLDPQ.P 32(R9), (F4, F5)
 	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
 	WORD $0x4e25cc61 // fmla.4s v1, v3, v5
-	FSTPQ.P (F0, F1), 32(R15)
+	FSTPQ.P (F0, F1), 32(R21)
 	SUBS $8, R7
 	BGE eight
 
 rest:
 	TBZ $2, R7, ones
-	FMOVQ (R15), F0
+	FMOVQ (R21), F0
 	FMOVQ.P 16(R14), F2
 	FMOVQ.P 16(R9), F4
 	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
-	FMOVQ.P F0, 16(R15)
+	FMOVQ.P F0, 16(R21)
 
 ones:
 	ANDS $3, R7
 	BEQ next
 
 one:
-	FMOVS (R15), F0
+	FMOVS (R21), F0
 	FMOVS.P 4(R14), F2
 	FMOVS.P 4(R9), F4
 	WORD $0x4e24cc40 // fmla.4s v0, v2, v4
-	FMOVS.P F0, 4(R15)
+	FMOVS.P F0, 4(R21)
 	SUBS $1, R7
 	BNE one
 
@@ -4505,50 +4505,187 @@ TEXT ·scaleMaxNEON(SB), NOSPLIT, $0-112
 	MOVD w_len+96(FP), R6
 
 pair:
-	LDPW.P 8(R4), (R14, R15)
+	LDPW.P 8(R4), (R14, R21)
 	MADD R3, R2, R14, R14
-	MADD R1, R0, R15, R15
+	MADD R1, R0, R21, R21
 	MOVD w_base+88(FP), R9
 	MOVD R6, R7
 	SUBS $8, R7
 	BLT rest
 
 eight:
-	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 0(R21), (F0, F1)
 	FLDPQ.P 32(R14), (F2, F3)
 	FLDPQ.P 32(R9), (F4, F5)
 	WORD $0x6e24dc42 // fmul.4s v2, v2, v4
 	WORD $0x6e25dc63 // fmul.4s v3, v3, v5
 	WORD $0x4e22f400 // fmax.4s v0, v0, v2
 	WORD $0x4e23f421 // fmax.4s v1, v1, v3
-	FSTPQ.P (F0, F1), 32(R15)
+	FSTPQ.P (F0, F1), 32(R21)
 	SUBS $8, R7
 	BGE eight
 
 rest:
 	TBZ $2, R7, ones
-	FMOVQ (R15), F0
+	FMOVQ (R21), F0
 	FMOVQ.P 16(R14), F2
 	FMOVQ.P 16(R9), F4
 	WORD $0x6e24dc42 // fmul.4s v2, v2, v4
 	WORD $0x4e22f400 // fmax.4s v0, v0, v2
-	FMOVQ.P F0, 16(R15)
+	FMOVQ.P F0, 16(R21)
 
 ones:
 	ANDS $3, R7
 	BEQ next
 
 one:
-	FMOVS (R15), F0
+	FMOVS (R21), F0
 	FMOVS.P 4(R14), F2
 	FMOVS.P 4(R9), F4
 	WORD $0x6e24dc42 // fmul.4s v2, v2, v4
 	WORD $0x4e22f400 // fmax.4s v0, v0, v2
-	FMOVS.P F0, 4(R15)
+	FMOVS.P F0, 4(R21)
 	SUBS $1, R7
 	BNE one
 
 next:
+	SUBS $1, R5
+	BNE pair
+	RET
+
+// func groupAdd2NEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+TEXT ·groupAdd2NEON(SB), NOSPLIT, $0-112
+	MOVD acc_base+0(FP), R0
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $2, R3
+	MOVD pairs_base+64(FP), R4
+	MOVD pairs_len+72(FP), R5
+	MOVD w_len+96(FP), R6
+	LSR $1, R6
+
+pair:
+	LDPW.P 8(R4), (R14, R21)
+	MADD R3, R2, R14, R14
+	MADD R1, R0, R21, R21
+	MOVD w_base+88(FP), R22
+	ADD R6<<2, R22, R23
+	MOVD R6, R7
+	SUBS $8, R7
+	BLT rest
+
+eight:
+	FLDPQ 0(R21), (F0, F1)
+	FLDPQ.P 32(R14), (F2, F3)
+	FLDPQ.P 32(R22), (F4, F5)
+	WORD $0x4e822846 // trn1.4s v6, v2, v2
+	WORD $0x4e832867 // trn1.4s v7, v3, v3
+	WORD $0x4e24ccc0 // fmla.4s v0, v6, v4
+	WORD $0x4e25cce1 // fmla.4s v1, v7, v5
+	FLDPQ.P 32(R23), (F4, F5)
+	WORD $0x4e826846 // trn2.4s v6, v2, v2
+	WORD $0x4e836867 // trn2.4s v7, v3, v3
+	WORD $0x4e24ccc0 // fmla.4s v0, v6, v4
+	WORD $0x4e25cce1 // fmla.4s v1, v7, v5
+	FSTPQ.P (F0, F1), 32(R21)
+	SUBS $8, R7
+	BGE eight
+
+rest:
+	TBZ $2, R7, ones
+	FMOVQ (R21), F0
+	FMOVQ.P 16(R14), F2
+	FMOVQ.P 16(R22), F4
+	WORD $0x4e822846 // trn1.4s v6, v2, v2
+	WORD $0x4e24ccc0 // fmla.4s v0, v6, v4
+	FMOVQ.P 16(R23), F4
+	WORD $0x4e826846 // trn2.4s v6, v2, v2
+	WORD $0x4e24ccc0 // fmla.4s v0, v6, v4
+	FMOVQ.P F0, 16(R21)
+
+ones:
+	ANDS $3, R7
+	BEQ next
+
+one:
+	FMOVD (R21), F0
+	FMOVD.P 8(R14), F2
+	FMOVD.P 8(R22), F4
+	WORD $0x4e822846 // trn1.4s v6, v2, v2
+	WORD $0x4e24ccc0 // fmla.4s v0, v6, v4
+	FMOVD.P 8(R23), F4
+	WORD $0x4e826846 // trn2.4s v6, v2, v2
+	WORD $0x4e24ccc0 // fmla.4s v0, v6, v4
+	FMOVD.P F0, 8(R21)
+	SUBS $2, R7
+	BNE one
+
+next:
+	SUBS $1, R5
+	BNE pair
+	RET
+
+// func groupAdd4NEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+TEXT ·groupAdd4NEON(SB), NOSPLIT, $0-112
+	MOVD acc_base+0(FP), R0
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $2, R3
+	MOVD pairs_base+64(FP), R4
+	MOVD pairs_len+72(FP), R5
+	MOVD w_len+96(FP), R6
+	LSR $2, R6
+
+pair:
+	LDPW.P 8(R4), (R14, R21)
+	MADD R3, R2, R14, R14
+	MADD R1, R0, R21, R21
+	MOVD w_base+88(FP), R22
+	ADD R6<<2, R22, R23
+	ADD R6<<2, R23, R24
+	ADD R6<<2, R24, R25
+	MOVD R6, R7
+	SUBS $8, R7
+	BLT rest
+
+eight:
+	FLDPQ 0(R21), (F0, F1)
+	FLDPQ.P 32(R14), (F2, F3)
+	FLDPQ.P 32(R22), (F4, F5)
+	WORD $0x4f821080 // fmla.4s v0, v4, v2[0]
+	WORD $0x4f8310a1 // fmla.4s v1, v5, v3[0]
+	FLDPQ.P 32(R23), (F4, F5)
+	WORD $0x4fa21080 // fmla.4s v0, v4, v2[1]
+	WORD $0x4fa310a1 // fmla.4s v1, v5, v3[1]
+	FLDPQ.P 32(R24), (F4, F5)
+	WORD $0x4f821880 // fmla.4s v0, v4, v2[2]
+	WORD $0x4f8318a1 // fmla.4s v1, v5, v3[2]
+	FLDPQ.P 32(R25), (F4, F5)
+	WORD $0x4fa21880 // fmla.4s v0, v4, v2[3]
+	WORD $0x4fa318a1 // fmla.4s v1, v5, v3[3]
+	FSTPQ.P (F0, F1), 32(R21)
+	SUBS $8, R7
+	BGE eight
+
+rest:
+	TBZ $2, R7, ones
+	FMOVQ (R21), F0
+	FMOVQ.P 16(R14), F2
+	FMOVQ.P 16(R22), F4
+	WORD $0x4f821080 // fmla.4s v0, v4, v2[0]
+	FMOVQ.P 16(R23), F4
+	WORD $0x4fa21080 // fmla.4s v0, v4, v2[1]
+	FMOVQ.P 16(R24), F4
+	WORD $0x4f821880 // fmla.4s v0, v4, v2[2]
+	FMOVQ.P 16(R25), F4
+	WORD $0x4fa21880 // fmla.4s v0, v4, v2[3]
+	FMOVQ.P F0, 16(R21)
+
+ones:
 	SUBS $1, R5
 	BNE pair
 	RET

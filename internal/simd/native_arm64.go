@@ -36,6 +36,7 @@ func neon() *Kernels {
 	k.Moments, k.Largest = momentsNEON, largestNEON
 	k.decode, k.encode, k.recode, k.finish = decodeNEON, encodeNEON, recodeNEON, finishNEON
 	k.scaleAdd, k.scaleMax = scaleAddNEON, scaleMaxNEON
+	k.groupAdd = map[int]rowsFunc{2: groupAdd2NEON, 4: groupAdd4NEON}
 	k.columnSums, k.place = columnSumsNEON, placeNEON
 	k.activations = map[activation.Kind]activateFunc{
 		activation.LeakyReLU:   activateLeakyReLU,

@@ -128,6 +128,23 @@ func TestRowRoutinesEqualThePlainLoop(t *testing.T) {
 	})
 }
 
+func TestGroupAddEqualsItsTwin(t *testing.T) {
+	eachISA(t, func(t *testing.T, k *Kernels, r *rand.Rand) {
+		pairs := []Pair{{In: 0, Out: 3}, {In: 3, Out: 1}, {In: 2, Out: 0}}
+		for _, size := range []int{2, 4} {
+			for cols := size; cols <= 32; cols += size {
+				x, _ := matrix(r, 4, cols)
+				w, _ := matrix(r, 1, size*cols)
+				acc, got := matrix(r, 4, Padded(cols))
+				plain, want := twin(acc, got)
+				portable().GroupAdd(plain, x, pairs, w.Row(0, size*cols), size)
+				k.GroupAdd(acc, x, pairs, w.Row(0, size*cols), size)
+				require.Equal(t, want, got, "%d columns in groups of %d", cols, size)
+			}
+		}
+	})
+}
+
 func TestVectorRoutinesEqualTheirTwins(t *testing.T) {
 	eachISA(t, func(t *testing.T, k *Kernels, r *rand.Rand) {
 		for n := range 35 {

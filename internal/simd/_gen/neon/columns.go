@@ -2,12 +2,15 @@ package main
 
 import "fmt"
 
-// part is a number of adjacent columns: 8, 4 or 1. Every part goes through the same vector
+// part is a number of adjacent columns: 8, 4, 2 or 1. Every part goes through the same vector
 // instructions, so a value's result does not depend on its place in the row.
 type part int
 
 // eachPart loops over a row of any length. It uses up the register that has that length.
-func eachPart(left int, body func(part)) {
+func eachPart(left int, body func(part)) { eachPartDownTo(1, left, body) }
+
+// eachPartDownTo is eachPart for a length that is a multiple of the least part.
+func eachPartDownTo(least part, left int, body func(part)) {
 	emit("SUBS $8, R%d", left)
 	emit("BLT rest")
 	label("eight")
@@ -19,11 +22,15 @@ func eachPart(left int, body func(part)) {
 	emit("TBZ $2, R%d, ones", left)
 	body(4)
 	label("ones")
+	if least == 4 {
+		return
+	}
 	emit("ANDS $3, R%d", left)
 	emit("BEQ next")
 	label("one")
-	body(1)
-	countDown(left, "one")
+	body(least)
+	emit("SUBS $%d, R%d", least, left)
+	emit("BNE one")
 	label("next")
 }
 

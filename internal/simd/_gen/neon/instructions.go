@@ -36,6 +36,8 @@ var (
 	addhn    = instruction{"addhn.4h", 0x0E604000}
 	addhn2   = instruction{"addhn2.8h", 0x4E604000}
 	uzp2     = instruction{"uzp2.8h", 0x4E405800}
+	trn1     = instruction{"trn1.4s", 0x4E802800}
+	trn2     = instruction{"trn2.4s", 0x4E806800}
 	and      = instruction{"and.16b", 0x4E201C00}
 	orr      = instruction{"orr.16b", 0x4EA01C00}
 	bsl      = instruction{"bsl.16b", 0x6E601C00} // d = d ? n : m

@@ -7,33 +7,51 @@ func pairRoutines() {
 		p.apply(fmul, x, x, w)
 		p.apply(fmax, acc, acc, x)
 	})
+	groupAdd(2)
+	groupAdd(4)
 }
 
 func eachPair(name string, combine func(p part, acc, x, w int)) {
 	const acc, x, w = 0, 2, 4
-	const pairsLeft, columns, left, in, out = 5, 6, 7, 14, 15
+	const columns, left = 6, 7
+	startPairs(name)
+	loadLen(columns, "w")
+
+	nextPair()
+	loadBase(rWeights, "w")
+	emit("MOVD R%d, R%d", columns, left)
+	eachPart(left, func(p part) {
+		p.peek(acc, rOut[0])
+		p.read(x, rIn[0])
+		p.read(w, rWeights)
+		combine(p, acc, x, w)
+		p.write(acc, rOut[0])
+	})
+	endPairs()
+}
+
+const rPairsLeft = 5
+
+// startPairs starts a simd.rowsFunc.
+func startPairs(name string) {
 	function(name, "(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)")
 	loadBase(rAcc, "acc")
 	loadInBytes(rAccStride, "accStride")
 	loadBase(rX, "x")
 	loadInBytes(rXStride, "xStride")
 	loadBase(rPair, "pairs")
-	loadLen(pairsLeft, "pairs")
-	loadLen(columns, "w")
+	loadLen(rPairsLeft, "pairs")
+}
 
+// nextPair opens the loop that endPairs closes. It points rIn[0] and rOut[0] at the pair's rows.
+func nextPair() {
 	label("pair")
-	emit("LDPW.P 8(R%d), (R%d, R%d)", rPair, in, out)
-	emit("MADD R%d, R%d, R%d, R%[3]d", rXStride, rX, in)
-	emit("MADD R%d, R%d, R%d, R%[3]d", rAccStride, rAcc, out)
-	loadBase(rWeights, "w")
-	emit("MOVD R%d, R%d", columns, left)
-	eachPart(left, func(p part) {
-		p.peek(acc, out)
-		p.read(x, in)
-		p.read(w, rWeights)
-		combine(p, acc, x, w)
-		p.write(acc, out)
-	})
-	countDown(pairsLeft, "pair")
+	emit("LDPW.P 8(R%d), (R%d, R%d)", rPair, rIn[0], rOut[0])
+	emit("MADD R%d, R%d, R%d, R%[3]d", rXStride, rX, rIn[0])
+	emit("MADD R%d, R%d, R%d, R%[3]d", rAccStride, rAcc, rOut[0])
+}
+
+func endPairs() {
+	countDown(rPairsLeft, "pair")
 	emit("RET")
 }
