@@ -14,6 +14,15 @@ func mulAdd5x16NEON(acc []float32, accStride int, x []float32, xStride int, pair
 func mulAdd4x24NEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite bool)
 
 //go:noescape
+func mulAdd6x8HalvesNEON(acc []float32, accStride int, x []uint16, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite, brain bool)
+
+//go:noescape
+func mulAdd5x16HalvesNEON(acc []float32, accStride int, x []uint16, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite, brain bool)
+
+//go:noescape
+func mulAdd4x24HalvesNEON(acc []float32, accStride int, x []uint16, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite, brain bool)
+
+//go:noescape
 func mulAdd6x8Dot(acc []int32, accStride int, x []uint8, xStride int, pairs []Pair, starts []int32, w []int32, wStride, depth, panels int, overwrite bool)
 
 //go:noescape

@@ -824,6 +824,1039 @@ more:
 	BNE list
 	RET
 
+// func mulAdd6x8HalvesNEON(acc []float32, accStride int, x []uint16, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite, brain bool)
+TEXT ·mulAdd6x8HalvesNEON(SB), NOSPLIT, $0-162
+	MOVD acc_base+0(FP), R0
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $1, R3
+	MOVD starts_base+88(FP), R6
+	MOVD starts_len+96(FP), R7
+	SUB $1, R7
+	MOVD w_base+112(FP), R8
+	MOVD depth+144(FP), R13
+	LSL $1, R13
+	VMOVI $128, V29.B16
+
+list:
+	MOVD pairs_base+64(FP), R12
+	MOVW.P 4(R6), R4
+	MOVW (R6), R5
+	ADD R4<<3, R12, R4
+	ADD R5<<3, R12, R5
+	SUB $8, R5
+	B more
+
+group:
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R14, R21)
+	MADD R3, R2, R14, R14
+	MADD R1, R0, R21, R21
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R15, R22)
+	MADD R3, R2, R15, R15
+	MADD R1, R0, R22, R22
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R16, R23)
+	MADD R3, R2, R16, R16
+	MADD R1, R0, R23, R23
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R17, R24)
+	MADD R3, R2, R17, R17
+	MADD R1, R0, R24, R24
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R19, R25)
+	MADD R3, R2, R19, R19
+	MADD R1, R0, R25, R25
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R20, R26)
+	MADD R3, R2, R20, R20
+	MADD R1, R0, R26, R26
+	MOVD R8, R9
+	MOVD panels+152(FP), R10
+
+panel:
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+	MOVD depth+144(FP), R11
+	CBZ R11, summed
+	MOVBU brain+161(FP), R12
+	CBNZ R12, fourBF16
+
+fourF16:
+	FMOVD.P 8(R14), F12
+	WORD $0x0e21798c // fcvtl.4s v12, v12
+	FMOVD.P 8(R15), F13
+	WORD $0x0e2179ad // fcvtl.4s v13, v13
+	FMOVD.P 8(R16), F14
+	WORD $0x0e2179ce // fcvtl.4s v14, v14
+	FMOVD.P 8(R17), F15
+	WORD $0x0e2179ef // fcvtl.4s v15, v15
+	FMOVD.P 8(R19), F16
+	WORD $0x0e217a10 // fcvtl.4s v16, v16
+	FMOVD.P 8(R20), F17
+	WORD $0x0e217a31 // fcvtl.4s v17, v17
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4f8c13c0 // fmla.4s v0, v30, v12[0]
+	WORD $0x4f8c13e1 // fmla.4s v1, v31, v12[0]
+	WORD $0x4f8d13c2 // fmla.4s v2, v30, v13[0]
+	WORD $0x4f8d13e3 // fmla.4s v3, v31, v13[0]
+	WORD $0x4f8e13c4 // fmla.4s v4, v30, v14[0]
+	WORD $0x4f8e13e5 // fmla.4s v5, v31, v14[0]
+	WORD $0x4f8f13c6 // fmla.4s v6, v30, v15[0]
+	WORD $0x4f8f13e7 // fmla.4s v7, v31, v15[0]
+	WORD $0x4f9013c8 // fmla.4s v8, v30, v16[0]
+	WORD $0x4f9013e9 // fmla.4s v9, v31, v16[0]
+	WORD $0x4f9113ca // fmla.4s v10, v30, v17[0]
+	WORD $0x4f9113eb // fmla.4s v11, v31, v17[0]
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4fac13c0 // fmla.4s v0, v30, v12[1]
+	WORD $0x4fac13e1 // fmla.4s v1, v31, v12[1]
+	WORD $0x4fad13c2 // fmla.4s v2, v30, v13[1]
+	WORD $0x4fad13e3 // fmla.4s v3, v31, v13[1]
+	WORD $0x4fae13c4 // fmla.4s v4, v30, v14[1]
+	WORD $0x4fae13e5 // fmla.4s v5, v31, v14[1]
+	WORD $0x4faf13c6 // fmla.4s v6, v30, v15[1]
+	WORD $0x4faf13e7 // fmla.4s v7, v31, v15[1]
+	WORD $0x4fb013c8 // fmla.4s v8, v30, v16[1]
+	WORD $0x4fb013e9 // fmla.4s v9, v31, v16[1]
+	WORD $0x4fb113ca // fmla.4s v10, v30, v17[1]
+	WORD $0x4fb113eb // fmla.4s v11, v31, v17[1]
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4f8c1bc0 // fmla.4s v0, v30, v12[2]
+	WORD $0x4f8c1be1 // fmla.4s v1, v31, v12[2]
+	WORD $0x4f8d1bc2 // fmla.4s v2, v30, v13[2]
+	WORD $0x4f8d1be3 // fmla.4s v3, v31, v13[2]
+	WORD $0x4f8e1bc4 // fmla.4s v4, v30, v14[2]
+	WORD $0x4f8e1be5 // fmla.4s v5, v31, v14[2]
+	WORD $0x4f8f1bc6 // fmla.4s v6, v30, v15[2]
+	WORD $0x4f8f1be7 // fmla.4s v7, v31, v15[2]
+	WORD $0x4f901bc8 // fmla.4s v8, v30, v16[2]
+	WORD $0x4f901be9 // fmla.4s v9, v31, v16[2]
+	WORD $0x4f911bca // fmla.4s v10, v30, v17[2]
+	WORD $0x4f911beb // fmla.4s v11, v31, v17[2]
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4fac1bc0 // fmla.4s v0, v30, v12[3]
+	WORD $0x4fac1be1 // fmla.4s v1, v31, v12[3]
+	WORD $0x4fad1bc2 // fmla.4s v2, v30, v13[3]
+	WORD $0x4fad1be3 // fmla.4s v3, v31, v13[3]
+	WORD $0x4fae1bc4 // fmla.4s v4, v30, v14[3]
+	WORD $0x4fae1be5 // fmla.4s v5, v31, v14[3]
+	WORD $0x4faf1bc6 // fmla.4s v6, v30, v15[3]
+	WORD $0x4faf1be7 // fmla.4s v7, v31, v15[3]
+	WORD $0x4fb01bc8 // fmla.4s v8, v30, v16[3]
+	WORD $0x4fb01be9 // fmla.4s v9, v31, v16[3]
+	WORD $0x4fb11bca // fmla.4s v10, v30, v17[3]
+	WORD $0x4fb11beb // fmla.4s v11, v31, v17[3]
+	ADD $128, R9
+	SUB $4, R11
+	CBNZ R11, fourF16
+	B summed
+
+fourBF16:
+	FMOVD.P 8(R14), F12
+	WORD $0x2e61398c // shll.4s v12, v12
+	FMOVD.P 8(R15), F13
+	WORD $0x2e6139ad // shll.4s v13, v13
+	FMOVD.P 8(R16), F14
+	WORD $0x2e6139ce // shll.4s v14, v14
+	FMOVD.P 8(R17), F15
+	WORD $0x2e6139ef // shll.4s v15, v15
+	FMOVD.P 8(R19), F16
+	WORD $0x2e613a10 // shll.4s v16, v16
+	FMOVD.P 8(R20), F17
+	WORD $0x2e613a31 // shll.4s v17, v17
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4f8c13c0 // fmla.4s v0, v30, v12[0]
+	WORD $0x4f8c13e1 // fmla.4s v1, v31, v12[0]
+	WORD $0x4f8d13c2 // fmla.4s v2, v30, v13[0]
+	WORD $0x4f8d13e3 // fmla.4s v3, v31, v13[0]
+	WORD $0x4f8e13c4 // fmla.4s v4, v30, v14[0]
+	WORD $0x4f8e13e5 // fmla.4s v5, v31, v14[0]
+	WORD $0x4f8f13c6 // fmla.4s v6, v30, v15[0]
+	WORD $0x4f8f13e7 // fmla.4s v7, v31, v15[0]
+	WORD $0x4f9013c8 // fmla.4s v8, v30, v16[0]
+	WORD $0x4f9013e9 // fmla.4s v9, v31, v16[0]
+	WORD $0x4f9113ca // fmla.4s v10, v30, v17[0]
+	WORD $0x4f9113eb // fmla.4s v11, v31, v17[0]
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4fac13c0 // fmla.4s v0, v30, v12[1]
+	WORD $0x4fac13e1 // fmla.4s v1, v31, v12[1]
+	WORD $0x4fad13c2 // fmla.4s v2, v30, v13[1]
+	WORD $0x4fad13e3 // fmla.4s v3, v31, v13[1]
+	WORD $0x4fae13c4 // fmla.4s v4, v30, v14[1]
+	WORD $0x4fae13e5 // fmla.4s v5, v31, v14[1]
+	WORD $0x4faf13c6 // fmla.4s v6, v30, v15[1]
+	WORD $0x4faf13e7 // fmla.4s v7, v31, v15[1]
+	WORD $0x4fb013c8 // fmla.4s v8, v30, v16[1]
+	WORD $0x4fb013e9 // fmla.4s v9, v31, v16[1]
+	WORD $0x4fb113ca // fmla.4s v10, v30, v17[1]
+	WORD $0x4fb113eb // fmla.4s v11, v31, v17[1]
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4f8c1bc0 // fmla.4s v0, v30, v12[2]
+	WORD $0x4f8c1be1 // fmla.4s v1, v31, v12[2]
+	WORD $0x4f8d1bc2 // fmla.4s v2, v30, v13[2]
+	WORD $0x4f8d1be3 // fmla.4s v3, v31, v13[2]
+	WORD $0x4f8e1bc4 // fmla.4s v4, v30, v14[2]
+	WORD $0x4f8e1be5 // fmla.4s v5, v31, v14[2]
+	WORD $0x4f8f1bc6 // fmla.4s v6, v30, v15[2]
+	WORD $0x4f8f1be7 // fmla.4s v7, v31, v15[2]
+	WORD $0x4f901bc8 // fmla.4s v8, v30, v16[2]
+	WORD $0x4f901be9 // fmla.4s v9, v31, v16[2]
+	WORD $0x4f911bca // fmla.4s v10, v30, v17[2]
+	WORD $0x4f911beb // fmla.4s v11, v31, v17[2]
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4fac1bc0 // fmla.4s v0, v30, v12[3]
+	WORD $0x4fac1be1 // fmla.4s v1, v31, v12[3]
+	WORD $0x4fad1bc2 // fmla.4s v2, v30, v13[3]
+	WORD $0x4fad1be3 // fmla.4s v3, v31, v13[3]
+	WORD $0x4fae1bc4 // fmla.4s v4, v30, v14[3]
+	WORD $0x4fae1be5 // fmla.4s v5, v31, v14[3]
+	WORD $0x4faf1bc6 // fmla.4s v6, v30, v15[3]
+	WORD $0x4faf1be7 // fmla.4s v7, v31, v15[3]
+	WORD $0x4fb01bc8 // fmla.4s v8, v30, v16[3]
+	WORD $0x4fb01be9 // fmla.4s v9, v31, v16[3]
+	WORD $0x4fb11bca // fmla.4s v10, v30, v17[3]
+	WORD $0x4fb11beb // fmla.4s v11, v31, v17[3]
+	ADD $128, R9
+	SUB $4, R11
+	CBNZ R11, fourBF16
+
+summed:
+	MOVBU overwrite+160(FP), R12
+	CBNZ R12, store
+	FLDPQ 0(R21), (F30, F31)
+	WORD $0x4e3ed400 // fadd.4s v0, v0, v30
+	WORD $0x4e3fd421 // fadd.4s v1, v1, v31
+	FLDPQ 0(R22), (F30, F31)
+	WORD $0x4e3ed442 // fadd.4s v2, v2, v30
+	WORD $0x4e3fd463 // fadd.4s v3, v3, v31
+	FLDPQ 0(R23), (F30, F31)
+	WORD $0x4e3ed484 // fadd.4s v4, v4, v30
+	WORD $0x4e3fd4a5 // fadd.4s v5, v5, v31
+	FLDPQ 0(R24), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd.4s v6, v6, v30
+	WORD $0x4e3fd4e7 // fadd.4s v7, v7, v31
+	FLDPQ 0(R25), (F30, F31)
+	WORD $0x4e3ed508 // fadd.4s v8, v8, v30
+	WORD $0x4e3fd529 // fadd.4s v9, v9, v31
+	FLDPQ 0(R26), (F30, F31)
+	WORD $0x4e3ed54a // fadd.4s v10, v10, v30
+	WORD $0x4e3fd56b // fadd.4s v11, v11, v31
+
+store:
+	FSTPQ (F0, F1), 0(R21)
+	ADD $32, R21
+	SUB R13, R14
+	FSTPQ (F2, F3), 0(R22)
+	ADD $32, R22
+	SUB R13, R15
+	FSTPQ (F4, F5), 0(R23)
+	ADD $32, R23
+	SUB R13, R16
+	FSTPQ (F6, F7), 0(R24)
+	ADD $32, R24
+	SUB R13, R17
+	FSTPQ (F8, F9), 0(R25)
+	ADD $32, R25
+	SUB R13, R19
+	FSTPQ (F10, F11), 0(R26)
+	ADD $32, R26
+	SUB R13, R20
+	SUBS $1, R10
+	BNE panel
+
+more:
+	CMP R5, R4
+	BLS group
+	MOVD wStride+136(FP), R12
+	ADD R12<<2, R8
+	SUBS $1, R7
+	BNE list
+	RET
+
+// func mulAdd5x16HalvesNEON(acc []float32, accStride int, x []uint16, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite, brain bool)
+TEXT ·mulAdd5x16HalvesNEON(SB), NOSPLIT, $0-162
+	MOVD acc_base+0(FP), R0
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $1, R3
+	MOVD starts_base+88(FP), R6
+	MOVD starts_len+96(FP), R7
+	SUB $1, R7
+	MOVD w_base+112(FP), R8
+	MOVD depth+144(FP), R13
+	LSL $1, R13
+	VMOVI $128, V29.B16
+
+list:
+	MOVD pairs_base+64(FP), R12
+	MOVW.P 4(R6), R4
+	MOVW (R6), R5
+	ADD R4<<3, R12, R4
+	ADD R5<<3, R12, R5
+	SUB $8, R5
+	B more
+
+group:
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R14, R21)
+	MADD R3, R2, R14, R14
+	MADD R1, R0, R21, R21
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R15, R22)
+	MADD R3, R2, R15, R15
+	MADD R1, R0, R22, R22
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R16, R23)
+	MADD R3, R2, R16, R16
+	MADD R1, R0, R23, R23
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R17, R24)
+	MADD R3, R2, R17, R17
+	MADD R1, R0, R24, R24
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R19, R25)
+	MADD R3, R2, R19, R19
+	MADD R1, R0, R25, R25
+	MOVD R8, R9
+	MOVD panels+152(FP), R10
+
+panel:
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	WORD $0x6e2d1dad // eor.16b v13, v13, v13
+	WORD $0x6e2e1dce // eor.16b v14, v14, v14
+	WORD $0x6e2f1def // eor.16b v15, v15, v15
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	WORD $0x6e311e31 // eor.16b v17, v17, v17
+	WORD $0x6e321e52 // eor.16b v18, v18, v18
+	WORD $0x6e331e73 // eor.16b v19, v19, v19
+	MOVD depth+144(FP), R11
+	CBZ R11, summed
+	MOVBU brain+161(FP), R12
+	CBNZ R12, fourBF16
+
+fourF16:
+	FMOVD.P 8(R14), F20
+	WORD $0x0e217a94 // fcvtl.4s v20, v20
+	FMOVD.P 8(R15), F21
+	WORD $0x0e217ab5 // fcvtl.4s v21, v21
+	FMOVD.P 8(R16), F22
+	WORD $0x0e217ad6 // fcvtl.4s v22, v22
+	FMOVD.P 8(R17), F23
+	WORD $0x0e217af7 // fcvtl.4s v23, v23
+	FMOVD.P 8(R19), F24
+	WORD $0x0e217b18 // fcvtl.4s v24, v24
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4f9413c0 // fmla.4s v0, v30, v20[0]
+	WORD $0x4f9413e1 // fmla.4s v1, v31, v20[0]
+	WORD $0x4f9513c4 // fmla.4s v4, v30, v21[0]
+	WORD $0x4f9513e5 // fmla.4s v5, v31, v21[0]
+	WORD $0x4f9613c8 // fmla.4s v8, v30, v22[0]
+	WORD $0x4f9613e9 // fmla.4s v9, v31, v22[0]
+	WORD $0x4f9713cc // fmla.4s v12, v30, v23[0]
+	WORD $0x4f9713ed // fmla.4s v13, v31, v23[0]
+	WORD $0x4f9813d0 // fmla.4s v16, v30, v24[0]
+	WORD $0x4f9813f1 // fmla.4s v17, v31, v24[0]
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4f9413c2 // fmla.4s v2, v30, v20[0]
+	WORD $0x4f9413e3 // fmla.4s v3, v31, v20[0]
+	WORD $0x4f9513c6 // fmla.4s v6, v30, v21[0]
+	WORD $0x4f9513e7 // fmla.4s v7, v31, v21[0]
+	WORD $0x4f9613ca // fmla.4s v10, v30, v22[0]
+	WORD $0x4f9613eb // fmla.4s v11, v31, v22[0]
+	WORD $0x4f9713ce // fmla.4s v14, v30, v23[0]
+	WORD $0x4f9713ef // fmla.4s v15, v31, v23[0]
+	WORD $0x4f9813d2 // fmla.4s v18, v30, v24[0]
+	WORD $0x4f9813f3 // fmla.4s v19, v31, v24[0]
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4fb413c0 // fmla.4s v0, v30, v20[1]
+	WORD $0x4fb413e1 // fmla.4s v1, v31, v20[1]
+	WORD $0x4fb513c4 // fmla.4s v4, v30, v21[1]
+	WORD $0x4fb513e5 // fmla.4s v5, v31, v21[1]
+	WORD $0x4fb613c8 // fmla.4s v8, v30, v22[1]
+	WORD $0x4fb613e9 // fmla.4s v9, v31, v22[1]
+	WORD $0x4fb713cc // fmla.4s v12, v30, v23[1]
+	WORD $0x4fb713ed // fmla.4s v13, v31, v23[1]
+	WORD $0x4fb813d0 // fmla.4s v16, v30, v24[1]
+	WORD $0x4fb813f1 // fmla.4s v17, v31, v24[1]
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4fb413c2 // fmla.4s v2, v30, v20[1]
+	WORD $0x4fb413e3 // fmla.4s v3, v31, v20[1]
+	WORD $0x4fb513c6 // fmla.4s v6, v30, v21[1]
+	WORD $0x4fb513e7 // fmla.4s v7, v31, v21[1]
+	WORD $0x4fb613ca // fmla.4s v10, v30, v22[1]
+	WORD $0x4fb613eb // fmla.4s v11, v31, v22[1]
+	WORD $0x4fb713ce // fmla.4s v14, v30, v23[1]
+	WORD $0x4fb713ef // fmla.4s v15, v31, v23[1]
+	WORD $0x4fb813d2 // fmla.4s v18, v30, v24[1]
+	WORD $0x4fb813f3 // fmla.4s v19, v31, v24[1]
+	FLDPQ 128(R9), (F30, F31)
+	WORD $0x4f941bc0 // fmla.4s v0, v30, v20[2]
+	WORD $0x4f941be1 // fmla.4s v1, v31, v20[2]
+	WORD $0x4f951bc4 // fmla.4s v4, v30, v21[2]
+	WORD $0x4f951be5 // fmla.4s v5, v31, v21[2]
+	WORD $0x4f961bc8 // fmla.4s v8, v30, v22[2]
+	WORD $0x4f961be9 // fmla.4s v9, v31, v22[2]
+	WORD $0x4f971bcc // fmla.4s v12, v30, v23[2]
+	WORD $0x4f971bed // fmla.4s v13, v31, v23[2]
+	WORD $0x4f981bd0 // fmla.4s v16, v30, v24[2]
+	WORD $0x4f981bf1 // fmla.4s v17, v31, v24[2]
+	FLDPQ 160(R9), (F30, F31)
+	WORD $0x4f941bc2 // fmla.4s v2, v30, v20[2]
+	WORD $0x4f941be3 // fmla.4s v3, v31, v20[2]
+	WORD $0x4f951bc6 // fmla.4s v6, v30, v21[2]
+	WORD $0x4f951be7 // fmla.4s v7, v31, v21[2]
+	WORD $0x4f961bca // fmla.4s v10, v30, v22[2]
+	WORD $0x4f961beb // fmla.4s v11, v31, v22[2]
+	WORD $0x4f971bce // fmla.4s v14, v30, v23[2]
+	WORD $0x4f971bef // fmla.4s v15, v31, v23[2]
+	WORD $0x4f981bd2 // fmla.4s v18, v30, v24[2]
+	WORD $0x4f981bf3 // fmla.4s v19, v31, v24[2]
+	FLDPQ 192(R9), (F30, F31)
+	WORD $0x4fb41bc0 // fmla.4s v0, v30, v20[3]
+	WORD $0x4fb41be1 // fmla.4s v1, v31, v20[3]
+	WORD $0x4fb51bc4 // fmla.4s v4, v30, v21[3]
+	WORD $0x4fb51be5 // fmla.4s v5, v31, v21[3]
+	WORD $0x4fb61bc8 // fmla.4s v8, v30, v22[3]
+	WORD $0x4fb61be9 // fmla.4s v9, v31, v22[3]
+	WORD $0x4fb71bcc // fmla.4s v12, v30, v23[3]
+	WORD $0x4fb71bed // fmla.4s v13, v31, v23[3]
+	WORD $0x4fb81bd0 // fmla.4s v16, v30, v24[3]
+	WORD $0x4fb81bf1 // fmla.4s v17, v31, v24[3]
+	FLDPQ 224(R9), (F30, F31)
+	WORD $0x4fb41bc2 // fmla.4s v2, v30, v20[3]
+	WORD $0x4fb41be3 // fmla.4s v3, v31, v20[3]
+	WORD $0x4fb51bc6 // fmla.4s v6, v30, v21[3]
+	WORD $0x4fb51be7 // fmla.4s v7, v31, v21[3]
+	WORD $0x4fb61bca // fmla.4s v10, v30, v22[3]
+	WORD $0x4fb61beb // fmla.4s v11, v31, v22[3]
+	WORD $0x4fb71bce // fmla.4s v14, v30, v23[3]
+	WORD $0x4fb71bef // fmla.4s v15, v31, v23[3]
+	WORD $0x4fb81bd2 // fmla.4s v18, v30, v24[3]
+	WORD $0x4fb81bf3 // fmla.4s v19, v31, v24[3]
+	ADD $256, R9
+	SUB $4, R11
+	CBNZ R11, fourF16
+	B summed
+
+fourBF16:
+	FMOVD.P 8(R14), F20
+	WORD $0x2e613a94 // shll.4s v20, v20
+	FMOVD.P 8(R15), F21
+	WORD $0x2e613ab5 // shll.4s v21, v21
+	FMOVD.P 8(R16), F22
+	WORD $0x2e613ad6 // shll.4s v22, v22
+	FMOVD.P 8(R17), F23
+	WORD $0x2e613af7 // shll.4s v23, v23
+	FMOVD.P 8(R19), F24
+	WORD $0x2e613b18 // shll.4s v24, v24
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4f9413c0 // fmla.4s v0, v30, v20[0]
+	WORD $0x4f9413e1 // fmla.4s v1, v31, v20[0]
+	WORD $0x4f9513c4 // fmla.4s v4, v30, v21[0]
+	WORD $0x4f9513e5 // fmla.4s v5, v31, v21[0]
+	WORD $0x4f9613c8 // fmla.4s v8, v30, v22[0]
+	WORD $0x4f9613e9 // fmla.4s v9, v31, v22[0]
+	WORD $0x4f9713cc // fmla.4s v12, v30, v23[0]
+	WORD $0x4f9713ed // fmla.4s v13, v31, v23[0]
+	WORD $0x4f9813d0 // fmla.4s v16, v30, v24[0]
+	WORD $0x4f9813f1 // fmla.4s v17, v31, v24[0]
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4f9413c2 // fmla.4s v2, v30, v20[0]
+	WORD $0x4f9413e3 // fmla.4s v3, v31, v20[0]
+	WORD $0x4f9513c6 // fmla.4s v6, v30, v21[0]
+	WORD $0x4f9513e7 // fmla.4s v7, v31, v21[0]
+	WORD $0x4f9613ca // fmla.4s v10, v30, v22[0]
+	WORD $0x4f9613eb // fmla.4s v11, v31, v22[0]
+	WORD $0x4f9713ce // fmla.4s v14, v30, v23[0]
+	WORD $0x4f9713ef // fmla.4s v15, v31, v23[0]
+	WORD $0x4f9813d2 // fmla.4s v18, v30, v24[0]
+	WORD $0x4f9813f3 // fmla.4s v19, v31, v24[0]
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4fb413c0 // fmla.4s v0, v30, v20[1]
+	WORD $0x4fb413e1 // fmla.4s v1, v31, v20[1]
+	WORD $0x4fb513c4 // fmla.4s v4, v30, v21[1]
+	WORD $0x4fb513e5 // fmla.4s v5, v31, v21[1]
+	WORD $0x4fb613c8 // fmla.4s v8, v30, v22[1]
+	WORD $0x4fb613e9 // fmla.4s v9, v31, v22[1]
+	WORD $0x4fb713cc // fmla.4s v12, v30, v23[1]
+	WORD $0x4fb713ed // fmla.4s v13, v31, v23[1]
+	WORD $0x4fb813d0 // fmla.4s v16, v30, v24[1]
+	WORD $0x4fb813f1 // fmla.4s v17, v31, v24[1]
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4fb413c2 // fmla.4s v2, v30, v20[1]
+	WORD $0x4fb413e3 // fmla.4s v3, v31, v20[1]
+	WORD $0x4fb513c6 // fmla.4s v6, v30, v21[1]
+	WORD $0x4fb513e7 // fmla.4s v7, v31, v21[1]
+	WORD $0x4fb613ca // fmla.4s v10, v30, v22[1]
+	WORD $0x4fb613eb // fmla.4s v11, v31, v22[1]
+	WORD $0x4fb713ce // fmla.4s v14, v30, v23[1]
+	WORD $0x4fb713ef // fmla.4s v15, v31, v23[1]
+	WORD $0x4fb813d2 // fmla.4s v18, v30, v24[1]
+	WORD $0x4fb813f3 // fmla.4s v19, v31, v24[1]
+	FLDPQ 128(R9), (F30, F31)
+	WORD $0x4f941bc0 // fmla.4s v0, v30, v20[2]
+	WORD $0x4f941be1 // fmla.4s v1, v31, v20[2]
+	WORD $0x4f951bc4 // fmla.4s v4, v30, v21[2]
+	WORD $0x4f951be5 // fmla.4s v5, v31, v21[2]
+	WORD $0x4f961bc8 // fmla.4s v8, v30, v22[2]
+	WORD $0x4f961be9 // fmla.4s v9, v31, v22[2]
+	WORD $0x4f971bcc // fmla.4s v12, v30, v23[2]
+	WORD $0x4f971bed // fmla.4s v13, v31, v23[2]
+	WORD $0x4f981bd0 // fmla.4s v16, v30, v24[2]
+	WORD $0x4f981bf1 // fmla.4s v17, v31, v24[2]
+	FLDPQ 160(R9), (F30, F31)
+	WORD $0x4f941bc2 // fmla.4s v2, v30, v20[2]
+	WORD $0x4f941be3 // fmla.4s v3, v31, v20[2]
+	WORD $0x4f951bc6 // fmla.4s v6, v30, v21[2]
+	WORD $0x4f951be7 // fmla.4s v7, v31, v21[2]
+	WORD $0x4f961bca // fmla.4s v10, v30, v22[2]
+	WORD $0x4f961beb // fmla.4s v11, v31, v22[2]
+	WORD $0x4f971bce // fmla.4s v14, v30, v23[2]
+	WORD $0x4f971bef // fmla.4s v15, v31, v23[2]
+	WORD $0x4f981bd2 // fmla.4s v18, v30, v24[2]
+	WORD $0x4f981bf3 // fmla.4s v19, v31, v24[2]
+	FLDPQ 192(R9), (F30, F31)
+	WORD $0x4fb41bc0 // fmla.4s v0, v30, v20[3]
+	WORD $0x4fb41be1 // fmla.4s v1, v31, v20[3]
+	WORD $0x4fb51bc4 // fmla.4s v4, v30, v21[3]
+	WORD $0x4fb51be5 // fmla.4s v5, v31, v21[3]
+	WORD $0x4fb61bc8 // fmla.4s v8, v30, v22[3]
+	WORD $0x4fb61be9 // fmla.4s v9, v31, v22[3]
+	WORD $0x4fb71bcc // fmla.4s v12, v30, v23[3]
+	WORD $0x4fb71bed // fmla.4s v13, v31, v23[3]
+	WORD $0x4fb81bd0 // fmla.4s v16, v30, v24[3]
+	WORD $0x4fb81bf1 // fmla.4s v17, v31, v24[3]
+	FLDPQ 224(R9), (F30, F31)
+	WORD $0x4fb41bc2 // fmla.4s v2, v30, v20[3]
+	WORD $0x4fb41be3 // fmla.4s v3, v31, v20[3]
+	WORD $0x4fb51bc6 // fmla.4s v6, v30, v21[3]
+	WORD $0x4fb51be7 // fmla.4s v7, v31, v21[3]
+	WORD $0x4fb61bca // fmla.4s v10, v30, v22[3]
+	WORD $0x4fb61beb // fmla.4s v11, v31, v22[3]
+	WORD $0x4fb71bce // fmla.4s v14, v30, v23[3]
+	WORD $0x4fb71bef // fmla.4s v15, v31, v23[3]
+	WORD $0x4fb81bd2 // fmla.4s v18, v30, v24[3]
+	WORD $0x4fb81bf3 // fmla.4s v19, v31, v24[3]
+	ADD $256, R9
+	SUB $4, R11
+	CBNZ R11, fourBF16
+
+summed:
+	MOVBU overwrite+160(FP), R12
+	CBNZ R12, store
+	FLDPQ 0(R21), (F30, F31)
+	WORD $0x4e3ed400 // fadd.4s v0, v0, v30
+	WORD $0x4e3fd421 // fadd.4s v1, v1, v31
+	FLDPQ 32(R21), (F30, F31)
+	WORD $0x4e3ed442 // fadd.4s v2, v2, v30
+	WORD $0x4e3fd463 // fadd.4s v3, v3, v31
+	FLDPQ 0(R22), (F30, F31)
+	WORD $0x4e3ed484 // fadd.4s v4, v4, v30
+	WORD $0x4e3fd4a5 // fadd.4s v5, v5, v31
+	FLDPQ 32(R22), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd.4s v6, v6, v30
+	WORD $0x4e3fd4e7 // fadd.4s v7, v7, v31
+	FLDPQ 0(R23), (F30, F31)
+	WORD $0x4e3ed508 // fadd.4s v8, v8, v30
+	WORD $0x4e3fd529 // fadd.4s v9, v9, v31
+	FLDPQ 32(R23), (F30, F31)
+	WORD $0x4e3ed54a // fadd.4s v10, v10, v30
+	WORD $0x4e3fd56b // fadd.4s v11, v11, v31
+	FLDPQ 0(R24), (F30, F31)
+	WORD $0x4e3ed58c // fadd.4s v12, v12, v30
+	WORD $0x4e3fd5ad // fadd.4s v13, v13, v31
+	FLDPQ 32(R24), (F30, F31)
+	WORD $0x4e3ed5ce // fadd.4s v14, v14, v30
+	WORD $0x4e3fd5ef // fadd.4s v15, v15, v31
+	FLDPQ 0(R25), (F30, F31)
+	WORD $0x4e3ed610 // fadd.4s v16, v16, v30
+	WORD $0x4e3fd631 // fadd.4s v17, v17, v31
+	FLDPQ 32(R25), (F30, F31)
+	WORD $0x4e3ed652 // fadd.4s v18, v18, v30
+	WORD $0x4e3fd673 // fadd.4s v19, v19, v31
+
+store:
+	FSTPQ (F0, F1), 0(R21)
+	FSTPQ (F2, F3), 32(R21)
+	ADD $64, R21
+	SUB R13, R14
+	FSTPQ (F4, F5), 0(R22)
+	FSTPQ (F6, F7), 32(R22)
+	ADD $64, R22
+	SUB R13, R15
+	FSTPQ (F8, F9), 0(R23)
+	FSTPQ (F10, F11), 32(R23)
+	ADD $64, R23
+	SUB R13, R16
+	FSTPQ (F12, F13), 0(R24)
+	FSTPQ (F14, F15), 32(R24)
+	ADD $64, R24
+	SUB R13, R17
+	FSTPQ (F16, F17), 0(R25)
+	FSTPQ (F18, F19), 32(R25)
+	ADD $64, R25
+	SUB R13, R19
+	SUBS $1, R10
+	BNE panel
+
+more:
+	CMP R5, R4
+	BLS group
+	MOVD wStride+136(FP), R12
+	ADD R12<<2, R8
+	SUBS $1, R7
+	BNE list
+	RET
+
+// func mulAdd4x24HalvesNEON(acc []float32, accStride int, x []uint16, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite, brain bool)
+TEXT ·mulAdd4x24HalvesNEON(SB), NOSPLIT, $0-162
+	MOVD acc_base+0(FP), R0
+	MOVD accStride+24(FP), R1
+	LSL $2, R1
+	MOVD x_base+32(FP), R2
+	MOVD xStride+56(FP), R3
+	LSL $1, R3
+	MOVD starts_base+88(FP), R6
+	MOVD starts_len+96(FP), R7
+	SUB $1, R7
+	MOVD w_base+112(FP), R8
+	MOVD depth+144(FP), R13
+	LSL $1, R13
+	VMOVI $128, V29.B16
+
+list:
+	MOVD pairs_base+64(FP), R12
+	MOVW.P 4(R6), R4
+	MOVW (R6), R5
+	ADD R4<<3, R12, R4
+	ADD R5<<3, R12, R5
+	SUB $8, R5
+	B more
+
+group:
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R14, R21)
+	MADD R3, R2, R14, R14
+	MADD R1, R0, R21, R21
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R15, R22)
+	MADD R3, R2, R15, R15
+	MADD R1, R0, R22, R22
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R16, R23)
+	MADD R3, R2, R16, R16
+	MADD R1, R0, R23, R23
+	CMP R5, R4
+	CSEL HI, R5, R4, R12
+	ADD $8, R4
+	LDPW (R12), (R17, R24)
+	MADD R3, R2, R17, R17
+	MADD R1, R0, R24, R24
+	MOVD R8, R9
+	MOVD panels+152(FP), R10
+
+panel:
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	WORD $0x6e2d1dad // eor.16b v13, v13, v13
+	WORD $0x6e2e1dce // eor.16b v14, v14, v14
+	WORD $0x6e2f1def // eor.16b v15, v15, v15
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	WORD $0x6e311e31 // eor.16b v17, v17, v17
+	WORD $0x6e321e52 // eor.16b v18, v18, v18
+	WORD $0x6e331e73 // eor.16b v19, v19, v19
+	WORD $0x6e341e94 // eor.16b v20, v20, v20
+	WORD $0x6e351eb5 // eor.16b v21, v21, v21
+	WORD $0x6e361ed6 // eor.16b v22, v22, v22
+	WORD $0x6e371ef7 // eor.16b v23, v23, v23
+	MOVD depth+144(FP), R11
+	CBZ R11, summed
+	MOVBU brain+161(FP), R12
+	CBNZ R12, fourBF16
+
+fourF16:
+	FMOVD.P 8(R14), F24
+	WORD $0x0e217b18 // fcvtl.4s v24, v24
+	FMOVD.P 8(R15), F25
+	WORD $0x0e217b39 // fcvtl.4s v25, v25
+	FMOVD.P 8(R16), F26
+	WORD $0x0e217b5a // fcvtl.4s v26, v26
+	FMOVD.P 8(R17), F27
+	WORD $0x0e217b7b // fcvtl.4s v27, v27
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4f9813c0 // fmla.4s v0, v30, v24[0]
+	WORD $0x4f9813e1 // fmla.4s v1, v31, v24[0]
+	WORD $0x4f9913c6 // fmla.4s v6, v30, v25[0]
+	WORD $0x4f9913e7 // fmla.4s v7, v31, v25[0]
+	WORD $0x4f9a13cc // fmla.4s v12, v30, v26[0]
+	WORD $0x4f9a13ed // fmla.4s v13, v31, v26[0]
+	WORD $0x4f9b13d2 // fmla.4s v18, v30, v27[0]
+	WORD $0x4f9b13f3 // fmla.4s v19, v31, v27[0]
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4f9813c2 // fmla.4s v2, v30, v24[0]
+	WORD $0x4f9813e3 // fmla.4s v3, v31, v24[0]
+	WORD $0x4f9913c8 // fmla.4s v8, v30, v25[0]
+	WORD $0x4f9913e9 // fmla.4s v9, v31, v25[0]
+	WORD $0x4f9a13ce // fmla.4s v14, v30, v26[0]
+	WORD $0x4f9a13ef // fmla.4s v15, v31, v26[0]
+	WORD $0x4f9b13d4 // fmla.4s v20, v30, v27[0]
+	WORD $0x4f9b13f5 // fmla.4s v21, v31, v27[0]
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4f9813c4 // fmla.4s v4, v30, v24[0]
+	WORD $0x4f9813e5 // fmla.4s v5, v31, v24[0]
+	WORD $0x4f9913ca // fmla.4s v10, v30, v25[0]
+	WORD $0x4f9913eb // fmla.4s v11, v31, v25[0]
+	WORD $0x4f9a13d0 // fmla.4s v16, v30, v26[0]
+	WORD $0x4f9a13f1 // fmla.4s v17, v31, v26[0]
+	WORD $0x4f9b13d6 // fmla.4s v22, v30, v27[0]
+	WORD $0x4f9b13f7 // fmla.4s v23, v31, v27[0]
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4fb813c0 // fmla.4s v0, v30, v24[1]
+	WORD $0x4fb813e1 // fmla.4s v1, v31, v24[1]
+	WORD $0x4fb913c6 // fmla.4s v6, v30, v25[1]
+	WORD $0x4fb913e7 // fmla.4s v7, v31, v25[1]
+	WORD $0x4fba13cc // fmla.4s v12, v30, v26[1]
+	WORD $0x4fba13ed // fmla.4s v13, v31, v26[1]
+	WORD $0x4fbb13d2 // fmla.4s v18, v30, v27[1]
+	WORD $0x4fbb13f3 // fmla.4s v19, v31, v27[1]
+	FLDPQ 128(R9), (F30, F31)
+	WORD $0x4fb813c2 // fmla.4s v2, v30, v24[1]
+	WORD $0x4fb813e3 // fmla.4s v3, v31, v24[1]
+	WORD $0x4fb913c8 // fmla.4s v8, v30, v25[1]
+	WORD $0x4fb913e9 // fmla.4s v9, v31, v25[1]
+	WORD $0x4fba13ce // fmla.4s v14, v30, v26[1]
+	WORD $0x4fba13ef // fmla.4s v15, v31, v26[1]
+	WORD $0x4fbb13d4 // fmla.4s v20, v30, v27[1]
+	WORD $0x4fbb13f5 // fmla.4s v21, v31, v27[1]
+	FLDPQ 160(R9), (F30, F31)
+	WORD $0x4fb813c4 // fmla.4s v4, v30, v24[1]
+	WORD $0x4fb813e5 // fmla.4s v5, v31, v24[1]
+	WORD $0x4fb913ca // fmla.4s v10, v30, v25[1]
+	WORD $0x4fb913eb // fmla.4s v11, v31, v25[1]
+	WORD $0x4fba13d0 // fmla.4s v16, v30, v26[1]
+	WORD $0x4fba13f1 // fmla.4s v17, v31, v26[1]
+	WORD $0x4fbb13d6 // fmla.4s v22, v30, v27[1]
+	WORD $0x4fbb13f7 // fmla.4s v23, v31, v27[1]
+	FLDPQ 192(R9), (F30, F31)
+	WORD $0x4f981bc0 // fmla.4s v0, v30, v24[2]
+	WORD $0x4f981be1 // fmla.4s v1, v31, v24[2]
+	WORD $0x4f991bc6 // fmla.4s v6, v30, v25[2]
+	WORD $0x4f991be7 // fmla.4s v7, v31, v25[2]
+	WORD $0x4f9a1bcc // fmla.4s v12, v30, v26[2]
+	WORD $0x4f9a1bed // fmla.4s v13, v31, v26[2]
+	WORD $0x4f9b1bd2 // fmla.4s v18, v30, v27[2]
+	WORD $0x4f9b1bf3 // fmla.4s v19, v31, v27[2]
+	FLDPQ 224(R9), (F30, F31)
+	WORD $0x4f981bc2 // fmla.4s v2, v30, v24[2]
+	WORD $0x4f981be3 // fmla.4s v3, v31, v24[2]
+	WORD $0x4f991bc8 // fmla.4s v8, v30, v25[2]
+	WORD $0x4f991be9 // fmla.4s v9, v31, v25[2]
+	WORD $0x4f9a1bce // fmla.4s v14, v30, v26[2]
+	WORD $0x4f9a1bef // fmla.4s v15, v31, v26[2]
+	WORD $0x4f9b1bd4 // fmla.4s v20, v30, v27[2]
+	WORD $0x4f9b1bf5 // fmla.4s v21, v31, v27[2]
+	FLDPQ 256(R9), (F30, F31)
+	WORD $0x4f981bc4 // fmla.4s v4, v30, v24[2]
+	WORD $0x4f981be5 // fmla.4s v5, v31, v24[2]
+	WORD $0x4f991bca // fmla.4s v10, v30, v25[2]
+	WORD $0x4f991beb // fmla.4s v11, v31, v25[2]
+	WORD $0x4f9a1bd0 // fmla.4s v16, v30, v26[2]
+	WORD $0x4f9a1bf1 // fmla.4s v17, v31, v26[2]
+	WORD $0x4f9b1bd6 // fmla.4s v22, v30, v27[2]
+	WORD $0x4f9b1bf7 // fmla.4s v23, v31, v27[2]
+	FLDPQ 288(R9), (F30, F31)
+	WORD $0x4fb81bc0 // fmla.4s v0, v30, v24[3]
+	WORD $0x4fb81be1 // fmla.4s v1, v31, v24[3]
+	WORD $0x4fb91bc6 // fmla.4s v6, v30, v25[3]
+	WORD $0x4fb91be7 // fmla.4s v7, v31, v25[3]
+	WORD $0x4fba1bcc // fmla.4s v12, v30, v26[3]
+	WORD $0x4fba1bed // fmla.4s v13, v31, v26[3]
+	WORD $0x4fbb1bd2 // fmla.4s v18, v30, v27[3]
+	WORD $0x4fbb1bf3 // fmla.4s v19, v31, v27[3]
+	FLDPQ 320(R9), (F30, F31)
+	WORD $0x4fb81bc2 // fmla.4s v2, v30, v24[3]
+	WORD $0x4fb81be3 // fmla.4s v3, v31, v24[3]
+	WORD $0x4fb91bc8 // fmla.4s v8, v30, v25[3]
+	WORD $0x4fb91be9 // fmla.4s v9, v31, v25[3]
+	WORD $0x4fba1bce // fmla.4s v14, v30, v26[3]
+	WORD $0x4fba1bef // fmla.4s v15, v31, v26[3]
+	WORD $0x4fbb1bd4 // fmla.4s v20, v30, v27[3]
+	WORD $0x4fbb1bf5 // fmla.4s v21, v31, v27[3]
+	FLDPQ 352(R9), (F30, F31)
+	WORD $0x4fb81bc4 // fmla.4s v4, v30, v24[3]
+	WORD $0x4fb81be5 // fmla.4s v5, v31, v24[3]
+	WORD $0x4fb91bca // fmla.4s v10, v30, v25[3]
+	WORD $0x4fb91beb // fmla.4s v11, v31, v25[3]
+	WORD $0x4fba1bd0 // fmla.4s v16, v30, v26[3]
+	WORD $0x4fba1bf1 // fmla.4s v17, v31, v26[3]
+	WORD $0x4fbb1bd6 // fmla.4s v22, v30, v27[3]
+	WORD $0x4fbb1bf7 // fmla.4s v23, v31, v27[3]
+	ADD $384, R9
+	SUB $4, R11
+	CBNZ R11, fourF16
+	B summed
+
+fourBF16:
+	FMOVD.P 8(R14), F24
+	WORD $0x2e613b18 // shll.4s v24, v24
+	FMOVD.P 8(R15), F25
+	WORD $0x2e613b39 // shll.4s v25, v25
+	FMOVD.P 8(R16), F26
+	WORD $0x2e613b5a // shll.4s v26, v26
+	FMOVD.P 8(R17), F27
+	WORD $0x2e613b7b // shll.4s v27, v27
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4f9813c0 // fmla.4s v0, v30, v24[0]
+	WORD $0x4f9813e1 // fmla.4s v1, v31, v24[0]
+	WORD $0x4f9913c6 // fmla.4s v6, v30, v25[0]
+	WORD $0x4f9913e7 // fmla.4s v7, v31, v25[0]
+	WORD $0x4f9a13cc // fmla.4s v12, v30, v26[0]
+	WORD $0x4f9a13ed // fmla.4s v13, v31, v26[0]
+	WORD $0x4f9b13d2 // fmla.4s v18, v30, v27[0]
+	WORD $0x4f9b13f3 // fmla.4s v19, v31, v27[0]
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4f9813c2 // fmla.4s v2, v30, v24[0]
+	WORD $0x4f9813e3 // fmla.4s v3, v31, v24[0]
+	WORD $0x4f9913c8 // fmla.4s v8, v30, v25[0]
+	WORD $0x4f9913e9 // fmla.4s v9, v31, v25[0]
+	WORD $0x4f9a13ce // fmla.4s v14, v30, v26[0]
+	WORD $0x4f9a13ef // fmla.4s v15, v31, v26[0]
+	WORD $0x4f9b13d4 // fmla.4s v20, v30, v27[0]
+	WORD $0x4f9b13f5 // fmla.4s v21, v31, v27[0]
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4f9813c4 // fmla.4s v4, v30, v24[0]
+	WORD $0x4f9813e5 // fmla.4s v5, v31, v24[0]
+	WORD $0x4f9913ca // fmla.4s v10, v30, v25[0]
+	WORD $0x4f9913eb // fmla.4s v11, v31, v25[0]
+	WORD $0x4f9a13d0 // fmla.4s v16, v30, v26[0]
+	WORD $0x4f9a13f1 // fmla.4s v17, v31, v26[0]
+	WORD $0x4f9b13d6 // fmla.4s v22, v30, v27[0]
+	WORD $0x4f9b13f7 // fmla.4s v23, v31, v27[0]
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4fb813c0 // fmla.4s v0, v30, v24[1]
+	WORD $0x4fb813e1 // fmla.4s v1, v31, v24[1]
+	WORD $0x4fb913c6 // fmla.4s v6, v30, v25[1]
+	WORD $0x4fb913e7 // fmla.4s v7, v31, v25[1]
+	WORD $0x4fba13cc // fmla.4s v12, v30, v26[1]
+	WORD $0x4fba13ed // fmla.4s v13, v31, v26[1]
+	WORD $0x4fbb13d2 // fmla.4s v18, v30, v27[1]
+	WORD $0x4fbb13f3 // fmla.4s v19, v31, v27[1]
+	FLDPQ 128(R9), (F30, F31)
+	WORD $0x4fb813c2 // fmla.4s v2, v30, v24[1]
+	WORD $0x4fb813e3 // fmla.4s v3, v31, v24[1]
+	WORD $0x4fb913c8 // fmla.4s v8, v30, v25[1]
+	WORD $0x4fb913e9 // fmla.4s v9, v31, v25[1]
+	WORD $0x4fba13ce // fmla.4s v14, v30, v26[1]
+	WORD $0x4fba13ef // fmla.4s v15, v31, v26[1]
+	WORD $0x4fbb13d4 // fmla.4s v20, v30, v27[1]
+	WORD $0x4fbb13f5 // fmla.4s v21, v31, v27[1]
+	FLDPQ 160(R9), (F30, F31)
+	WORD $0x4fb813c4 // fmla.4s v4, v30, v24[1]
+	WORD $0x4fb813e5 // fmla.4s v5, v31, v24[1]
+	WORD $0x4fb913ca // fmla.4s v10, v30, v25[1]
+	WORD $0x4fb913eb // fmla.4s v11, v31, v25[1]
+	WORD $0x4fba13d0 // fmla.4s v16, v30, v26[1]
+	WORD $0x4fba13f1 // fmla.4s v17, v31, v26[1]
+	WORD $0x4fbb13d6 // fmla.4s v22, v30, v27[1]
+	WORD $0x4fbb13f7 // fmla.4s v23, v31, v27[1]
+	FLDPQ 192(R9), (F30, F31)
+	WORD $0x4f981bc0 // fmla.4s v0, v30, v24[2]
+	WORD $0x4f981be1 // fmla.4s v1, v31, v24[2]
+	WORD $0x4f991bc6 // fmla.4s v6, v30, v25[2]
+	WORD $0x4f991be7 // fmla.4s v7, v31, v25[2]
+	WORD $0x4f9a1bcc // fmla.4s v12, v30, v26[2]
+	WORD $0x4f9a1bed // fmla.4s v13, v31, v26[2]
+	WORD $0x4f9b1bd2 // fmla.4s v18, v30, v27[2]
+	WORD $0x4f9b1bf3 // fmla.4s v19, v31, v27[2]
+	FLDPQ 224(R9), (F30, F31)
+	WORD $0x4f981bc2 // fmla.4s v2, v30, v24[2]
+	WORD $0x4f981be3 // fmla.4s v3, v31, v24[2]
+	WORD $0x4f991bc8 // fmla.4s v8, v30, v25[2]
+	WORD $0x4f991be9 // fmla.4s v9, v31, v25[2]
+	WORD $0x4f9a1bce // fmla.4s v14, v30, v26[2]
+	WORD $0x4f9a1bef // fmla.4s v15, v31, v26[2]
+	WORD $0x4f9b1bd4 // fmla.4s v20, v30, v27[2]
+	WORD $0x4f9b1bf5 // fmla.4s v21, v31, v27[2]
+	FLDPQ 256(R9), (F30, F31)
+	WORD $0x4f981bc4 // fmla.4s v4, v30, v24[2]
+	WORD $0x4f981be5 // fmla.4s v5, v31, v24[2]
+	WORD $0x4f991bca // fmla.4s v10, v30, v25[2]
+	WORD $0x4f991beb // fmla.4s v11, v31, v25[2]
+	WORD $0x4f9a1bd0 // fmla.4s v16, v30, v26[2]
+	WORD $0x4f9a1bf1 // fmla.4s v17, v31, v26[2]
+	WORD $0x4f9b1bd6 // fmla.4s v22, v30, v27[2]
+	WORD $0x4f9b1bf7 // fmla.4s v23, v31, v27[2]
+	FLDPQ 288(R9), (F30, F31)
+	WORD $0x4fb81bc0 // fmla.4s v0, v30, v24[3]
+	WORD $0x4fb81be1 // fmla.4s v1, v31, v24[3]
+	WORD $0x4fb91bc6 // fmla.4s v6, v30, v25[3]
+	WORD $0x4fb91be7 // fmla.4s v7, v31, v25[3]
+	WORD $0x4fba1bcc // fmla.4s v12, v30, v26[3]
+	WORD $0x4fba1bed // fmla.4s v13, v31, v26[3]
+	WORD $0x4fbb1bd2 // fmla.4s v18, v30, v27[3]
+	WORD $0x4fbb1bf3 // fmla.4s v19, v31, v27[3]
+	FLDPQ 320(R9), (F30, F31)
+	WORD $0x4fb81bc2 // fmla.4s v2, v30, v24[3]
+	WORD $0x4fb81be3 // fmla.4s v3, v31, v24[3]
+	WORD $0x4fb91bc8 // fmla.4s v8, v30, v25[3]
+	WORD $0x4fb91be9 // fmla.4s v9, v31, v25[3]
+	WORD $0x4fba1bce // fmla.4s v14, v30, v26[3]
+	WORD $0x4fba1bef // fmla.4s v15, v31, v26[3]
+	WORD $0x4fbb1bd4 // fmla.4s v20, v30, v27[3]
+	WORD $0x4fbb1bf5 // fmla.4s v21, v31, v27[3]
+	FLDPQ 352(R9), (F30, F31)
+	WORD $0x4fb81bc4 // fmla.4s v4, v30, v24[3]
+	WORD $0x4fb81be5 // fmla.4s v5, v31, v24[3]
+	WORD $0x4fb91bca // fmla.4s v10, v30, v25[3]
+	WORD $0x4fb91beb // fmla.4s v11, v31, v25[3]
+	WORD $0x4fba1bd0 // fmla.4s v16, v30, v26[3]
+	WORD $0x4fba1bf1 // fmla.4s v17, v31, v26[3]
+	WORD $0x4fbb1bd6 // fmla.4s v22, v30, v27[3]
+	WORD $0x4fbb1bf7 // fmla.4s v23, v31, v27[3]
+	ADD $384, R9
+	SUB $4, R11
+	CBNZ R11, fourBF16
+
+summed:
+	MOVBU overwrite+160(FP), R12
+	CBNZ R12, store
+	FLDPQ 0(R21), (F30, F31)
+	WORD $0x4e3ed400 // fadd.4s v0, v0, v30
+	WORD $0x4e3fd421 // fadd.4s v1, v1, v31
+	FLDPQ 32(R21), (F30, F31)
+	WORD $0x4e3ed442 // fadd.4s v2, v2, v30
+	WORD $0x4e3fd463 // fadd.4s v3, v3, v31
+	FLDPQ 64(R21), (F30, F31)
+	WORD $0x4e3ed484 // fadd.4s v4, v4, v30
+	WORD $0x4e3fd4a5 // fadd.4s v5, v5, v31
+	FLDPQ 0(R22), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd.4s v6, v6, v30
+	WORD $0x4e3fd4e7 // fadd.4s v7, v7, v31
+	FLDPQ 32(R22), (F30, F31)
+	WORD $0x4e3ed508 // fadd.4s v8, v8, v30
+	WORD $0x4e3fd529 // fadd.4s v9, v9, v31
+	FLDPQ 64(R22), (F30, F31)
+	WORD $0x4e3ed54a // fadd.4s v10, v10, v30
+	WORD $0x4e3fd56b // fadd.4s v11, v11, v31
+	FLDPQ 0(R23), (F30, F31)
+	WORD $0x4e3ed58c // fadd.4s v12, v12, v30
+	WORD $0x4e3fd5ad // fadd.4s v13, v13, v31
+	FLDPQ 32(R23), (F30, F31)
+	WORD $0x4e3ed5ce // fadd.4s v14, v14, v30
+	WORD $0x4e3fd5ef // fadd.4s v15, v15, v31
+	FLDPQ 64(R23), (F30, F31)
+	WORD $0x4e3ed610 // fadd.4s v16, v16, v30
+	WORD $0x4e3fd631 // fadd.4s v17, v17, v31
+	FLDPQ 0(R24), (F30, F31)
+	WORD $0x4e3ed652 // fadd.4s v18, v18, v30
+	WORD $0x4e3fd673 // fadd.4s v19, v19, v31
+	FLDPQ 32(R24), (F30, F31)
+	WORD $0x4e3ed694 // fadd.4s v20, v20, v30
+	WORD $0x4e3fd6b5 // fadd.4s v21, v21, v31
+	FLDPQ 64(R24), (F30, F31)
+	WORD $0x4e3ed6d6 // fadd.4s v22, v22, v30
+	WORD $0x4e3fd6f7 // fadd.4s v23, v23, v31
+
+store:
+	FSTPQ (F0, F1), 0(R21)
+	FSTPQ (F2, F3), 32(R21)
+	FSTPQ (F4, F5), 64(R21)
+	ADD $96, R21
+	SUB R13, R14
+	FSTPQ (F6, F7), 0(R22)
+	FSTPQ (F8, F9), 32(R22)
+	FSTPQ (F10, F11), 64(R22)
+	ADD $96, R22
+	SUB R13, R15
+	FSTPQ (F12, F13), 0(R23)
+	FSTPQ (F14, F15), 32(R23)
+	FSTPQ (F16, F17), 64(R23)
+	ADD $96, R23
+	SUB R13, R16
+	FSTPQ (F18, F19), 0(R24)
+	FSTPQ (F20, F21), 32(R24)
+	FSTPQ (F22, F23), 64(R24)
+	ADD $96, R24
+	SUB R13, R17
+	SUBS $1, R10
+	BNE panel
+
+more:
+	CMP R5, R4
+	BLS group
+	MOVD wStride+136(FP), R12
+	ADD R12<<2, R8
+	SUBS $1, R7
+	BNE list
+	RET
+
 // func mulAdd6x8Dot(acc []int32, accStride int, x []uint8, xStride int, pairs []Pair, starts []int32, w []int32, wStride, depth, panels int, overwrite bool)
 TEXT ·mulAdd6x8Dot(SB), NOSPLIT, $0-161
 	MOVD acc_base+0(FP), R0

@@ -196,6 +196,34 @@ func TestProductsOfHalvesEqualThePlainLoop(t *testing.T) {
 	})
 }
 
+// These sums round, so their order shows. Row 0 is subnormal in both formats.
+func TestProductsOfHalvesGiveTheBitsOfWideningFirst(t *testing.T) {
+	eachISA(t, func(t *testing.T, k *Kernels, r *rand.Rand) {
+		const depth = 40
+		for _, cols := range []int{8, 16, 24, 40, 64, 96} {
+			for brain, convert := range []Converter{portableF16, portableBF16} {
+				halves, ok := k.Halves(brain == 1, depth, cols)
+				if !ok {
+					t.Skip("this set always widens first")
+				}
+				floats := k.Floats(depth, cols)
+				x, w := Rows{make([]float32, trialRows*depth), depth}, make([]float32, floats.Size())
+				for _, values := range [][]float32{x.Data, w} {
+					for i := range values {
+						values[i] = float32(r.NormFloat64())
+					}
+				}
+				narrow := narrowed(x, brain == 1)
+				for i := range depth {
+					narrow.Data[i] = uint16(1 + i)
+				}
+				convert.Widen(x.Data, narrow.Data)
+				require.Equal(t, trial(&floats, x, w), trial(&halves, narrow, w), "%d columns", cols)
+			}
+		}
+	})
+}
+
 func TestFusedEpiloguesEqualTheirSteps(t *testing.T) {
 	eachISA(t, func(t *testing.T, k *Kernels, r *rand.Rand) {
 		const rows = 3

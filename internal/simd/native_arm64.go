@@ -24,6 +24,7 @@ func neon() *Kernels {
 	k := portable()
 	k.ISA, k.floatPeak, k.integerPeak, k.codeBias = "neon", peakNEON, peakIntNEON, 128
 	k.floats = []shape[mulAddFunc[float32, float32]]{{24, mulAdd4x24NEON}, {16, mulAdd5x16NEON}, {8, mulAdd6x8NEON}}
+	k.halves = map[int]halvesFunc{24: mulAdd4x24HalvesNEON, 16: mulAdd5x16HalvesNEON, 8: mulAdd6x8HalvesNEON}
 	k.integers = []shape[mulAddFunc[uint8, int32]]{{16, mulAdd4x16IntNEON}, {8, mulAdd4x8IntNEON}}
 	k.outers = []shape[[]outerFunc]{
 		{8, []outerFunc{outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8}},

@@ -28,7 +28,12 @@ func main() {
 	flag.Parse()
 	assembly.WriteString(header + "#include \"textflag.h\"\n")
 	stubs.WriteString(header + "package simd\n")
-	for _, s := range []mulAdd{{floats, 6, 8}, {floats, 5, 16}, {floats, 4, 24}, {dots, 6, 8}, {dots, 5, 16}, {dots, 4, 24}, {widening, 4, 8}, {widening, 4, 16}} {
+	for _, s := range []mulAdd{
+		{floats, 6, 8}, {floats, 5, 16}, {floats, 4, 24},
+		{halves, 6, 8}, {halves, 5, 16}, {halves, 4, 24},
+		{dots, 6, 8}, {dots, 5, 16}, {dots, 4, 24},
+		{widening, 4, 8}, {widening, 4, 16},
+	} {
 		s.generate()
 	}
 	for _, a := range []arithmetic{floats, dots, widening} {

@@ -11,9 +11,12 @@ type arithmetic string
 
 const (
 	floats   arithmetic = "NEON"
-	dots     arithmetic = "Dot"     // from Armv8.2
-	widening arithmetic = "IntNEON" // for earlier cores
+	halves   arithmetic = "HalvesNEON" // floats, from inputs of 16 bits
+	dots     arithmetic = "Dot"        // from Armv8.2
+	widening arithmetic = "IntNEON"    // for earlier cores
 )
+
+func (a arithmetic) isInteger() bool { return a == dots || a == widening }
 
 // Vector registers. The sums count up from 0, and the inputs follow them.
 const (
@@ -29,7 +32,7 @@ func (a arithmetic) multiply(sums, x, lane int) {
 	}
 	for j := range 2 {
 		switch a {
-		case floats:
+		case floats, halves:
 			fmlaLane.lane(sums+j, vWeights+j, x, lane)
 		case dots:
 			sdotLane.lane(sums+j, vWeights+j, x, lane)
@@ -85,24 +88,27 @@ type mulAdd struct {
 	height, width int
 }
 
-// generate writes a simd.mulAddFunc, in the order of the x86 ones. The last group of a list is
-// filled by repeating its last pair.
+// generate writes a simd.mulAddFunc or halvesFunc, in the order of the x86 ones. The last group of
+// a list is filled by repeating its last pair.
 func (s mulAdd) generate() {
-	sum, input, loadXStride := "int32", "uint8", load
+	sum, input, flags, inputBytes, stepBytes := "int32", "uint8", "overwrite", 1, 4
 	if s.arithmetic == floats {
-		sum, input, loadXStride = "float32", "float32", loadInBytes
+		sum, input, inputBytes = "float32", "float32", 4
+	} else if s.arithmetic == halves {
+		sum, input, flags, inputBytes, stepBytes = "float32", "uint16", "overwrite, brain", 2, 2
 	}
 	function(fmt.Sprintf("mulAdd%dx%d%s", s.height, s.width, s.arithmetic), fmt.Sprintf(
-		"(acc []%[1]s, accStride int, x []%[2]s, xStride int, pairs []Pair, starts []int32, w []%[1]s, wStride, depth, panels int, overwrite bool)", sum, input))
+		"(acc []%[1]s, accStride int, x []%[2]s, xStride int, pairs []Pair, starts []int32, w []%[1]s, wStride, depth, panels int, %[3]s bool)",
+		sum, input, flags))
 	loadBase(rAcc, "acc")
 	loadInBytes(rAccStride, "accStride")
 	loadBase(rX, "x")
-	loadXStride(rXStride, "xStride")
+	loadScaled(rXStride, "xStride", inputBytes)
 	loadBase(rStarts, "starts")
 	loadLen(rListsLeft, "starts")
 	emit("SUB $1, R%d", rListsLeft)
 	loadBase(rListWeights, "w")
-	loadInBytes(rDepthBytes, "depth")
+	loadScaled(rDepthBytes, "depth", stepBytes)
 	emit("VMOVI $128, V%d.B16", vSignBit)
 
 	label("list")
@@ -144,7 +150,7 @@ func (s mulAdd) eachEight(row int, visit func(sums, byteOffset int)) {
 func (s mulAdd) dot() {
 	for i := range s.height {
 		s.eachEight(i, func(sums, offset int) {
-			if s.arithmetic != floats {
+			if s.isInteger() {
 				loadTwo(sums, rWeights, offset)
 				return
 			}
@@ -152,10 +158,14 @@ func (s mulAdd) dot() {
 			eor.two(sums+1, sums+1, sums+1)
 		})
 	}
-	if s.arithmetic != floats {
+	if s.isInteger() {
 		emit("ADD $%d, R%d", 4*s.width, rWeights)
 	}
 	load(rStepsLeft, "depth")
+	if s.arithmetic == halves {
+		s.stepsOfHalves()
+		return
+	}
 	emit("B fours")
 	label("four")
 	s.steps(4, "FMOVQ.P")
@@ -167,18 +177,47 @@ func (s mulAdd) dot() {
 	emit("CBNZ R%d, one", rStepsLeft)
 }
 
+// inputs returns the register for the first row's inputs.
+func (s mulAdd) inputs() int { return s.height * s.width / 4 }
+
+// stepsOfHalves widens in registers, again for each panel. That adds one instruction to a row's
+// 8 to 24 multiplications, and needs none of the stack that the x86 routines stage their rows on.
+func (s mulAdd) stepsOfHalves() {
+	loop := func(f format16) {
+		label("four" + f.name)
+		for i := range s.height {
+			readBytes(s.inputs()+i, rIn[i], 8)
+			f.widening[0].one(s.inputs()+i, s.inputs()+i)
+		}
+		s.multiplyLanes(4)
+		emit("CBNZ R%d, four%s", rStepsLeft, f.name)
+	}
+	emit("CBZ R%d, summed", rStepsLeft)
+	emit("MOVBU %s, R%d", param("brain"), rTemp)
+	emit("CBNZ R%d, four%s", rTemp, bfloat16.name)
+	loop(float16)
+	emit("B summed")
+	loop(bfloat16)
+	label("summed")
+}
+
 func (s mulAdd) steps(n int, mnemonic string) {
-	inputs := s.height * s.width / 4
+	inputs := s.inputs()
 	for i := range s.height {
-		if emit("%s %d(R%d), F%d", mnemonic, 4*n, rIn[i], inputs+i); s.arithmetic != floats {
+		if emit("%s %d(R%d), F%d", mnemonic, 4*n, rIn[i], inputs+i); s.isInteger() {
 			eor.two(inputs+i, inputs+i, vSignBit)
 		}
 	}
+	s.multiplyLanes(n)
+}
+
+// multiplyLanes takes a step for each of the first n lanes of the inputs.
+func (s mulAdd) multiplyLanes(n int) {
 	for lane := range n {
 		s.eachEight(0, func(sums, offset int) {
 			loadTwo(vWeights, rWeights, lane*4*s.width+offset)
 			for i := range s.height {
-				s.multiply(sums+i*s.width/4, inputs+i, lane)
+				s.multiply(sums+i*s.width/4, s.inputs()+i, lane)
 			}
 		})
 	}
@@ -187,7 +226,7 @@ func (s mulAdd) steps(n int, mnemonic string) {
 
 // store does all of its loads first, so that a repeated pair stores the same sums again.
 func (s mulAdd) store() {
-	plus := map[bool]instruction{true: fadd, false: add}[s.arithmetic == floats]
+	plus := map[bool]instruction{true: add, false: fadd}[s.isInteger()]
 	emit("MOVBU %s, R%d\n\tCBNZ R%[2]d, store", param("overwrite"), rTemp)
 	for i := range s.height {
 		s.eachEight(i, func(sums, offset int) {
