@@ -23,6 +23,10 @@ func eachRoutine(path string, v reflect.Value, visit func(path string, code uint
 		for i := range v.Len() {
 			eachRoutine(fmt.Sprintf("%s[%d]", path, i), v.Index(i), visit)
 		}
+	case reflect.Map:
+		for key, entry := range v.Seq2() {
+			eachRoutine(fmt.Sprintf("%s[%v]", path, key), entry, visit)
+		}
 	}
 }
 
@@ -34,6 +38,12 @@ func TestNativeSetsLeaveNothingPortable(t *testing.T) {
 			assert.NotZero(t, code, "%s is missing", path)
 			assert.False(t, isPortable[code], "%s is portable Go", path)
 		})
+		for _, s := range k.floats {
+			assert.NotNil(t, k.halves[s.width], "%s lacks halves of width %d", k.ISA, s.width)
+		}
+		for size := range portable().groupAdd {
+			assert.NotNil(t, k.groupAdd[size], "%s lacks groups of %d", k.ISA, size)
+		}
 		// Identity and ReLU are the floor of Finish.
 		for kind := activation.LeakyReLU; kind <= activation.Above; kind++ {
 			assert.NotNil(t, k.activations[kind], "%s lacks activation %d", k.ISA, kind)
