@@ -92,9 +92,10 @@ type mulAdd struct {
 // a list is filled by repeating its last pair.
 func (s mulAdd) generate() {
 	sum, input, flags, inputBytes, stepBytes := "int32", "uint8", "overwrite", 1, 4
-	if s.arithmetic == floats {
+	switch s.arithmetic {
+	case floats:
 		sum, input, inputBytes = "float32", "float32", 4
-	} else if s.arithmetic == halves {
+	case halves:
 		sum, input, flags, inputBytes, stepBytes = "float32", "uint16", "overwrite, brain", 2, 2
 	}
 	function(fmt.Sprintf("mulAdd%dx%d%s", s.height, s.width, s.arithmetic), fmt.Sprintf(
