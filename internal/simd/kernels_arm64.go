@@ -14,6 +14,15 @@ func mulAdd5x16NEON(acc []float32, accStride int, x []float32, xStride int, pair
 func mulAdd4x24NEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite bool)
 
 //go:noescape
+func mulAdd6x8HalvesNEON(acc []float32, accStride int, x []uint16, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite, brain bool)
+
+//go:noescape
+func mulAdd5x16HalvesNEON(acc []float32, accStride int, x []uint16, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite, brain bool)
+
+//go:noescape
+func mulAdd4x24HalvesNEON(acc []float32, accStride int, x []uint16, xStride int, pairs []Pair, starts []int32, w []float32, wStride, depth, panels int, overwrite, brain bool)
+
+//go:noescape
 func mulAdd6x8Dot(acc []int32, accStride int, x []uint8, xStride int, pairs []Pair, starts []int32, w []int32, wStride, depth, panels int, overwrite bool)
 
 //go:noescape
@@ -95,6 +104,9 @@ func decodeNEON(dst []float32, dstStride int, sums []int32, sumsStride int, resi
 func encodeNEON(dst []uint8, dstStride int, src []float32, srcStride int, scale, zero []float32, rows int)
 
 //go:noescape
+func recodeNEON(dst []uint8, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale, shift, residualScale []float32, floor float32, codeScale, zero []float32, rows int)
+
+//go:noescape
 func placeNEON(cells []Cell, xyz []float32, stride int, grid *Grid, bounds *[2]Cell)
 
 //go:noescape
@@ -104,19 +116,31 @@ func columnSumsNEON(sums, products []float64, a []float32, aStride int, b []floa
 func widenF16(dst []float32, src []uint16)
 
 //go:noescape
-func widenBF16(dst []float32, src []uint16)
-
-//go:noescape
 func narrowF16(dst []uint16, src []float32)
 
 //go:noescape
+func finishF16(dst []uint16, dstStride int, src []float32, srcStride int, residual []uint16, residualStride int, scale, shift []float32, floor float32, rows int)
+
+//go:noescape
+func widenBF16(dst []float32, src []uint16)
+
+//go:noescape
 func narrowBF16(dst []uint16, src []float32)
+
+//go:noescape
+func finishBF16(dst []uint16, dstStride int, src []float32, srcStride int, residual []uint16, residualStride int, scale, shift []float32, floor float32, rows int)
 
 //go:noescape
 func scaleAddNEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
 
 //go:noescape
 func scaleMaxNEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+
+//go:noescape
+func groupAdd2NEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
+
+//go:noescape
+func groupAdd4NEON(acc []float32, accStride int, x []float32, xStride int, pairs []Pair, w []float32)
 
 //go:noescape
 func activateLeakyReLU(values []float32, alpha, threshold float32)

@@ -196,11 +196,39 @@ func TestProductsOfHalvesEqualThePlainLoop(t *testing.T) {
 	})
 }
 
+// These sums round, so their order shows. Row 0 is subnormal in both formats.
+func TestProductsOfHalvesGiveTheBitsOfWideningFirst(t *testing.T) {
+	eachISA(t, func(t *testing.T, k *Kernels, r *rand.Rand) {
+		const depth = 40
+		for _, cols := range []int{8, 16, 24, 40, 64, 96} {
+			for brain, convert := range []Converter{portableF16, portableBF16} {
+				halves, ok := k.Halves(brain == 1, depth, cols)
+				if !ok {
+					t.Skip("this set always widens first")
+				}
+				floats := k.Floats(depth, cols)
+				x, w := Rows{make([]float32, trialRows*depth), depth}, make([]float32, floats.Size())
+				for _, values := range [][]float32{x.Data, w} {
+					for i := range values {
+						values[i] = float32(r.NormFloat64())
+					}
+				}
+				narrow := narrowed(x, brain == 1)
+				for i := range depth {
+					narrow.Data[i] = uint16(1 + i)
+				}
+				convert.Widen(x.Data, narrow.Data)
+				require.Equal(t, trial(&floats, x, w), trial(&halves, narrow, w), "%d columns", cols)
+			}
+		}
+	})
+}
+
 func TestFusedEpiloguesEqualTheirSteps(t *testing.T) {
 	eachISA(t, func(t *testing.T, k *Kernels, r *rand.Rand) {
 		const rows = 3
 		for i, cols := range []int{8, 24, 24, 40, 5} {
-			vectors, floor := Rows{make([]float32, 3*cols), cols}, []float32{0, -1e9}[i/2%2]
+			vectors, floor := Rows{make([]float32, 5*cols), cols}, []float32{0, -1e9}[i/2%2]
 			for i := range vectors.Data {
 				vectors.Data[i] = r.Float32() / 8
 			}
@@ -208,9 +236,10 @@ func TestFusedEpiloguesEqualTheirSteps(t *testing.T) {
 			sums, residual := random[int32](r, rows, cols, -9999, 9999), []Matrix[uint8]{{}, random[uint8](r, rows, cols, 0, 255)}[i%2]
 			values := Rows{make([]float32, rows*cols), cols}
 			want, got := Matrix[uint8]{make([]uint8, rows*(cols+2)), cols + 2}, Matrix[uint8]{make([]uint8, rows*(cols+2)), cols + 2}
-			k.Decode(values, sums, residual, a, b, c, floor, rows)
-			k.Encode(want, values, b, c, rows)
-			k.Recode(got, sums, residual, a, b, c, floor, b, c, rows)
+			codeScale, zero := vectors.Row(3, cols), vectors.Row(4, cols)
+			portable().Decode(values, sums, residual, a, b, c, floor, rows)
+			portable().Encode(want, values, codeScale, zero, rows)
+			k.Recode(got, sums, residual, a, b, c, floor, codeScale, zero, rows)
 			require.Equal(t, want, got)
 
 			values.Data[1] = float32(math.NaN())

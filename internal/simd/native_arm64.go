@@ -24,18 +24,20 @@ func neon() *Kernels {
 	k := portable()
 	k.ISA, k.floatPeak, k.integerPeak, k.codeBias = "neon", peakNEON, peakIntNEON, 128
 	k.floats = []shape[mulAddFunc[float32, float32]]{{24, mulAdd4x24NEON}, {16, mulAdd5x16NEON}, {8, mulAdd6x8NEON}}
+	k.halves = map[int]halvesFunc{24: mulAdd4x24HalvesNEON, 16: mulAdd5x16HalvesNEON, 8: mulAdd6x8HalvesNEON}
 	k.integers = []shape[mulAddFunc[uint8, int32]]{{16, mulAdd4x16IntNEON}, {8, mulAdd4x8IntNEON}}
 	k.outers = []shape[[]outerFunc]{
 		{8, []outerFunc{outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8}},
 		{16, []outerFunc{outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16}},
 		{24, []outerFunc{outer1x24, outer2x24, outer3x24, outer4x24}},
 	}
-	k.F16 = Converter{Widen: checked(widenF16), Narrow: checked(narrowF16)}
-	k.BF16 = Converter{Widen: checked(widenBF16), Narrow: checked(narrowBF16)}
+	k.F16 = Converter{Widen: checked(widenF16), Narrow: checked(narrowF16), finish: finishF16}
+	k.BF16 = Converter{Widen: checked(widenBF16), Narrow: checked(narrowBF16), finish: finishBF16}
 	k.Rescale, k.AddScaled, k.Gate = rescaleNEON, addScaledNEON, gateNEON
 	k.Moments, k.Largest = momentsNEON, largestNEON
-	k.decode, k.encode, k.finish = decodeNEON, encodeNEON, finishNEON
+	k.decode, k.encode, k.recode, k.finish = decodeNEON, encodeNEON, recodeNEON, finishNEON
 	k.scaleAdd, k.scaleMax = scaleAddNEON, scaleMaxNEON
+	k.groupAdd = map[int]rowsFunc{2: groupAdd2NEON, 4: groupAdd4NEON}
 	k.columnSums, k.place = columnSumsNEON, placeNEON
 	k.activations = map[activation.Kind]activateFunc{
 		activation.LeakyReLU:   activateLeakyReLU,

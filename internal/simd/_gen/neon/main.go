@@ -11,6 +11,7 @@ import (
 	"go/parser"
 	"go/types"
 	"log"
+	"math/bits"
 	"os"
 	"strings"
 )
@@ -27,7 +28,12 @@ func main() {
 	flag.Parse()
 	assembly.WriteString(header + "#include \"textflag.h\"\n")
 	stubs.WriteString(header + "package simd\n")
-	for _, s := range []mulAdd{{floats, 6, 8}, {floats, 5, 16}, {floats, 4, 24}, {dots, 6, 8}, {dots, 5, 16}, {dots, 4, 24}, {widening, 4, 8}, {widening, 4, 16}} {
+	for _, s := range []mulAdd{
+		{floats, 6, 8}, {floats, 5, 16}, {floats, 4, 24},
+		{halves, 6, 8}, {halves, 5, 16}, {halves, 4, 24},
+		{dots, 6, 8}, {dots, 5, 16}, {dots, 4, 24},
+		{widening, 4, 8}, {widening, 4, 16},
+	} {
 		s.generate()
 	}
 	for _, a := range []arithmetic{floats, dots, widening} {
@@ -43,6 +49,7 @@ func main() {
 	finish()
 	decode()
 	encode()
+	recode()
 	place()
 	columnSums()
 	converters()
@@ -106,7 +113,12 @@ func loadLen(r int, slice string)  { emit("MOVD %s_len+%d(FP), R%d", slice, offs
 func countDown(r int, loop string) { emit("SUBS $1, R%d\n\tBNE %s", r, loop) }
 
 // loadInBytes loads a parameter that counts 4-byte values, as a count of bytes.
-func loadInBytes(r int, name string) {
+func loadInBytes(r int, name string) { loadScaled(r, name, 4) }
+
+// loadScaled is loadInBytes for values of any size that is a power of two.
+func loadScaled(r int, name string, size int) {
 	load(r, name)
-	emit("LSL $2, R%d", r)
+	if size > 1 {
+		emit("LSL $%d, R%d", bits.TrailingZeros(uint(size)), r)
+	}
 }
