@@ -36,7 +36,7 @@ type Backend interface {
 	// Has reports whether the device runs a capability's kernels itself.
 	Has(c Capability) bool
 	// Core returns the device's own back end. Ask that, never the Backend, whether
-	// it is Hosted, Limited or Integer: nothing can stand in for those.
+	// it is Hosted, Limited, Integer or a Fuser: nothing can stand in for those.
 	Core() Core
 }
 

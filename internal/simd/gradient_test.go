@@ -16,14 +16,15 @@ func TestOuterAddEqualsThePlainLoop(t *testing.T) {
 				dy, _ := matrix(r, rows, cols)
 				acc, whole := matrix(r, depth, cols)
 				want, wantWhole := twin(acc, whole)
-				pairs := make([]Pair, []int{0, 1, 7, 700}[r.IntN(4)])
+				pairs := make([]Pair, []int{0, 1, 2, 7, outerPairs, 700}[r.IntN(6)])
 				for i := range pairs {
 					pairs[i] = Pair{r.Int32N(rows), r.Int32N(rows)}
 					for in, v := range x.Row(int(pairs[i].In), depth) {
 						portableVector.AddScaled(want.Row(in, cols), dy.Row(int(pairs[i].Out), cols), v)
 					}
 				}
-				k.OuterAdd(acc, x, dy, pairs, depth, cols)
+				ahead := NewAhead(x.Data, dy.Data, len(pairs)*depth*cols)
+				k.Outer(depth, cols).Add(acc, x, dy, pairs, &ahead)
 				require.Equal(t, wantWhole, whole)
 			}
 		}

@@ -118,109 +118,109 @@ func peakVNNI(rounds int) (mulAdds int)
 func outer1x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer2x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer3x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer4x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer5x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer6x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer7x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer8x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer1x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer2x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer3x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer4x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer5x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer6x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer1x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer2x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer3x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func outer4x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32
 	Out int32
-})
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func decodeAVX2(dst []float32, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale []float32, shift []float32, residualScale []float32, floor float32, rows int)

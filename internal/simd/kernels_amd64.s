@@ -14648,1136 +14648,1879 @@ round:
 	VZEROUPPER
 	RET
 
-// func outer1x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer1x8(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer1x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer1x8(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y1
-	VBROADCASTSS (R8), Y2
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y1
+	VBROADCASTSS (DX)(R9*4), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer2x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer2x8(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y1
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer2x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer2x8(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y2
-	VBROADCASTSS (R8), Y3
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y2
+	VBROADCASTSS (DX)(R9*4), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS 4(R8), Y3
+	VBROADCASTSS 4(DX)(R9*4), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer3x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer3x8(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer3x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer3x8(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y3
-	VBROADCASTSS (R8), Y4
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y3
+	VBROADCASTSS (DX)(R9*4), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS 4(R8), Y4
+	VBROADCASTSS 4(DX)(R9*4), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS 8(R8), Y4
+	VBROADCASTSS 8(DX)(R9*4), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
 	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer4x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer4x8(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y3
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer4x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer4x8(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y4
-	VBROADCASTSS (R8), Y5
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y4
+	VBROADCASTSS (DX)(R9*4), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS 4(R8), Y5
+	VBROADCASTSS 4(DX)(R9*4), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS 8(R8), Y5
+	VBROADCASTSS 8(DX)(R9*4), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS 12(R8), Y5
+	VBROADCASTSS 12(DX)(R9*4), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
 	VMOVUPS      Y3, (AX)
 	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer5x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer5x8(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y4
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer5x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer5x8(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y5
-	VBROADCASTSS (R8), Y6
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y5
+	VBROADCASTSS (DX)(R9*4), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 4(R8), Y6
+	VBROADCASTSS 4(DX)(R9*4), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 8(R8), Y6
+	VBROADCASTSS 8(DX)(R9*4), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 12(R8), Y6
+	VBROADCASTSS 12(DX)(R9*4), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 16(R8), Y6
+	VBROADCASTSS 16(DX)(R9*4), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
 	VMOVUPS      Y3, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
 	VMOVUPS      Y4, (AX)
 	ADDQ         CX, AX
+	ADDQ         $0x14, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer6x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer6x8(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y4
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y5
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer6x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer6x8(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y6
-	VBROADCASTSS (R8), Y7
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y6
+	VBROADCASTSS (DX)(R9*4), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 4(R8), Y7
+	VBROADCASTSS 4(DX)(R9*4), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 8(R8), Y7
+	VBROADCASTSS 8(DX)(R9*4), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 12(R8), Y7
+	VBROADCASTSS 12(DX)(R9*4), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 16(R8), Y7
+	VBROADCASTSS 16(DX)(R9*4), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 20(R8), Y7
+	VBROADCASTSS 20(DX)(R9*4), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
 	VMOVUPS      Y3, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
 	VMOVUPS      Y4, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y5, Y5
 	VMOVUPS      Y5, (AX)
 	ADDQ         CX, AX
+	ADDQ         $0x18, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer7x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer7x8(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y4
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y5
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y6
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer7x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer7x8(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y7
-	VBROADCASTSS (R8), Y8
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y7
+	VBROADCASTSS (DX)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y0
-	VBROADCASTSS 4(R8), Y8
+	VBROADCASTSS 4(DX)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 8(R8), Y8
+	VBROADCASTSS 8(DX)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 12(R8), Y8
+	VBROADCASTSS 12(DX)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 16(R8), Y8
+	VBROADCASTSS 16(DX)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS 20(R8), Y8
+	VBROADCASTSS 20(DX)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y5
-	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 24(DX)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y6
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
 	VMOVUPS      Y3, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
 	VMOVUPS      Y4, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y5, Y5
 	VMOVUPS      Y5, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
 	VMOVUPS      Y6, (AX)
 	ADDQ         CX, AX
+	ADDQ         $0x1c, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer8x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer8x8(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y4
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y5
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y6
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y7
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer8x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer8x8(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y8
-	VBROADCASTSS (R8), Y9
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y8
+	VBROADCASTSS (DX)(R9*4), Y9
 	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DX)(R9*4), Y9
 	VFMADD231PS  Y8, Y9, Y1
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DX)(R9*4), Y9
 	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DX)(R9*4), Y9
 	VFMADD231PS  Y8, Y9, Y3
-	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 16(DX)(R9*4), Y9
 	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS 20(R8), Y9
+	VBROADCASTSS 20(DX)(R9*4), Y9
 	VFMADD231PS  Y8, Y9, Y5
-	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 24(DX)(R9*4), Y9
 	VFMADD231PS  Y8, Y9, Y6
-	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 28(DX)(R9*4), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
 	VMOVUPS      Y3, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
 	VMOVUPS      Y4, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y5, Y5
 	VMOVUPS      Y5, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
 	VMOVUPS      Y6, (AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y7, Y7
 	VMOVUPS      Y7, (AX)
 	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer1x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer1x16(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer1x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer1x16(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VBROADCASTSS (R8), Y4
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y2
+	VMOVUPS      32(BX)(R10*4), Y3
+	VBROADCASTSS (DX)(R9*4), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer2x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer2x16(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer2x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer2x16(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VBROADCASTSS (R8), Y6
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y4
+	VMOVUPS      32(BX)(R10*4), Y5
+	VBROADCASTSS (DX)(R9*4), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 4(R8), Y6
+	VBROADCASTSS 4(DX)(R9*4), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer3x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer3x16(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y4
-	VMOVUPS 32(AX), Y5
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer3x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer3x16(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	VXORPS     Y5, Y5, Y5
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VBROADCASTSS (R8), Y8
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y6
+	VMOVUPS      32(BX)(R10*4), Y7
+	VBROADCASTSS (DX)(R9*4), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 4(R8), Y8
+	VBROADCASTSS 4(DX)(R9*4), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 8(R8), Y8
+	VBROADCASTSS 8(DX)(R9*4), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
 	VMOVUPS      Y4, (AX)
+	VADDPS       32(AX), Y5, Y5
 	VMOVUPS      Y5, 32(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer4x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer4x16(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y4
-	VMOVUPS 32(AX), Y5
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer4x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer4x16(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	VXORPS     Y5, Y5, Y5
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	VXORPS     Y7, Y7, Y7
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
-	VBROADCASTSS (R8), Y10
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y8
+	VMOVUPS      32(BX)(R10*4), Y9
+	VBROADCASTSS (DX)(R9*4), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(R8), Y10
+	VBROADCASTSS 4(DX)(R9*4), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 8(R8), Y10
+	VBROADCASTSS 8(DX)(R9*4), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 12(R8), Y10
+	VBROADCASTSS 12(DX)(R9*4), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
 	VMOVUPS      Y4, (AX)
+	VADDPS       32(AX), Y5, Y5
 	VMOVUPS      Y5, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
 	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
 	VMOVUPS      Y7, 32(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer5x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer5x16(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y4
-	VMOVUPS 32(AX), Y5
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y8
-	VMOVUPS 32(AX), Y9
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer5x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer5x16(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	VXORPS     Y5, Y5, Y5
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	VXORPS     Y7, Y7, Y7
+	ADDQ       CX, R8
+	VXORPS     Y8, Y8, Y8
+	PREFETCHT0 (R8)
+	VXORPS     Y9, Y9, Y9
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y10
-	VMOVUPS      32(R9), Y11
-	VBROADCASTSS (R8), Y12
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y10
+	VMOVUPS      32(BX)(R10*4), Y11
+	VBROADCASTSS (DX)(R9*4), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS 4(R8), Y12
+	VBROADCASTSS 4(DX)(R9*4), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS 8(R8), Y12
+	VBROADCASTSS 8(DX)(R9*4), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS 12(R8), Y12
+	VBROADCASTSS 12(DX)(R9*4), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS 16(R8), Y12
+	VBROADCASTSS 16(DX)(R9*4), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
 	VMOVUPS      Y4, (AX)
+	VADDPS       32(AX), Y5, Y5
 	VMOVUPS      Y5, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
 	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
 	VMOVUPS      Y7, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y8, Y8
 	VMOVUPS      Y8, (AX)
+	VADDPS       32(AX), Y9, Y9
 	VMOVUPS      Y9, 32(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x14, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer6x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer6x16(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y4
-	VMOVUPS 32(AX), Y5
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y8
-	VMOVUPS 32(AX), Y9
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y10
-	VMOVUPS 32(AX), Y11
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer6x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer6x16(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	VXORPS     Y5, Y5, Y5
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	VXORPS     Y7, Y7, Y7
+	ADDQ       CX, R8
+	VXORPS     Y8, Y8, Y8
+	PREFETCHT0 (R8)
+	VXORPS     Y9, Y9, Y9
+	ADDQ       CX, R8
+	VXORPS     Y10, Y10, Y10
+	PREFETCHT0 (R8)
+	VXORPS     Y11, Y11, Y11
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
-	VBROADCASTSS (R8), Y14
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y12
+	VMOVUPS      32(BX)(R10*4), Y13
+	VBROADCASTSS (DX)(R9*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 4(R8), Y14
+	VBROADCASTSS 4(DX)(R9*4), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS 8(R8), Y14
+	VBROADCASTSS 8(DX)(R9*4), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 12(R8), Y14
+	VBROADCASTSS 12(DX)(R9*4), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS 16(R8), Y14
+	VBROADCASTSS 16(DX)(R9*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 20(R8), Y14
+	VBROADCASTSS 20(DX)(R9*4), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
 	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
 	VMOVUPS      Y4, (AX)
+	VADDPS       32(AX), Y5, Y5
 	VMOVUPS      Y5, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
 	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
 	VMOVUPS      Y7, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y8, Y8
 	VMOVUPS      Y8, (AX)
+	VADDPS       32(AX), Y9, Y9
 	VMOVUPS      Y9, 32(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y10, Y10
 	VMOVUPS      Y10, (AX)
+	VADDPS       32(AX), Y11, Y11
 	VMOVUPS      Y11, 32(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x18, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer1x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer1x24(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer1x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer1x24(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y3
-	VMOVUPS      32(R9), Y4
-	VMOVUPS      64(R9), Y5
-	VBROADCASTSS (R8), Y6
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y3
+	VMOVUPS      32(BX)(R10*4), Y4
+	VMOVUPS      64(BX)(R10*4), Y5
+	VBROADCASTSS (DX)(R9*4), Y6
 	VFMADD231PS  Y3, Y6, Y0
 	VFMADD231PS  Y4, Y6, Y1
 	VFMADD231PS  Y5, Y6, Y2
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
 	VMOVUPS      Y2, 64(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer2x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer2x24(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y3
-	VMOVUPS 32(AX), Y4
-	VMOVUPS 64(AX), Y5
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer2x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer2x24(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VBROADCASTSS (R8), Y9
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y6
+	VMOVUPS      32(BX)(R10*4), Y7
+	VMOVUPS      64(BX)(R10*4), Y8
+	VBROADCASTSS (DX)(R9*4), Y9
 	VFMADD231PS  Y6, Y9, Y0
 	VFMADD231PS  Y7, Y9, Y1
 	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DX)(R9*4), Y9
 	VFMADD231PS  Y6, Y9, Y3
 	VFMADD231PS  Y7, Y9, Y4
 	VFMADD231PS  Y8, Y9, Y5
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
 	VMOVUPS      Y2, 64(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
 	VMOVUPS      Y3, (AX)
+	VADDPS       32(AX), Y4, Y4
 	VMOVUPS      Y4, 32(AX)
+	VADDPS       64(AX), Y5, Y5
 	VMOVUPS      Y5, 64(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer3x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer3x24(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y3
-	VMOVUPS 32(AX), Y4
-	VMOVUPS 64(AX), Y5
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer3x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer3x24(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y9
-	VMOVUPS      32(R9), Y10
-	VMOVUPS      64(R9), Y11
-	VBROADCASTSS (R8), Y12
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y9
+	VMOVUPS      32(BX)(R10*4), Y10
+	VMOVUPS      64(BX)(R10*4), Y11
+	VBROADCASTSS (DX)(R9*4), Y12
 	VFMADD231PS  Y9, Y12, Y0
 	VFMADD231PS  Y10, Y12, Y1
 	VFMADD231PS  Y11, Y12, Y2
-	VBROADCASTSS 4(R8), Y12
+	VBROADCASTSS 4(DX)(R9*4), Y12
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS 8(R8), Y12
+	VBROADCASTSS 8(DX)(R9*4), Y12
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y8
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
 	VMOVUPS      Y2, 64(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
 	VMOVUPS      Y3, (AX)
+	VADDPS       32(AX), Y4, Y4
 	VMOVUPS      Y4, 32(AX)
+	VADDPS       64(AX), Y5, Y5
 	VMOVUPS      Y5, 64(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
 	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
 	VMOVUPS      Y7, 32(AX)
+	VADDPS       64(AX), Y8, Y8
 	VMOVUPS      Y8, 64(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
-// func outer4x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32})
-// Requires: AVX, FMA3
-TEXT ·outer4x24(SB), NOSPLIT, $0-120
-	MOVQ    acc_base+0(FP), AX
-	MOVQ    accStride+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y3
-	VMOVUPS 32(AX), Y4
-	VMOVUPS 64(AX), Y5
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	ADDQ    CX, AX
-	VMOVUPS (AX), Y9
-	VMOVUPS 32(AX), Y10
-	VMOVUPS 64(AX), Y11
-	ADDQ    CX, AX
-	MOVQ    x_base+32(FP), AX
-	MOVQ    xStride+56(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    dy_base+64(FP), DX
-	MOVQ    dyStride+88(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    pairs_base+96(FP), SI
-	MOVQ    pairs_len+104(FP), DI
-	LEAQ    (SI)(DI*8), DI
+// func outer4x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer4x24(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y9, Y9, Y9
+	PREFETCHT0 (R8)
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
 
 pair:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	ADDQ         AX, R8
-	MOVLQSX      4(SI), R9
-	IMULQ        BX, R9
-	ADDQ         DX, R9
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
-	VMOVUPS      64(R9), Y14
-	VBROADCASTSS (R8), Y15
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y12
+	VMOVUPS      32(BX)(R10*4), Y13
+	VMOVUPS      64(BX)(R10*4), Y14
+	VBROADCASTSS (DX)(R9*4), Y15
 	VFMADD231PS  Y12, Y15, Y0
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 4(R8), Y15
+	VBROADCASTSS 4(DX)(R9*4), Y15
 	VFMADD231PS  Y12, Y15, Y3
 	VFMADD231PS  Y13, Y15, Y4
 	VFMADD231PS  Y14, Y15, Y5
-	VBROADCASTSS 8(R8), Y15
+	VBROADCASTSS 8(DX)(R9*4), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS 12(R8), Y15
+	VBROADCASTSS 12(DX)(R9*4), Y15
 	VFMADD231PS  Y12, Y15, Y9
 	VFMADD231PS  Y13, Y15, Y10
 	VFMADD231PS  Y14, Y15, Y11
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JB           pair
-	MOVQ         acc_base+0(FP), AX
-	MOVQ         accStride+24(FP), CX
-	SHLQ         $0x02, CX
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
 	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
 	VMOVUPS      Y2, 64(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
 	VMOVUPS      Y3, (AX)
+	VADDPS       32(AX), Y4, Y4
 	VMOVUPS      Y4, 32(AX)
+	VADDPS       64(AX), Y5, Y5
 	VMOVUPS      Y5, 64(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
 	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
 	VMOVUPS      Y7, 32(AX)
+	VADDPS       64(AX), Y8, Y8
 	VMOVUPS      Y8, 64(AX)
 	ADDQ         CX, AX
+	VADDPS       (AX), Y9, Y9
 	VMOVUPS      Y9, (AX)
+	VADDPS       32(AX), Y10, Y10
 	VMOVUPS      Y10, 32(AX)
+	VADDPS       64(AX), Y11, Y11
 	VMOVUPS      Y11, 64(AX)
 	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
@@ -15904,37 +16647,49 @@ point:
 	RET
 
 // func columnSumsAVX2(sums []float64, products []float64, a []float32, aStride int, b []float32, bStride int, rows int, cols int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·columnSumsAVX2(SB), NOSPLIT, $0-128
 	MOVQ    aStride+72(FP), AX
 	SHLQ    $0x02, AX
 	MOVQ    bStride+104(FP), CX
 	SHLQ    $0x02, CX
-	MOVQ    cols+120(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	NEGQ    BX
-	LEAQ    laneMasks<>+0(SB), SI
-	VMOVUPS 32(SI)(BX*4), Y0
-	XORQ    SI, SI
+	MOVQ    rows+112(FP), DX
+	IMULQ   AX, DX
+	MOVQ    a_base+48(FP), BX
+	ADDQ    BX, DX
+	MOVQ    rows+112(FP), BX
+	IMULQ   CX, BX
+	MOVQ    b_base+80(FP), SI
+	ADDQ    SI, BX
+	MOVQ    cols+120(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	NEGQ    DI
+	LEAQ    laneMasks<>+0(SB), R8
+	VMOVUPS 32(R8)(DI*4), Y0
+	XORQ    R8, R8
 	JMP     more
 
 whole:
-	MOVQ         a_base+48(FP), DI
-	MOVQ         b_base+80(FP), R8
-	MOVQ         rows+112(FP), R9
+	MOVQ         a_base+48(FP), R9
+	MOVQ         b_base+80(FP), R10
+	MOVQ         rows+112(FP), R11
 	VBROADCASTSS f32_00000000<>+0(SB), Y1
 	VBROADCASTSS f32_00000000<>+0(SB), Y2
 	VBROADCASTSS f32_00000000<>+0(SB), Y3
 	VBROADCASTSS f32_00000000<>+0(SB), Y4
 
 wholeRow:
-	VMOVUPS      (DI)(SI*4), Y5
+	PREFETCHT1   (DX)
+	ADDQ         $0x20, DX
+	PREFETCHT1   (BX)
+	ADDQ         $0x20, BX
+	VMOVUPS      (R9)(R8*4), Y5
 	VEXTRACTF128 $0x01, Y5, X6
 	VCVTPS2PD    X5, Y5
 	VCVTPS2PD    X6, Y6
-	VMOVUPS      (R8)(SI*4), Y7
+	VMOVUPS      (R10)(R8*4), Y7
 	VEXTRACTF128 $0x01, Y7, X8
 	VCVTPS2PD    X7, Y7
 	VCVTPS2PD    X8, Y8
@@ -15942,37 +16697,41 @@ wholeRow:
 	VFMADD231PD  Y5, Y7, Y3
 	VADDPD       Y6, Y2, Y2
 	VFMADD231PD  Y6, Y8, Y4
-	ADDQ         AX, DI
-	ADDQ         CX, R8
-	DECQ         R9
+	ADDQ         AX, R9
+	ADDQ         CX, R10
+	DECQ         R11
 	JNZ          wholeRow
-	MOVQ         sums_base+0(FP), DI
-	VMOVUPD      Y1, (DI)(SI*8)
-	VMOVUPD      Y2, 32(DI)(SI*8)
-	MOVQ         products_base+24(FP), DI
-	VMOVUPD      Y3, (DI)(SI*8)
-	VMOVUPD      Y4, 32(DI)(SI*8)
-	ADDQ         $0x08, SI
+	MOVQ         sums_base+0(FP), R9
+	VMOVUPD      Y1, (R9)(R8*8)
+	VMOVUPD      Y2, 32(R9)(R8*8)
+	MOVQ         products_base+24(FP), R9
+	VMOVUPD      Y3, (R9)(R8*8)
+	VMOVUPD      Y4, 32(R9)(R8*8)
+	ADDQ         $0x08, R8
 
 more:
-	CMPQ         SI, DX
+	CMPQ         R8, SI
 	JB           whole
-	TESTQ        BX, BX
+	TESTQ        DI, DI
 	JZ           next
-	MOVQ         a_base+48(FP), DX
-	MOVQ         b_base+80(FP), BX
-	MOVQ         rows+112(FP), DI
+	MOVQ         a_base+48(FP), SI
+	MOVQ         b_base+80(FP), DI
+	MOVQ         rows+112(FP), R9
 	VBROADCASTSS f32_00000000<>+0(SB), Y1
 	VBROADCASTSS f32_00000000<>+0(SB), Y2
 	VBROADCASTSS f32_00000000<>+0(SB), Y3
 	VBROADCASTSS f32_00000000<>+0(SB), Y4
 
 tailRow:
-	VMASKMOVPS   (DX)(SI*4), Y0, Y5
+	PREFETCHT1   (DX)
+	ADDQ         $0x20, DX
+	PREFETCHT1   (BX)
+	ADDQ         $0x20, BX
+	VMASKMOVPS   (SI)(R8*4), Y0, Y5
 	VEXTRACTF128 $0x01, Y5, X6
 	VCVTPS2PD    X5, Y5
 	VCVTPS2PD    X6, Y6
-	VMASKMOVPS   (BX)(SI*4), Y0, Y7
+	VMASKMOVPS   (DI)(R8*4), Y0, Y7
 	VEXTRACTF128 $0x01, Y7, X8
 	VCVTPS2PD    X7, Y7
 	VCVTPS2PD    X8, Y8
@@ -15980,16 +16739,16 @@ tailRow:
 	VFMADD231PD  Y5, Y7, Y3
 	VADDPD       Y6, Y2, Y2
 	VFMADD231PD  Y6, Y8, Y4
-	ADDQ         AX, DX
-	ADDQ         CX, BX
-	DECQ         DI
+	ADDQ         AX, SI
+	ADDQ         CX, DI
+	DECQ         R9
 	JNZ          tailRow
 	MOVQ         sums_base+0(FP), AX
-	VMOVUPD      Y1, (AX)(SI*8)
-	VMOVUPD      Y2, 32(AX)(SI*8)
+	VMOVUPD      Y1, (AX)(R8*8)
+	VMOVUPD      Y2, 32(AX)(R8*8)
 	MOVQ         products_base+24(FP), AX
-	VMOVUPD      Y3, (AX)(SI*8)
-	VMOVUPD      Y4, 32(AX)(SI*8)
+	VMOVUPD      Y3, (AX)(R8*8)
+	VMOVUPD      Y4, 32(AX)(R8*8)
 
 next:
 	VZEROUPPER

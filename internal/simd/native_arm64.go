@@ -21,8 +21,8 @@ func neon() *Kernels {
 	k.floats = []shape[mulAddFunc[float32, float32]]{{24, mulAdd4x24NEON}, {16, mulAdd5x16NEON}, {8, mulAdd6x8NEON}}
 	k.integers = []shape[mulAddFunc[uint8, int32]]{{16, mulAdd4x16IntNEON}, {8, mulAdd4x8IntNEON}}
 	k.outers = []shape[[]outerFunc]{
-		{8, []outerFunc{outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8}},
-		{16, []outerFunc{outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16}},
+		{8, stacked(outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8)},
+		{16, stacked(outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16)},
 	}
 	k.decode, k.encode, k.finish = decodeNEON, encodeNEON, finishAnyWidth
 	return k

@@ -56,7 +56,7 @@ func portable() *Kernels {
 		ISA: "portable", F16: portableF16, BF16: portableBF16, Vector: portableVector,
 		floats:    []shape[mulAddFunc[float32, float32]]{{lanes, mulAddGo}},
 		integers:  []shape[mulAddFunc[uint8, int32]]{{lanes, mulAddCodesGo}},
-		outers:    []shape[[]outerFunc]{{lanes, []outerFunc{outerGo}}},
+		outers:    []shape[[]outerFunc]{{lanes, stacked(outerGo)}},
 		floatPeak: peakGo[float32], integerPeak: peakGo[int32],
 		place: placeGo, decode: decodeGo, encode: encodeGo, finish: finishGo, scaleAdd: scaleAddGo, scaleMax: scaleMaxGo, columnSums: columnSumsGo,
 	}

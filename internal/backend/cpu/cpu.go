@@ -31,6 +31,7 @@ var (
 	_ backend.Calculator     = (*Backend)(nil)
 	_ backend.Normalizer     = (*Backend)(nil)
 	_ backend.Differentiator = (*Backend)(nil)
+	_ backend.Fuser          = (*Backend)(nil)
 	_ backend.Integer        = (*Backend)(nil)
 	_ backend.Hosted         = (*Backend)(nil)
 	_ backend.Limited        = (*Backend)(nil)

@@ -9,6 +9,8 @@ import (
 func (b *Backend) Pointwise(dst, src backend.Matrix, e backend.Epilogue) error {
 	switch {
 	case dst.Bytes() == 0:
+	case dst.DType == src.DType && e.IsIdentity() && dst.Contiguous() && src.Contiguous():
+		b.copyBytes(backend.Host[byte](dst), backend.Host[byte](src))
 	case dst.DType == src.DType && e.IsIdentity():
 		b.copyRows(dst, src, nil, nil)
 	case !vectorized(dst) || !vectorized(src):

@@ -4,54 +4,116 @@ import (
 	"fmt"
 
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// outer writes a simd.outerFunc. The block stays in registers while the pairs go by.
+// outer writes a simd.outerFunc. A block stays in registers while the pairs go by. It starts from
+// zero and meets acc only at the end, so that no product waits for acc to arrive.
 func outer(height, vectors int) {
-	TEXT(fmt.Sprintf("outer%dx%d", height, vectors*lanes), NOSPLIT,
-		"func(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{ In, Out int32 })")
+	TEXT(fmt.Sprintf("outer%dx%d", height, vectors*lanes), 0,
+		"func(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, "+
+			"pairs []struct{ In, Out int32 }, blocks int, ahead []float32, lines int)")
 	Pragma("noescape")
-	sums := make([][]vec, height)
-	eachSum := func(move func(sum *vec, at Mem)) {
-		row, stride := base("acc"), inBytes("accStride")
-		for i := range sums {
-			sums[i] = append(sums[i], make([]vec, vectors-len(sums[i]))...)
-			for j := range sums[i] {
-				move(&sums[i][j], Mem{Base: row, Disp: j * vectorBytes})
-			}
-			ADDQ(stride, row)
-		}
-	}
-	eachSum(func(sum *vec, at Mem) {
-		*sum = YMM()
-		VMOVUPS(at, *sum)
-	})
-	x, xStride, dy, dyStride := base("x"), inBytes("xStride"), base("dy"), inBytes("dyStride")
-	pair, end := base("pairs"), length("pairs")
-	LEAQ(Mem{Base: pair, Index: end, Scale: pairBytes}, end)
+	const lineBytes = 64
+	acc, accStride := base("acc"), inBytes("accStride")
+	x, dy := base("x"), base("dy")
+	blocks, ahead := Load(Param("blocks"), GP64()), base("ahead")
+	end, first := rowOffsets()
 
+	Label("block")
+	lines := Load(Param("lines"), GP64())
+	JMP(LabelRef("moreLines"))
+	Label("line")
+	PREFETCHT1(Mem{Base: ahead})
+	ADDQ(U8(lineBytes), ahead)
+	Label("moreLines")
+	DECQ(lines)
+	JGE(LabelRef("line"))
+
+	sums, row := make([][]vec, height), GP64()
+	MOVQ(acc, row)
+	for i := range sums {
+		for j := range vectors {
+			sum := YMM()
+			VXORPS(sum, sum, sum)
+			sums[i] = append(sums[i], sum)
+			if j%2 == 0 {
+				PREFETCHT0(Mem{Base: row, Disp: j * vectorBytes})
+			}
+		}
+		ADDQ(accStride, row)
+	}
+	pair := GP64()
+	MOVQ(first, pair)
+
+	Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []Op{U8(lineBytes)}})
 	Label("pair")
-	in, out := rowAddress(Mem{Base: pair}, xStride, x), rowAddress(Mem{Base: pair, Disp: 4}, dyStride, dy)
+	in, out := GP64(), GP64()
+	MOVQ(Mem{Base: end, Index: pair, Scale: 1}, in)
+	MOVQ(Mem{Base: end, Index: pair, Scale: 1, Disp: offsetsBytes / 2}, out)
 	gradients := make([]vec, vectors)
 	for j := range gradients {
 		gradients[j] = YMM()
-		VMOVUPS(Mem{Base: out, Disp: j * vectorBytes}, gradients[j])
+		VMOVUPS(Mem{Base: dy, Index: out, Scale: floatBytes, Disp: j * vectorBytes}, gradients[j])
 	}
 	for i := range sums {
 		v := YMM()
-		VBROADCASTSS(Mem{Base: in, Disp: i * floatBytes}, v)
+		VBROADCASTSS(Mem{Base: x, Index: in, Scale: floatBytes, Disp: i * floatBytes}, v)
 		for j, gradient := range gradients {
 			VFMADD231PS(gradient, v, sums[i][j])
 		}
 	}
-	ADDQ(U8(pairBytes), pair)
-	CMPQ(pair, end)
-	JB(LabelRef("pair"))
+	ADDQ(U8(offsetsBytes), pair)
+	JNZ(LabelRef("pair"))
 
-	eachSum(func(sum *vec, at Mem) { VMOVUPS(*sum, at) })
+	for i := range sums {
+		for j, sum := range sums[i] {
+			at := Mem{Base: acc, Disp: j * vectorBytes}
+			VADDPS(at, sum, sum)
+			VMOVUPS(sum, at)
+		}
+		ADDQ(accStride, acc)
+	}
+	ADDQ(U8(height*floatBytes), x)
+	DECQ(blocks)
+	JNZ(LabelRef("block"))
 	done()
+}
+
+// offsetsBytes is the size of a pair as two 64-bit offsets.
+const offsetsBytes = 2 * pairBytes
+
+// rowOffsets multiplies the pairs by the strides, once for all blocks, into a table on the stack. It
+// returns the table's end, and the negative distance from there to its start.
+func rowOffsets() (end, first reg.Register) {
+	const mostPairs = 64 // simd.outerPairs
+	table, strides := GP64(), YMM()
+	LEAQ(AllocLocal(mostPairs*offsetsBytes), table)
+	VMOVQ(Load(Param("xStride"), GP64()), strides.AsX())
+	VPINSRQ(U8(1), Load(Param("dyStride"), GP64()), strides.AsX(), strides.AsX())
+	VINSERTI128(U8(1), strides.AsX(), strides, strides)
+	pairs, left, offsets := base("pairs"), length("pairs"), YMM()
+	end, first = GP64(), length("pairs")
+	IMUL3Q(I32(-offsetsBytes), first, first)
+	MOVQ(table, end)
+	SUBQ(first, end)
+
+	// Two at a time from the end, and then the first by itself, which may be its second time.
+	SHLQ(U8(3), left)
+	JMP(LabelRef("moreOffsets"))
+	Label("offsets")
+	VPMOVSXDQ(Mem{Base: pairs, Index: left, Scale: 1}, offsets)
+	VPMULDQ(strides, offsets, offsets)
+	VMOVDQU(offsets, Mem{Base: table, Index: left, Scale: 2})
+	Label("moreOffsets")
+	SUBQ(U8(2*pairBytes), left)
+	JGE(LabelRef("offsets"))
+	VPMOVSXDQ(Mem{Base: pairs}, offsets.AsX())
+	VPMULDQ(strides.AsX(), offsets.AsX(), offsets.AsX())
+	VMOVDQU(offsets.AsX(), Mem{Base: table})
+	return end, first
 }
 
 // columnSums writes a simd.columnSumsFunc.
@@ -59,10 +121,16 @@ func columnSums() {
 	TEXT("columnSumsAVX2", NOSPLIT, "func(sums, products []float64, a []float32, aStride int, b []float32, bStride, rows, cols int)")
 	Pragma("noescape")
 	aStride, bStride := inBytes("aStride"), inBytes("bStride")
+	// The walk down each column would defeat the processor's own prefetching, so it fetches the rows that follow.
+	afterA, afterB := rowsEnd("a", aStride), rowsEnd("b", bStride)
 	newColumns(Load(Param("cols"), GP64())).each(func(c column) {
 		a, b, left := base("a"), base("b"), Load(Param("rows"), GP64())
 		sums, products := [2]vec{constant(0), constant(0)}, [2]vec{constant(0), constant(0)}
 		Label(c.name + "Row")
+		for _, after := range []reg.Register{afterA, afterB} {
+			PREFETCHT1(Mem{Base: after})
+			ADDQ(U8(vectorBytes), after)
+		}
 		u, v := widened(c, a), widened(c, b)
 		for i := range 2 {
 			VADDPD(u[i], sums[i], sums[i])
@@ -80,6 +148,14 @@ func columnSums() {
 		}
 	})
 	done()
+}
+
+// rowsEnd returns the address after the last row of a matrix.
+func rowsEnd(matrix string, stride reg.Register) reg.Register {
+	end := Load(Param("rows"), GP64())
+	IMULQ(stride, end)
+	ADDQ(base(matrix), end)
+	return end
 }
 
 // widened loads a vector of a row as two of float64.
