@@ -11,6 +11,7 @@ import (
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/parallel"
+	"github.com/golattice/go-lattice/internal/simd"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -22,8 +23,11 @@ type Loss interface {
 	Evaluate(outputs []graph.Value) (loss float64, gradients []*tensor.Tensor, err error)
 }
 
-// onHost evaluates a loss of the first output. score replaces the values with their gradients.
-func onHost(outputs []graph.Value, score32 func([]float32, op.Type) (float64, error), score64 func([]float64, op.Type) (float64, error)) (float64, []*tensor.Tensor, error) {
+// scorer returns the loss of values of a type, and sets their gradients, which may be the same memory.
+type scorer[T float32 | float64] func(gradients, values []T, t op.Type) (float64, error)
+
+// onHost evaluates a loss of the first output.
+func onHost(outputs []graph.Value, score32 scorer[float32], score64 scorer[float64]) (float64, []*tensor.Tensor, error) {
 	if len(outputs) == 0 {
 		return 0, nil, fault.New(fault.ErrArgument, "there are no outputs")
 	}
@@ -34,13 +38,24 @@ func onHost(outputs []graph.Value, score32 func([]float32, op.Type) (float64, er
 	return evaluate(y, score32)
 }
 
-func evaluate[T float32 | float64](y *op.Value, score func([]T, op.Type) (float64, error)) (float64, []*tensor.Tensor, error) {
+func evaluate[T float32 | float64](y *op.Value, score scorer[T]) (loss float64, _ []*tensor.Tensor, _ error) {
+	defer op.Hold(y).Release()
+	inPlace := op.RequireData(y, "output") == nil && y.Device().OnHost() && y.DType() == op.DTypeOf[T]() && y.Data().Contiguous()
+	if inPlace {
+		gradient, err := op.Compute(y.Type(), func(dst backend.Matrix) (err error) {
+			loss, err = score(backend.Host[T](dst), backend.Host[T](y.Data()), y.Type())
+			return err
+		})
+		if err != nil {
+			return 0, nil, err
+		}
+		return loss, []*tensor.Tensor{(*tensor.Tensor)(gradient)}, nil
+	}
 	values, err := tensor.Values[T]((*tensor.Tensor)(y))
 	if err != nil {
 		return 0, nil, err
 	}
-	loss, err := score(values, y.Type())
-	if err != nil {
+	if loss, err = score(values, values, y.Type()); err != nil {
 		return 0, nil, err
 	}
 	gradient, err := op.UploadFloats(y.Type(), values)
@@ -56,8 +71,8 @@ func (l MeanSquaredError) Evaluate(outputs []graph.Value) (float64, []*tensor.Te
 	return onHost(outputs, squaredError[float32](l), squaredError[float64](l))
 }
 
-func squaredError[T float32 | float64](l MeanSquaredError) func([]T, op.Type) (float64, error) {
-	return func(values []T, t op.Type) (loss float64, _ error) {
+func squaredError[T float32 | float64](l MeanSquaredError) scorer[T] {
+	return func(gradients, values []T, t op.Type) (loss float64, _ error) {
 		target, err := tensor.Values[T](l.Target)
 		if err == nil && !slices.Equal(l.Target.Shape(), t.Shape) {
 			err = fault.New(fault.ErrShape, "the output is %v, but the target is %v", t, l.Target)
@@ -68,7 +83,7 @@ func squaredError[T float32 | float64](l MeanSquaredError) func([]T, op.Type) (f
 		n := float64(len(values))
 		for i, v := range values {
 			gap := float64(v) - float64(target[i])
-			loss, values[i] = loss+gap*gap/n, T(2*gap/n)
+			loss, gradients[i] = loss+gap*gap/n, T(2*gap/n)
 		}
 		return loss, nil
 	}
@@ -95,7 +110,7 @@ type CrossEntropy struct {
 
 // Evaluate implements [Loss].
 func (l CrossEntropy) Evaluate(outputs []graph.Value) (float64, []*tensor.Tensor, error) {
-	return onHost(outputs, crossEntropy[float32](l), crossEntropy[float64](l))
+	return onHost(outputs, crossEntropy(l, exponentials32), crossEntropy(l, exponentials64))
 }
 
 // chains links the labels of each row. Its entries count from 1, and 0 ends a chain.
@@ -155,9 +170,9 @@ func (l CrossEntropy) gather(rows int, weights []float64) (byRow chains, total f
 	return byRow, cmp.Or(total, 1), nil
 }
 
-func crossEntropy[T float32 | float64](l CrossEntropy) func([]T, op.Type) (float64, error) {
-	const block = 1024
-	return func(values []T, t op.Type) (loss float64, _ error) {
+func crossEntropy[T float32 | float64](l CrossEntropy, exponentiate exponentials[T]) scorer[T] {
+	const block, band = 2048, 64 // the rows of a job, and those that stay in the first-level cache
+	return func(gradients, values []T, t op.Type) (loss float64, _ error) {
 		rows, classes := t.Matrix()
 		sets, weights, err := l.allowed(classes)
 		if err != nil {
@@ -168,16 +183,24 @@ func crossEntropy[T float32 | float64](l CrossEntropy) func([]T, op.Type) (float
 			return 0, err
 		}
 		parts := make([]float64, parallel.Chunks(rows, block))
-		parallel.Ranges(t.Device.Backend().Info().Threads, rows, block, func(lo, hi int) {
-			e := entropy[T]{sets, make([]float64, len(sets)), make([]float64, classes), make([]float64, classes)}
+		info := t.Device.Backend().Info()
+		kernels := simd.Named(info.ISA)
+		parallel.Ranges(info.Threads, rows, block, func(lo, hi int) {
+			e := entropy[T]{sets: sets, shares: make([]float64, len(sets))}
+			exps, totals := make([]T, band*classes), make([]rowTotal, band)
 			part := 0.0
-			for row := lo; row < hi; row++ {
-				clear(e.shares)
-				for i := byRow.first[row]; i > 0; i = byRow.next[i-1] {
-					label := l.Labels[i-1]
-					e.shares[label] += weights[label] * l.emphasis(i-1) / total
+			for first := lo; first < hi; first += band {
+				n := min(band, hi-first)
+				scores := values[first*classes:][:n*classes]
+				exponentiate(kernels, exps[:len(scores)], scores, totals[:n])
+				for row := range n {
+					for i := byRow.first[first+row]; i > 0; i = byRow.next[i-1] {
+						label := l.Labels[i-1]
+						e.add(label, weights[label]*l.emphasis(i-1)/total)
+					}
+					part += e.ofRow(exps[row*classes:][:classes], scores[row*classes:], totals[row])
 				}
-				part += e.ofRow(values[row*classes:][:classes])
+				copy(gradients[first*classes:], exps[:len(scores)])
 			}
 			parts[lo/block] = part
 		})
@@ -190,34 +213,46 @@ func crossEntropy[T float32 | float64](l CrossEntropy) func([]T, op.Type) (float
 
 // entropy scores one row at a time.
 type entropy[T float32 | float64] struct {
-	sets         [][]int32
-	shares       []float64 // of each label in the whole loss
-	exps, wanted []float64 // for each class
+	sets   [][]int32
+	shares []float64 // of each label in the whole loss
+	labels []int32   // those that have a share
 }
 
-// ofRow returns the loss, and replaces the scores with their gradients.
-func (e *entropy[T]) ofRow(scores []T) (loss float64) {
-	top, sum, mass := float64(slices.Max(scores)), 0.0, 0.0
-	for c, v := range scores {
-		e.exps[c], e.wanted[c] = math.Exp(float64(v)-top), 0
-		sum += e.exps[c]
+// add gives the next row a label.
+func (e *entropy[T]) add(label int32, share float64) {
+	if e.shares[label] == 0 && share != 0 {
+		e.labels = append(e.labels, label)
 	}
-	for label, share := range e.shares {
-		if share != 0 {
-			mass += share
-			loss -= share * (e.want(scores, e.sets[label], share) - top)
-		}
-	}
-	for c := range scores {
-		scores[c] = T(mass*e.exps[c]/sum - e.wanted[c])
-	}
-	return loss + mass*math.Log(sum)
+	e.shares[label] += share
 }
 
-// want divides a share among a set of classes by their probabilities. It returns the log of the sum of their exponentials.
-func (e *entropy[T]) want(scores []T, set []int32, share float64) float64 {
+// ofRow returns the loss, replaces the exponentials of the scores with their gradients, and forgets the labels.
+func (e *entropy[T]) ofRow(exps, scores []T, total rowTotal) (loss float64) {
+	if len(e.labels) > 1 {
+		slices.Sort(e.labels)
+	}
+	mass := 0.0
+	for _, label := range e.labels {
+		mass += e.shares[label]
+	}
+	factor := T(mass / total.sum)
+	for c := range exps {
+		exps[c] *= factor
+	}
+	for _, label := range e.labels {
+		share := e.shares[label]
+		loss -= share * (want(exps, scores, e.sets[label], share) - total.top)
+		e.shares[label] = 0
+	}
+	e.labels = e.labels[:0]
+	return loss + mass*math.Log(total.sum)
+}
+
+// want takes a share from the gradients of a set of classes, divided by their probabilities. It returns the
+// log of the sum of their exponentials.
+func want[T float32 | float64](gradients, scores []T, set []int32, share float64) float64 {
 	if len(set) == 1 {
-		e.wanted[set[0]] += share
+		gradients[set[0]] -= T(share)
 		return float64(scores[set[0]])
 	}
 	top, sum := math.Inf(-1), 0.0
@@ -228,7 +263,7 @@ func (e *entropy[T]) want(scores []T, set []int32, share float64) float64 {
 		sum += math.Exp(float64(scores[c]) - top)
 	}
 	for _, c := range set {
-		e.wanted[c] += share * math.Exp(float64(scores[c])-top) / sum
+		gradients[c] -= T(share * math.Exp(float64(scores[c])-top) / sum)
 	}
 	return top + math.Log(sum)
 }
