@@ -16,7 +16,7 @@ import (
 // pass is one run of a program, forwards and then backwards.
 type pass struct {
 	*program
-	ops    []op.Op // for each node, with a norm.Live in place of a norm.Batch
+	ops    []op.Op // for each node, with a norm.Live of this pass's own
 	values []*op.Value
 	rows   []int         // of each value
 	cells  []*op.Support // that the operators have made
@@ -88,8 +88,9 @@ func (r *pass) operands(operands []*op.Value) []*op.Value {
 func (r *pass) forward(ctx context.Context) error {
 	for id := len(r.graph.Inputs()); id < len(r.values); id++ {
 		n := r.graph.Nodes[id]
-		if r.ops[id] = n.Op; r.live(n) {
-			r.ops[id] = &norm.Live{Batch: n.Op.(norm.Batch)}
+		r.ops[id] = n.Op
+		if live, ok := n.Op.(*norm.Live); ok {
+			r.ops[id] = &norm.Live{Batch: live.Batch, Activation: live.Activation, Stored: !r.live(n)}
 		}
 		in := r.operands(n.In)
 		t, err := op.Infer(n.Op, in)
@@ -163,11 +164,15 @@ func (r *pass) backward(ctx context.Context, needed []bool) error {
 			return n.Blame(fault.New(fault.ErrArgument, "%v has no gradient", n.Op))
 		}
 		wanted := make([]bool, len(n.In))
+		soFar := make([]*op.Value, len(n.In))
 		for i, v := range n.In {
 			wanted[i] = r.wants(v, needed)
+			if from, computed := ir.ID(v); computed {
+				soFar[i] = r.ofNodes[from]
+			}
 		}
 		r.ofNodes[id] = nil
-		gradients, err := op.Pull(ctx, o, r.operands(n.In), wanted, r.values[id], dy)
+		gradients, err := op.Pull(ctx, o, r.operands(n.In), wanted, soFar, r.values[id], dy)
 		for i, g := range gradients {
 			err = cmp.Or(err, r.add(n.In[i], g))
 		}

@@ -23,7 +23,7 @@ type weight struct {
 	statistic bool
 }
 
-// program is a lowered graph, and its weights in the order of their first use.
+// program is a lowered and fused graph, and its weights in the order of their first use.
 type program struct {
 	source  *ir.Graph // as it was traced
 	graph   *ir.Graph
@@ -60,15 +60,19 @@ func newProgram(g *graph.Graph, frozen func(name string) bool) (_ *program, err 
 			p.weights, p.of[v] = append(p.weights, w), w
 		}
 	}
+	// Only now, since the names of the weights depend on the order of the nodes.
+	if p.graph, err = fuse(p.graph); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 
 func (w *weight) learnt() bool { return w != nil && !w.frozen && !w.statistic }
 
-// live reports whether a node is a batch norm that keeps running statistics.
+// live reports whether a batch norm keeps running statistics.
 func (p *program) live(n ir.Node) bool {
-	_, isNorm := n.Op.(norm.Batch)
-	return isNorm && !p.settled && p.of[n.In[1]] != nil && p.of[n.In[2]] != nil && !p.of[n.In[1]].frozen && !p.of[n.In[2]].frozen
+	mean, variance := p.of[n.In[norm.BatchMean]], p.of[n.In[norm.BatchVariance]]
+	return !p.settled && mean != nil && variance != nil && !mean.frozen && !variance.frozen
 }
 
 // needed marks the nodes whose gradients lead to something that is wanted.

@@ -191,7 +191,7 @@ func (r *pass) statisticsFinite() bool {
 func (t *Trainer) average(r *pass) {
 	for id, o := range r.ops {
 		live, ok := o.(*norm.Live)
-		if !ok || r.rows[id] < 2 {
+		if !ok || live.Stored || r.rows[id] < 2 {
 			continue
 		}
 		rows := float64(r.rows[id])

@@ -19,16 +19,20 @@ type Pullback struct {
 	Dy *Value
 
 	wanted    []bool
+	soFar     []*Value
 	gradients []*Value
 }
 
 // Pull returns the gradients of the wanted operands, each in memory of its own. One that stays
 // nil is zero. It frees dy, or else returns it as one of them.
-func Pull(ctx context.Context, o Differentiable, in []*Value, wanted []bool, out, dy *Value) ([]*Value, error) {
+//
+// soFar has what other operators have given each operand, or nil. It stays the caller's, but an
+// operator may add to it there in place of returning a gradient.
+func Pull(ctx context.Context, o Differentiable, in []*Value, wanted []bool, soFar []*Value, out, dy *Value) ([]*Value, error) {
 	p := &Pullback{
 		Scratch: NewScratch(ctx, out.Results()[0]),
 		In:      in, Out: out, Dy: retyped(dy, out),
-		wanted: wanted, gradients: make([]*Value, len(in)),
+		wanted: wanted, soFar: soFar, gradients: make([]*Value, len(in)),
 	}
 	p.values = slices.Clone(dy.Results())
 	defer p.Free()
@@ -85,6 +89,37 @@ func (p *Pullback) Give(i int, gradient func() *Value) {
 	if p.wanted[i] && p.Err == nil {
 		p.gradients[i] = p.As(gradient(), p.In[i].DType())
 	}
+}
+
+// Accumulate is Give for a kernel with an epilogue, which adds to the gradient so far as it stores its result.
+func (p *Pullback) Accumulate(i int, write func(dst backend.Matrix, e backend.Epilogue) error) {
+	p.Give(i, func() *Value {
+		sum := p.soFar[i].Data()
+		if !sum.Present() {
+			return p.Like(p.In[i], func(dst backend.Matrix) error { return write(dst, backend.Epilogue{}) })
+		}
+		sum = Reshaped(sum, p.In[i].data.Rows, p.In[i].data.Cols)
+		p.Step(func() error { return write(sum, backend.Epilogue{Residual: sum}) })
+		return nil
+	})
+}
+
+// ThroughActivation multiplies Dy by the slope of f at Out, and then returns the ColumnSums of Dy and x.
+func (p *Pullback) ThroughActivation(f activation.Func, x *Value) (sums, products []float64) {
+	on, dy := p.Out.Support(), p.Dy.data
+	if f.Kind == activation.Identity {
+		return p.ColumnSums(p.Dy, x, on)
+	}
+	fuser, fuses := p.Backend().Core().(backend.Fuser)
+	if !fuses || on != nil && Try(p.Scratch, on.Sorted) != on {
+		p.Step(func() error { return p.Backend().Slope(dy, dy, p.Out.data, f) })
+		return p.ColumnSums(p.Dy, x, on)
+	}
+	p.Step(func() (err error) {
+		sums, products, err = fuser.SlopeSums(dy, p.Out.data, x.data, f)
+		return err
+	})
+	return sums, products
 }
 
 // GiveBias gives operand i the sums of the columns of Dy.

@@ -82,9 +82,7 @@ func (h ByHeight) Backward(p *op.Pullback) {
 		sortedDy, _ := p.InOrder(p.Dy, x.Support())
 		return conv.WeightGradient(p, w, sortedX.Data(), sortedDy, h.kernelMap(p.Scratch, sorted, heights), 1)
 	})
-	p.Give(0, func() *op.Value {
-		return conv.InputGradient(p, x, w, p.Dy, h.kernelMap(p.Scratch, x.Support(), heights), 1, false)
-	})
+	conv.GiveInput(p, w, p.Dy, func() backend.Map { return h.kernelMap(p.Scratch, x.Support(), heights) }, 1, false)
 }
 
 // Anchored implements op.Anchored.

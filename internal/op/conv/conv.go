@@ -194,11 +194,9 @@ func (c Conv) Backward(p *op.Pullback) {
 		ones := p.Filled(x.DType(), 1, x.Data().Rows, x.Channels())
 		return p.Combine(dw, p.Mul(outerProducts(ones, dSquares), w), backend.Add)
 	})
-	p.Give(Input, func() *op.Value {
-		// A submanifold map is its own inverse, with the positions in reverse.
-		reversed := c.Kind == Submanifold
-		return InputGradient(p, x, w, dSums, c.mapBack(p.Scratch, from, to), c.Groups, reversed)
-	})
+	// A submanifold map is its own inverse, with the positions in reverse.
+	reversed := c.Kind == Submanifold
+	GiveInput(p, w, dSums, func() backend.Map { return c.mapBack(p.Scratch, from, to) }, c.Groups, reversed)
 }
 
 // throughDivisor returns the gradient of a normalized convolution's sums, and twice that of the

@@ -94,17 +94,18 @@ func (c Mapped) Backward(p *op.Pullback) {
 	defer m.Free()
 	p.GiveBias(Bias)
 	p.Give(Weight, func() *op.Value { return WeightGradient(p, w, x.Data(), p.Dy, m, c.Groups) })
-	p.Give(Input, func() *op.Value {
-		inverted := op.Try(p.Scratch, func() (backend.Map, error) { return p.Backend().Invert(m) })
-		if p.Err != nil {
-			return nil
-		}
-		defer inverted.Free()
-		if op.Try(p.Scratch, m.Pairs) != op.Try(p.Scratch, inverted.Pairs) && p.Err == nil {
-			p.Err = fault.New(fault.ErrArgument, "an input row feeds two outputs through one kernel position, so the map has no inverse")
-		}
-		return InputGradient(p, x, w, p.Dy, inverted, c.Groups, false)
-	})
+	if !p.Wants(Input) {
+		return
+	}
+	inverted := op.Try(p.Scratch, func() (backend.Map, error) { return p.Backend().Invert(m) })
+	if p.Err != nil {
+		return
+	}
+	defer inverted.Free()
+	if op.Try(p.Scratch, m.Pairs) != op.Try(p.Scratch, inverted.Pairs) && p.Err == nil {
+		p.Err = fault.New(fault.ErrArgument, "an input row feeds two outputs through one kernel position, so the map has no inverse")
+	}
+	GiveInput(p, w, p.Dy, func() backend.Map { return inverted }, c.Groups, false)
 }
 
 // Reach implements op.Local.

@@ -123,25 +123,28 @@ func WeightGradient(p *op.Pullback, w *op.Value, x backend.Matrix, dy *op.Value,
 	})
 }
 
-// InputGradient returns that of x. It is the forward kernel on the inverted map, with each position's
-// weights transposed. reversed says that the map has its positions in reverse.
-func InputGradient(p *op.Pullback, x, w, dy *op.Value, inverted backend.Map, groups int, reversed bool) *op.Value {
-	groupIn, groupOut := x.Channels()/groups, w.Channels()/groups
-	volume := w.Data().Rows / groupIn
-	swapped := p.Matrix(volume, groupOut*groups*groupIn, func(dst backend.Matrix) error {
-		return p.PermuteInto(dst, w.Data(), []int{volume, groupIn, groups, groupOut}, 0, 3, 2, 1)
-	})
-	if reversed {
-		positions := op.Counting(volume)
-		slices.Reverse(positions)
-		swapped = p.Gather(swapped.Data(), positions)
-	}
-	return p.Like(x, func(dst backend.Matrix) error {
-		packed, err := p.Backend().Pack(op.Reshaped(swapped.Data(), volume*groupOut, groups*groupIn), volume, groups)
-		if err != nil {
-			return err
+// GiveInput gives the first operand its gradient. That is the forward kernel on the inverted map, with each
+// position's weights transposed. reversed says that the map has its positions in reverse.
+func GiveInput(p *op.Pullback, w, dy *op.Value, inverted func() backend.Map, groups int, reversed bool) {
+	p.Accumulate(0, func(dst backend.Matrix, e backend.Epilogue) error {
+		groupIn, groupOut := dst.Cols/groups, w.Channels()/groups
+		volume := w.Data().Rows / groupIn
+		swapped := p.Matrix(volume, groupOut*groups*groupIn, func(dst backend.Matrix) error {
+			return p.PermuteInto(dst, w.Data(), []int{volume, groupIn, groups, groupOut}, 0, 3, 2, 1)
+		})
+		if reversed {
+			positions := op.Counting(volume)
+			slices.Reverse(positions)
+			swapped = p.Gather(swapped.Data(), positions)
+		}
+		m := inverted()
+		packed := op.Try(p.Scratch, func() (backend.Weights, error) {
+			return p.Backend().Pack(op.Reshaped(swapped.Data(), volume*groupOut, groups*groupIn), volume, groups)
+		})
+		if p.Err != nil {
+			return p.Err
 		}
 		defer packed.Free()
-		return p.Backend().Conv(p.Ctx, dst, dy.Data(), packed, inverted, backend.Epilogue{})
+		return p.Backend().Conv(p.Ctx, dst, dy.Data(), packed, m, e)
 	})
 }
