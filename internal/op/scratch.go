@@ -105,7 +105,18 @@ func (s *Scratch) Upload(values []float64, rows, cols int) *Value {
 
 func (s *Scratch) upload(dtype backend.DType, values []float64, rows, cols int) *Value {
 	t := Type{Device: s.device, DType: dtype, Shape: []int{rows, cols}}
+	if dtype == backend.Float32 { // rounding here saves an operator on the device
+		return s.Make(func() (*Value, error) { return Upload(t, converted[float32](values)) })
+	}
 	return s.Make(func() (*Value, error) { return UploadFloats(t, values) })
+}
+
+func converted[To, From float32 | float64 | int32 | int64](values []From) []To {
+	result := make([]To, len(values))
+	for i, v := range values {
+		result[i] = To(v)
+	}
+	return result
 }
 
 // Vector is Upload for one row.
@@ -122,6 +133,9 @@ func (s *Scratch) Filled(dtype backend.DType, value float64, rows, cols int) bac
 
 // Fetch returns a copy of v on the host.
 func Fetch[T float32 | float64 | int32 | int64](s *Scratch, v *Value) []T {
+	if widens := v.DType() == backend.Float32 && DTypeOf[T]() == backend.Float64; widens && v.quantized == nil {
+		return converted[T](Try(s, func() ([]float32, error) { return Download[float32](v) }))
+	}
 	return Try(s, func() ([]T, error) { return DownloadAs[T](v) })
 }
 

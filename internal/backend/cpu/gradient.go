@@ -215,8 +215,11 @@ func (b *Backend) columnSums(left, right backend.Matrix, prepare func(first, row
 	width, blocks := simd.Padded(left.Cols), parallel.Chunks(left.Rows, backend.ReduceRows)
 	partials := get[float64](b, blocks*2*width)
 	defer put(b, partials)
-	parallel.Ranges(b.threads, blocks, blocksInJob, func(lo, hi int) {
-		for block := lo; block < hi; block++ {
+	// From the last rows to the first: the pass before has left those in cache, and the next starts with these.
+	jobs := parallel.Chunks(blocks, blocksInJob)
+	parallel.For(b.threads, jobs, func(_, job int) {
+		lo := (jobs - 1 - job) * blocksInJob
+		for block := lo; block < min(lo+blocksInJob, blocks); block++ {
 			first, own := block*backend.ReduceRows, partials[block*2*width:]
 			rows := min(backend.ReduceRows, left.Rows-first)
 			prepare(first, rows)
