@@ -21,19 +21,23 @@ type Kernels struct {
 	F16, BF16 Converter
 	Vector
 
-	floats   []shape[mulAddFunc[float32, float32]]
-	integers []shape[mulAddFunc[uint8, int32]]
-	codeBias int32 // what the integer routines take from each code, to make it signed
+	floats     []shape[mulAddFunc[float32, float32]]
+	integers   []shape[mulAddFunc[uint8, int32]]
+	halves     map[int]halvesFunc                   // for each width of floats, or nil
+	brainPairs []shape[mulAddFunc[uint16, float32]] // nil unless they are faster than halves
+	codeBias   int32                                // what the integer routines take from each code, to make it signed
 
 	floatPeak, integerPeak peakFunc
 
 	place              placeFunc
 	decode             decodeFunc
 	encode             encodeFunc
+	recode             recodeFunc           // nil if it takes the two
 	outers             []shape[[]outerFunc] // entry h-1 has height h
 	columnSums         columnSumsFunc
 	finish             finishFunc
 	scaleAdd, scaleMax rowsFunc
+	groupAdd           map[int]rowsFunc // by the size of a group
 	activations        map[activation.Kind]activateFunc
 }
 
@@ -54,10 +58,12 @@ var available = sync.OnceValue(func() []*Kernels {
 func portable() *Kernels {
 	return &Kernels{
 		ISA: "portable", F16: portableF16, BF16: portableBF16, Vector: portableVector,
-		floats:    []shape[mulAddFunc[float32, float32]]{{lanes, mulAddGo}},
-		integers:  []shape[mulAddFunc[uint8, int32]]{{lanes, mulAddCodesGo}},
-		outers:    []shape[[]outerFunc]{{lanes, stacked(outerGo)}},
-		floatPeak: peakGo[float32], integerPeak: peakGo[int32],
+		floats:     []shape[mulAddFunc[float32, float32]]{{lanes, mulAddGo}},
+		integers:   []shape[mulAddFunc[uint8, int32]]{{lanes, mulAddCodesGo}},
+		brainPairs: []shape[mulAddFunc[uint16, float32]]{{lanes, mulAddBrainPairsGo}},
+		outers:     []shape[[]outerFunc]{{lanes, stacked(outerGo)}},
+		groupAdd:   map[int]rowsFunc{2: groupAddGo(2), 4: groupAddGo(4)},
+		floatPeak:  peakGo[float32], integerPeak: peakGo[int32],
 		place: placeGo, decode: decodeGo, encode: encodeGo, finish: finishGo, scaleAdd: scaleAddGo, scaleMax: scaleMaxGo, columnSums: columnSumsGo,
 	}
 }
