@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/activation"
@@ -36,23 +35,23 @@ func (b *Backend) planGradient(dst, x, dy backend.Matrix, m backend.Map, groups 
 		p.outer = b.Kernels.Outer(p.depth, p.cols)
 	}
 	tiles := parallel.Chunks(dy.Rows, tileRows)
-	most := max(min(tiles/leastTiles, mostSegments, budget/p.size()), 1)
-	p.segments = 1 << (bits.Len(uint(most)) - 1) // which the usual numbers of threads divide
+	p.segments = max(min(tiles/leastTiles, mostSegments, budget/p.size()), 1)
 	p.classes = min(parallel.Chunks(max(8*(b.threads-1), 1), p.segments), p.volume)
 	p.bounds = p.balance(tiles)
 	return p
 }
 
-// balance gives the segments about as many pairs each. A scan has far more near its sensor.
+// balance gives n segments n, n−1, … 1 shares of the pairs. The last jobs are then short, so the threads end together.
 func (p *gradientPlan) balance(tiles int) []int {
 	total := 0
 	for t := range tiles {
 		total += p.pairsIn(t)
 	}
 	bounds := make([]int, p.segments+1)
-	t, before := 0, 0
+	share := total / (p.segments * (p.segments + 1) / 2)
+	t, before, due := 0, 0, 0
 	for segment := 1; segment < p.segments; segment++ {
-		for ; before < total/p.segments*segment; t++ {
+		for due += share * (p.segments - segment + 1); before < due; t++ {
 			before += p.pairsIn(t)
 		}
 		bounds[segment] = t
