@@ -105,7 +105,18 @@ func (s *Scratch) Upload(values []float64, rows, cols int) *Value {
 
 func (s *Scratch) upload(dtype backend.DType, values []float64, rows, cols int) *Value {
 	t := Type{Device: s.device, DType: dtype, Shape: []int{rows, cols}}
+	if dtype == backend.Float32 { // rounding here saves an operator on the device
+		return s.Make(func() (*Value, error) { return Upload(t, converted[float32](values)) })
+	}
 	return s.Make(func() (*Value, error) { return UploadFloats(t, values) })
+}
+
+func converted[To, From float32 | float64 | int32 | int64](values []From) []To {
+	result := make([]To, len(values))
+	for i, v := range values {
+		result[i] = To(v)
+	}
+	return result
 }
 
 // Vector is Upload for one row.
@@ -122,6 +133,9 @@ func (s *Scratch) Filled(dtype backend.DType, value float64, rows, cols int) bac
 
 // Fetch returns a copy of v on the host.
 func Fetch[T float32 | float64 | int32 | int64](s *Scratch, v *Value) []T {
+	if widens := v.DType() == backend.Float32 && DTypeOf[T]() == backend.Float64; widens && v.quantized == nil {
+		return converted[T](Try(s, func() ([]float32, error) { return Download[float32](v) }))
+	}
 	return Try(s, func() ([]T, error) { return DownloadAs[T](v) })
 }
 
@@ -186,6 +200,16 @@ func (s *Scratch) Mul(a, b *Value) *Value { return s.Combine(a, b, backend.Mul) 
 
 // Sub returns a − b.
 func (s *Scratch) Sub(a, b *Value) *Value { return s.Combine(a, b, backend.Sub) }
+
+// BlendInto sets dst, which may be a, to a·scaleA + b·scaleB + shift for each column. It returns the first error so far.
+func (s *Scratch) BlendInto(dst backend.Matrix, a, b *Value, scaleA, scaleB, shift []float64) error {
+	ofA, ofB, shifts := s.Vector(scaleA).Data(), s.Vector(scaleB).Data(), s.Vector(shift).Data()
+	if fuser, ok := s.Backend().Core().(backend.Fuser); ok {
+		return s.Do(func() error { return fuser.Blend(dst, a.data, b.data, ofA, ofB, shifts) })
+	}
+	s.Step(func() error { return s.Backend().Pointwise(dst, a.data, backend.Epilogue{Scale: ofA, Shift: shifts}) })
+	return s.Do(func() error { return s.Backend().Pointwise(dst, b.data, backend.Epilogue{Scale: ofB, Residual: dst}) })
+}
 
 // Gather returns the listed rows of src, and zeros for a negative one.
 func (s *Scratch) Gather(src backend.Matrix, rows []int32) *Value {

@@ -27,9 +27,9 @@ func neon() *Kernels {
 	k.halves = map[int]halvesFunc{24: mulAdd4x24HalvesNEON, 16: mulAdd5x16HalvesNEON, 8: mulAdd6x8HalvesNEON}
 	k.integers = []shape[mulAddFunc[uint8, int32]]{{16, mulAdd4x16IntNEON}, {8, mulAdd4x8IntNEON}}
 	k.outers = []shape[[]outerFunc]{
-		{8, []outerFunc{outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8}},
-		{16, []outerFunc{outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16}},
-		{24, []outerFunc{outer1x24, outer2x24, outer3x24, outer4x24}},
+		{8, stacked(outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8)},
+		{16, stacked(outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16)},
+		{24, stacked(outer1x24, outer2x24, outer3x24, outer4x24)},
 	}
 	k.F16 = Converter{Widen: checked(widenF16), Narrow: checked(narrowF16), finish: finishF16}
 	k.BF16 = Converter{Widen: checked(widenBF16), Narrow: checked(narrowBF16), finish: finishBF16}

@@ -61,7 +61,7 @@ func portable() *Kernels {
 		floats:     []shape[mulAddFunc[float32, float32]]{{lanes, mulAddGo}},
 		integers:   []shape[mulAddFunc[uint8, int32]]{{lanes, mulAddCodesGo}},
 		brainPairs: []shape[mulAddFunc[uint16, float32]]{{lanes, mulAddBrainPairsGo}},
-		outers:     []shape[[]outerFunc]{{lanes, []outerFunc{outerGo}}},
+		outers:     []shape[[]outerFunc]{{lanes, stacked(outerGo)}},
 		groupAdd:   map[int]rowsFunc{2: groupAddGo(2), 4: groupAddGo(4)},
 		floatPeak:  peakGo[float32], integerPeak: peakGo[int32],
 		place: placeGo, decode: decodeGo, encode: encodeGo, finish: finishGo, scaleAdd: scaleAddGo, scaleMax: scaleMaxGo, columnSums: columnSumsGo,
