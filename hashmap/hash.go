@@ -9,9 +9,13 @@
 // compare the cell of each hit, as the kernel map builders do.
 package hashmap
 
+import "slices"
+
 const (
 	fnvOffset uint64 = 0xCBF29CE484222325
 	fnvPrime  uint64 = 0x100000001B3
+	// fnvInverse times fnvPrime is 1, as uint64 wraps.
+	fnvInverse uint64 = 0xCE965057AFF6957B
 )
 
 // Hash returns the sphash of a cell (batch, x, y, z), as torch-lattice computes
@@ -24,9 +28,12 @@ func Hash(cell [4]int32) int64 {
 // Coordinates wrap around as int32, and the batch is not moved.
 func AppendHashes(dst []int64, cells [][4]int32, offset [3]int32) []int64 {
 	dx, dy, dz := offset[0], offset[1], offset[2]
+	first := len(dst)
+	dst = slices.Grow(dst, len(cells))[:first+len(cells)]
+	hashes := dst[first:][:len(cells)]
 	for i := range cells {
 		c := &cells[i]
-		dst = append(dst, hashWords(c[0], c[1]+dx, c[2]+dy, c[3]+dz))
+		hashes[i] = hashWords(c[0], c[1]+dx, c[2]+dy, c[3]+dz)
 	}
 	return dst
 }

@@ -1,6 +1,8 @@
 package hashmap
 
 import (
+	"slices"
+
 	"github.com/dolthub/swiss"
 
 	"github.com/golattice/go-lattice/internal/fault"
@@ -25,15 +27,16 @@ func (t *Table) Insert(keys []int64) error {
 	t.reserve(len(keys))
 	for i, key := range keys {
 		t.rows.Put(key, int32(t.inserted+i))
-		t.filter.add(key)
 	}
+	t.filter.add(keys...)
 	t.inserted += len(keys)
 	return nil
 }
 
 func (t *Table) reserve(more int) {
 	if t.rows == nil {
-		t.rows = swiss.NewMap[int64, int32](uint32(more))
+		// With room to spare, a search seldom goes past its first group.
+		t.rows = swiss.NewMap[int64, int32](uint32(more) + uint32(more)/4)
 	}
 	if need := t.rows.Count() + more; need > t.filter.capacity() {
 		t.filter = newFilter(need)
@@ -49,18 +52,24 @@ func (t *Table) Lookup(rows []int32, keys []int64) error {
 	if err := fault.CheckLookup(rows, keys); err != nil {
 		return err
 	}
-	empty, filter := t.inserted == 0, t.filter
-	for i, key := range keys {
-		rows[i] = -1
-		if empty || !filter.mayHold(key) {
+	var places [batch]uint8
+	for first := 0; first < len(keys); first += batch {
+		some := keys[first:min(first+batch, len(keys))]
+		found := rows[first:]
+		copy(found, absent[:len(some)])
+		if t.inserted == 0 {
 			continue
 		}
-		if row, ok := t.rows.Get(key); ok {
-			rows[i] = row
+		for _, i := range places[:t.filter.sift(&places, some)] {
+			if row, ok := t.rows.Get(some[i]); ok {
+				found[i] = row
+			}
 		}
 	}
 	return nil
 }
+
+var absent = slices.Repeat([]int32{-1}, batch)
 
 // Len returns the number of distinct keys.
 func (t *Table) Len() int {
