@@ -17,6 +17,8 @@ type cells struct {
 	list   []backend.Cell // the memory of coords
 	bounds box
 	order  []int32 // the rows in sorted order, or nil if that is their order
+
+	origin origin // set if the cells came with their map
 }
 
 func (b *Backend) newCells(n int, bounds box) *cells {
@@ -30,10 +32,28 @@ func (c *cells) Free() {
 	c.coords.Free()
 	put(c.b, c.order)
 	c.list, c.order = nil, nil
+	c.origin.free()
 }
 
 // sorted returns the cell of rank i.
 func (c *cells) sorted(i int) *backend.Cell { return &c.list[rowAt(c.order, i)] }
+
+// slabs cuts the ranks into jobs of about the given size, and returns where each starts and the last
+// ends. A slab is the cells of one batch that have the same (x+shift)/width. No cut goes through one.
+func (c *cells) slabs(size int, shift, width int64) []int {
+	slab := func(rank int) [2]int64 {
+		cell := c.sorted(rank)
+		return [2]int64{int64(cell[0]), floorDiv(int64(cell[1])+shift, width)}
+	}
+	cuts := make([]int, 1, len(c.list)/size+2)
+	for at := 0; at < len(c.list); {
+		at = min(at+size, len(c.list))
+		last := slab(at - 1)
+		at += sort.Search(len(c.list)-at, func(i int) bool { return slab(at+i) != last })
+		cuts = append(cuts, at)
+	}
+	return cuts
+}
 
 // rowAt applies an order, of which nil is the identity.
 func rowAt[T int | int32](order []int32, i T) int32 {

@@ -4,7 +4,6 @@ import (
 	"github.com/golattice/go-lattice/hashmap"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/parallel"
-	"github.com/golattice/go-lattice/internal/simd"
 )
 
 // Hash implements backend.Hasher.
@@ -25,14 +24,32 @@ func (b *Backend) Query(dst, queries, references backend.Matrix) error {
 		return err
 	}
 	found, keys := backend.Host[int64](dst), backend.Host[int64](queries)
-	parallel.Ranges(b.threads, len(keys), chunk, func(lo, hi int) {
-		var rows [chunk]int32
-		lookup(&table, rows[:], keys[lo:hi])
-		for i := range hi - lo {
-			found[lo+i] = int64(rows[i])
+	// A job is a block of columns, through several rows. In a kernel map those are the
+	// neighbours of a few cells, which are mostly the same, so the table's lines are used again.
+	const blockRows, blockCols = 32, 1024
+	width := queries.Cols
+	if width < blockCols {
+		width = max(len(keys), 1)
+	}
+	height, across := len(keys)/width, parallel.Chunks(width, blockCols)
+	parallel.For(b.threads, across*parallel.Chunks(height, blockRows), func(_, job int) {
+		var rows [blockCols]int32
+		top, left := job/across*blockRows, job%across*blockCols
+		n := min(blockCols, width-left)
+		for row := top; row < min(top+blockRows, height); row++ {
+			first := row*width + left
+			lookup(&table, rows[:], keys[first:first+n])
+			widenRows(found[first:], rows[:n])
 		}
 	})
 	return nil
+}
+
+func widenRows(dst []int64, rows []int32) {
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		dst[i] = int64(row)
+	}
 }
 
 func lookup(table *hashmap.Table, rows []int32, keys []int64) {
@@ -67,56 +84,16 @@ func (b *Backend) newCellTable(list []backend.Cell) (*cellTable, error) {
 	return t, nil
 }
 
-// confirm turns the row that has the hash of cell into the row that has cell.
-func (t *cellTable) confirm(cell backend.Cell, row int32) (int32, bool) {
-	if t.list[row] == cell {
-		return row, true
-	}
-	row, ok := t.colliding[cell]
-	return row, ok
-}
-
-// hashMap builds a map by looking up every neighbour. It works for any cells.
-func (b *Backend) hashMap(in, out *cells, g backend.Geometry, positions int) (*pairMap, error) {
-	table, err := b.newCellTable(in.list)
-	if err != nil {
-		return nil, err
-	}
-	return b.buildMap(len(in.list), len(out.list), positions, func() lister {
-		var (
-			scaled [tileRows]backend.Cell // o·s, wrapped as the hash wraps
-			hashes [tileRows]int64
-			rows   [tileRows]int32
-		)
-		return func(dst []simd.Pair, lo, hi, position int) (n int) {
-			outputs, offset := out.list[lo:hi], g.Offset(position)
-			if position == 0 {
-				for o, cell := range outputs {
-					scaled[o], _ = source(cell, &g, [3]int64{})
-				}
-			}
-			wrapped := [3]int32{int32(offset[0]), int32(offset[1]), int32(offset[2])}
-			lookup(&table.byHash, rows[:], b.HashCells(hashes[:0], scaled[:hi-lo], wrapped))
-			for o, row := range rows[:hi-lo] {
-				if row < 0 {
-					continue
-				}
-				cell, fits := source(outputs[o], &g, offset)
-				if row, ok := table.confirm(cell, row); ok && fits {
-					dst[n] = simd.Pair{In: row, Out: int32(o)}
-					n++
-				}
-			}
-			return n
+// find sets rows[i] to the row of wanted[i], or to -1. hashes is scratch, with room for as many.
+func (t *cellTable) find(b *Backend, rows []int32, wanted []backend.Cell, hashes []int64) {
+	lookup(&t.byHash, rows, b.HashCells(hashes[:0], wanted, [3]int32{}))
+	for i, row := range rows[:len(wanted)] {
+		if row < 0 || t.list[row] == wanted[i] {
+			continue
 		}
-	}), nil
-}
-
-// source returns o·s + offset, wrapped, and whether it fits without wrapping.
-func source(o backend.Cell, g *backend.Geometry, offset [3]int64) (i backend.Cell, fits bool) {
-	x := int64(o[1])*int64(g.Stride[0]) + offset[0]
-	y := int64(o[2])*int64(g.Stride[1]) + offset[1]
-	z := int64(o[3])*int64(g.Stride[2]) + offset[2]
-	i = backend.Cell{o[0], int32(x), int32(y), int32(z)}
-	return i, int64(i[1]) == x && int64(i[2]) == y && int64(i[3]) == z
+		rows[i] = -1
+		if other, ok := t.colliding[wanted[i]]; ok {
+			rows[i] = other
+		}
+	}
 }

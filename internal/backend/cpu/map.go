@@ -2,12 +2,16 @@ package cpu
 
 import (
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
 // Map implements backend.Indexer.
 func (b *Backend) Map(in, out backend.Cells, g backend.Geometry) (backend.Map, error) {
 	source, target, volume := in.(*cells), out.(*cells), g.Volume()
+	if m := target.origin.take(source, g); m != nil {
+		return m, nil
+	}
 	if source != target || !g.Symmetric() {
 		m, err := b.search(source, target, g, volume)
 		if err != nil {
@@ -49,19 +53,27 @@ func (b *Backend) search(in, out *cells, g backend.Geometry, positions int) (*pa
 // mirror completes a symmetric map from the positions before its centre: if i
 // feeds o through one position, o feeds i through the opposite one.
 func (b *Backend) mirror(half *pairMap) *pairMap {
-	opposite, centre := b.invert(half, nil, nil), half.volume
-	defer opposite.Free()
-	list := func(dst []simd.Pair, lo, _, position int) int {
-		switch {
-		case position < centre:
-			return copy(dst, half.list(lo/tileRows, position))
-		case position > centre:
-			return copy(dst, opposite.list(lo/tileRows, 2*centre-position))
+	centre := half.volume
+	m := b.newPairMap(half.inputs, half.outputs, 2*centre+1)
+	cursors := b.countInverse(half, nil)
+	defer put(b, cursors)
+	parallel.For(b.threads, len(m.tiles), func(_, tile int) {
+		first := tile * tileRows
+		rows := min(tileRows, m.outputs-first)
+		starts := m.startsOf(tile)
+		copy(starts, half.startsOf(tile))
+		starts[centre+1] = starts[centre] + int32(rows)
+		for position := centre + 1; position < m.volume; position++ {
+			cursor := &cursors[(2*centre-position)*len(m.tiles)+tile]
+			starts[position+1], *cursor = starts[position]+*cursor, starts[position]
 		}
-		for o := range dst {
-			dst[o] = simd.Pair{In: int32(lo + o), Out: int32(o)}
+		m.tiles[tile] = get[simd.Pair](b, int(starts[m.volume]))
+		copy(m.tiles[tile], half.tiles[tile])
+		own := m.list(tile, centre)
+		for o := range own {
+			own[o] = simd.Pair{In: int32(first + o), Out: int32(o)}
 		}
-		return len(dst)
-	}
-	return b.buildMap(half.inputs, half.outputs, 2*centre+1, func() lister { return list })
+	})
+	b.placeInverse(m, cursors, half, nil, nil)
+	return m
 }

@@ -31,6 +31,7 @@ func (b *Backend) mergeMap(in, out *cells, g backend.Geometry, positions int, p 
 	m := b.buildMap(len(in.list), len(out.list), len(moves), func() lister {
 		return (&merger{keys: keys, moves: moves, out: out, packing: p.scaled(g.Stride)}).list
 	})
+	m.ascending = true
 	if in.order == nil && out.order == nil {
 		return m
 	}

@@ -12,6 +12,13 @@ import (
 // bounds the memory by the kernel's side rather than its volume.
 func (b *Backend) Outputs(in backend.Cells, r backend.Reach) (backend.Cells, error) {
 	current := in.(*cells)
+	if w, ok := b.newWindows(current, r); ok {
+		defer w.free(b)
+		if err := r.Admit(len(current.list)); err != nil {
+			return nil, err
+		}
+		return b.coarsen(current, w), nil
+	}
 	for axis := 0; axis < 3; {
 		steps, most := []step{}, 1
 		for ; axis < 3 && most == 1; axis++ { // an axis that cannot add cells joins the next

@@ -1,6 +1,9 @@
 package cpu
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/parallel"
@@ -19,6 +22,7 @@ type pairMap struct {
 	starts                  []int32       // volume+1 places in each tile
 	cover                   cover
 	disjoint                bool // no input is in two pairs
+	ascending               bool // each list is in the order of its inputs, as between sorted cells
 }
 
 func (b *Backend) newPairMap(inputs, outputs, volume int) *pairMap {
@@ -105,18 +109,31 @@ func (b *Backend) buildMap(inputs, outputs, volume int, newLister func() lister)
 // LoadMap implements backend.Indexer.
 func (b *Backend) LoadMap(table backend.Matrix, inputs int) (backend.Map, error) {
 	entries, volume := backend.Host[int32](table), table.Cols
-	for at, i := range entries {
-		if int(i) >= inputs {
-			return nil, fault.MapEntry(at/volume, at%volume, i, inputs)
-		}
-	}
-	list := func(dst []simd.Pair, lo, hi, position int) (n int) {
-		for o := range hi - lo {
-			i := entries[(lo+o)*volume+position]
-			dst[n] = simd.Pair{In: i, Out: int32(o)}
-			n += one(i >= 0)
+	var beyond atomic.Bool
+	list := func(dst []simd.Pair, lo, hi, position int) int {
+		n, greatest := listColumn(dst, entries[lo*volume+position:hi*volume], volume)
+		if int(greatest) >= inputs {
+			beyond.Store(true)
 		}
 		return n
 	}
-	return b.buildMap(inputs, table.Rows, volume, func() lister { return list }), nil
+	m := b.buildMap(inputs, table.Rows, volume, func() lister { return list })
+	if beyond.Load() {
+		m.Free()
+		at := slices.IndexFunc(entries, func(i int32) bool { return int(i) >= inputs })
+		return nil, fault.MapEntry(at/volume, at%volume, entries[at], inputs)
+	}
+	return m, nil
+}
+
+// listColumn lists the rows among every step-th entry, and finds the greatest.
+func listColumn(dst []simd.Pair, entries []int32, step int) (n int, greatest int32) {
+	greatest = -1
+	for o := range dst {
+		i := entries[o*step]
+		dst[n] = simd.Pair{In: i, Out: int32(o)}
+		n += one(i >= 0)
+		greatest = max(greatest, i)
+	}
+	return n, greatest
 }
