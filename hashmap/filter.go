@@ -12,7 +12,7 @@ type filter struct {
 const (
 	keysPerWord = 4
 	maskBits    = 10
-	batch       = 256                // keys that are sifted at once, so that a place is a byte
+	batch       = 64                 // keys that are sifted at once
 	golden      = 0x9E3779B97F4A7C15 // the top bits of a product with it are well mixed
 )
 
@@ -49,19 +49,22 @@ func (f filter) add(keys ...int64) {
 	}
 }
 
-// sift lists the places of the keys that may have been added, among at most a batch.
-// It has no branch on what it loads, so that many cache misses are in flight at once.
+// sift returns a bit for each of at most a batch of keys, which is set if it may have been added.
+// It has no branch on what it loads, so many cache misses are in flight at once.
 //
 //go:noinline
-func (f filter) sift(places *[batch]uint8, keys []int64) (n int) {
-	for i, key := range keys {
+func (f filter) sift(keys []int64) (passed uint64) {
+	for _, key := range keys {
 		word, mask := f.locate(key)
-		places[uint8(n)] = uint8(i)
-		passes := 0
-		if mask&^*word == 0 {
-			passes = 1
-		}
-		n += passes
+		passed = 2*passed + one(mask&^*word == 0)
 	}
-	return n
+	return bits.Reverse64(passed) >> (batch - len(keys))
+}
+
+// one compiles to a flag, not a branch.
+func one(condition bool) uint64 {
+	if condition {
+		return 1
+	}
+	return 0
 }

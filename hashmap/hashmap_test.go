@@ -46,6 +46,32 @@ func TestTableMirrorsBuiltinMap(t *testing.T) {
 	}
 }
 
+func TestKeysInTheOrderOfTheirRowsAreFound(t *testing.T) {
+	r := kit.Seeded(2)
+	for _, repeats := range []int{0, 40} {
+		keys, mirror := make([]int64, 2000), map[int64]int32{}
+		for i := range keys {
+			keys[i] = int64(i)
+		}
+		for range repeats {
+			keys[r.IntN(len(keys))] = keys[r.IntN(len(keys))]
+		}
+		for row, key := range keys {
+			mirror[key] = int32(row) + 1
+		}
+		var queries []int64
+		var want []int32
+		for key := int64(-20); key < 2020; key += r.Int64N(11) {
+			queries, want = append(queries, key), append(want, mirror[key]-1)
+		}
+		var table hashmap.Table
+		got := make([]int32, len(queries))
+		require.NoError(t, table.Insert(keys))
+		require.NoError(t, table.Lookup(got, queries))
+		require.Equal(t, want, got)
+	}
+}
+
 func TestLookupNeedsARowForEachKey(t *testing.T) {
 	var table hashmap.Table
 	assert.ErrorIs(t, table.Lookup(make([]int32, 1), make([]int64, 2)), tensor.ErrShape)

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/golattice/go-lattice/internal/backend"
@@ -9,9 +10,11 @@ import (
 
 // A brick is a cube of 8×8×8 places on the grid, and a plane is those of its places that have one x.
 const (
-	brickBits = 3
-	brickSide = 1 << brickBits
-	inBrick   = brickSide - 1
+	brickBits   = 3
+	brickSide   = 1 << brickBits
+	inBrick     = brickSide - 1
+	planeBits   = brickSide * brickSide
+	brickPlaces = brickSide * planeBits
 )
 
 // bricks finds rows by cell, for the hash route. Its table has an entry for each brick that
@@ -20,14 +23,19 @@ const (
 // The planes of the table's row r start at brickSide·(r+1). Those before are empty, for row -1.
 type bricks struct {
 	table  *cellTable // of the bricks' coordinates: their cells' divided by brickSide
-	planes []uint64   // bit 8y+z says whether that place has a cell
+	planes []uint8    // 8 bytes each: bit z of byte y says whether that place has a cell
 	firsts []int32    // where each plane's cells start in rows
 	rows   []int32    // plane by plane, in the order of the bits
 }
 
-// place returns where in rows the cell at a bit of a plane is.
-func (k *bricks) place(plane int, bit uint) int {
-	return int(k.firsts[plane]) + bits.OnesCount64(k.planes[plane]&(1<<(bit&63)-1))
+// place returns where in rows the cell at a bit of planes is.
+func (k *bricks) place(bit uint) int {
+	plane := bit / planeBits
+	return int(k.firsts[plane]) + bits.OnesCount64(k.plane(plane)&(1<<(bit%planeBits)-1))
+}
+
+func (k *bricks) plane(i uint) uint64 {
+	return binary.LittleEndian.Uint64(k.planes[brickSide*i : brickSide*i+brickSide])
 }
 
 func (k *bricks) free(b *Backend) {
@@ -60,8 +68,12 @@ func (b *Backend) newBricks(c *cells) (*bricks, error) {
 	}
 
 	list, planes := get[backend.Cell](b, before[jobs]), brickSide*(before[jobs]+1)
-	k := &bricks{planes: get[uint64](b, planes), firsts: get[int32](b, planes), rows: get[int32](b, n)}
-	clear(k.planes[:brickSide])
+	k := &bricks{
+		planes: get[uint8](b, brickSide*planes),
+		firsts: get[int32](b, planes),
+		rows:   get[int32](b, n),
+	}
+	clear(k.planes[:brickSide*brickSide])
 	parallel.For(b.threads, jobs, func(_, job int) {
 		for i, key := range keys[cuts[job]:][:before[job+1]-before[job]] {
 			list[before[job]+i] = key.moved(0, 0, 0)
@@ -82,24 +94,28 @@ func (b *Backend) newBricks(c *cells) (*bricks, error) {
 
 // fill sets the planes from lo to hi. Their cells start at a rank, and lie in the bricks with the given numbers.
 func (k *bricks) fill(c *cells, rank int, numbers []int32, lo, hi int) {
-	locate := func(row, number int32) (plane int, bit uint) {
+	locate := func(row, number int32) uint {
 		cell := &c.list[row]
-		return lo + int(number)*brickSide + int(cell[1]&inBrick), uint(cell[2]&inBrick<<brickBits | cell[3]&inBrick)
+		return uint(lo)*planeBits + uint(number)*brickPlaces + placeInBrick(cell[1], cell[2], cell[3])
 	}
-	clear(k.planes[lo:hi])
+	clear(k.planes[brickSide*lo : brickSide*hi])
 	for i, number := range numbers {
-		plane, bit := locate(rowAt(c.order, rank+i), number)
-		k.planes[plane] |= 1 << bit
+		bit := locate(rowAt(c.order, rank+i), number)
+		k.planes[bit/8] |= 1 << (bit % 8)
 	}
-	next, firsts := rank, k.firsts[lo:hi]
-	for i, plane := range k.planes[lo:hi] {
-		firsts[i] = int32(next)
-		next += bits.OnesCount64(plane)
+	next := rank
+	for plane := lo; plane < hi; plane++ {
+		k.firsts[plane] = int32(next)
+		next += bits.OnesCount64(k.plane(uint(plane)))
 	}
 	for i, number := range numbers {
 		row := rowAt(c.order, rank+i)
 		k.rows[k.place(locate(row, number))] = row
 	}
+}
+
+func placeInBrick(x, y, z int32) uint {
+	return uint(x&inBrick*planeBits | y&inBrick*brickSide | z&inBrick)
 }
 
 // brickKey is a brick's batch and coordinates, in a form that stays in two registers.

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"sync/atomic"
@@ -11,7 +12,7 @@ import (
 
 // hashMap builds a map by looking up the bricks around the outputs. It works for any cells.
 //
-// The kernel is cut into parts that span at most 9 places on each axis, so most kernels are one part.
+// The kernel is cut into parts that span at most 8 places on each axis, so most kernels are one part.
 // An output reads a part from a block of 2×2×2 bricks, which the outputs near it share. So a tile
 // looks up a few blocks, and a neighbour is then one bit of a plane.
 func (b *Backend) hashMap(in, out *cells, g backend.Geometry, positions int) (*pairMap, error) {
@@ -41,12 +42,12 @@ const (
 
 func spotOf(x, y, z int64) uint32 { return uint32(x<<8 | y<<4 | z) }
 
-// addresses turns a spot into brick<<9 | plane<<6 | bit.
+// addresses turns a spot into brick·brickPlaces + its place in that brick.
 var addresses = func() (all [inBlock + 1]uint16) {
 	for spot := range all {
 		x, y, z := spot>>8, spot>>4&15, spot&15
 		brick := x>>brickBits<<2 | y>>brickBits<<1 | z>>brickBits
-		all[spot] = uint16(brick<<9 | x&inBrick<<6 | y&inBrick<<3 | z&inBrick)
+		all[spot] = uint16(brick*brickPlaces) + uint16(placeInBrick(int32(x), int32(y), int32(z)))
 	}
 	return all
 }()
@@ -65,8 +66,9 @@ type prober struct {
 }
 
 type probeScratch struct {
-	spots  [tileRows]uint32  // for each output, its block<<spotBits | the spot of the part's first position
-	blocks [tileBricks]int32 // for each brick of each block, its row in the table plus one
+	spots   [tileRows]uint32  // for each output, its block<<spotBits | the spot of the part's first position
+	blocks  [tileBricks]int32 // for each brick of each block, its row in the table plus one
+	columns [tileRows]uint8   // for each output, bit z says whether the current column of the part has an input there
 
 	keys    [tileRows]brickKey
 	numbers [tileRows]int32
@@ -83,7 +85,7 @@ func (p *prober) list(dst []simd.Pair, lo, hi, position int) int {
 	corner := p.g.Offset(position)
 	var move, span [3]int64
 	for axis, dilation := range p.g.Dilation {
-		inPart := min(brickSide/dilation+1, p.g.Size[axis])
+		inPart := min(inBrick/dilation+1, p.g.Size[axis])
 		move[axis] = (corner[axis] + int64(p.g.Padding[axis])) % int64(inPart*dilation)
 		span[axis] = int64((inPart - 1) * dilation)
 		corner[axis] -= move[axis]
@@ -93,12 +95,11 @@ func (p *prober) list(dst []simd.Pair, lo, hi, position int) int {
 		p.locate(p.out[lo:hi])
 		p.findBlocks(hi-lo, spotOf(span[0], span[1], span[2]))
 	}
-	step := spotOf(move[0], move[1], move[2])
-	n := p.sift(p.inputs.planes, hi-lo, step)
-	for i, o := range p.numbers[:n] {
-		place := p.inputs.place(p.address(p.spots[o&inTile] + step))
-		dst[i] = simd.Pair{In: p.inputs.rows[place], Out: o}
+	if move[2] == 0 {
+		p.readColumns(p.inputs.planes, hi-lo, spotOf(move[0], move[1], 0))
 	}
+	n := p.sift(hi-lo, uint(move[2]))
+	p.pair(dst[:n], p.inputs, spotOf(move[0], move[1], move[2]))
 	return n
 }
 
@@ -123,10 +124,11 @@ func (p *prober) findBlocks(outputs int, span uint32) {
 	count := numberBricks(p.numbers[:outputs], p.keys[:outputs], p.slots[:])
 	clear(p.needs[:count])
 	for o, block := range p.numbers[:outputs] {
-		last := addresses[(p.spots[o]+span)&inBlock] >> 9
+		last := addresses[(p.spots[o]+span)&inBlock] / brickPlaces
 		p.needs[block&inTile] |= touched[last%blockBricks]
 		p.spots[o] |= uint32(block) << spotBits
 	}
+	clear(p.blocks[:count*blockBricks])
 	n := 0
 	for block, key := range p.keys[:count] {
 		for needs := p.needs[block]; needs != 0; needs &= needs - 1 {
@@ -142,21 +144,52 @@ func (p *prober) findBlocks(outputs int, span uint32) {
 	}
 }
 
-// address finds a spot, which has its block above it, among the inputs' planes.
-func (s *probeScratch) address(spot uint32) (plane int, bit uint) {
-	a := uint(addresses[spot&inBlock])
-	brick := s.blocks[(uint(spot>>spotBits)*blockBricks+a>>9)%tileBricks]
-	return int(brick)*brickSide + int(a>>6&inBrick), a & 63
-}
-
-// sift lists in numbers the outputs that have an input a step from their spot. Inlined, it runs out of registers.
+// readColumns sets columns to the 8 places that start a step from each output's spot, and go up.
+// They lie in two bricks, of which the upper may not have been looked up if the kernel ends below it.
 //
 //go:noinline
-func (s *probeScratch) sift(planes []uint64, outputs int, step uint32) (n int) {
+func (s *probeScratch) readColumns(planes []uint8, outputs int, step uint32) {
 	for o, spot := range s.spots[:outputs] {
-		plane, bit := s.address(spot + step)
-		s.numbers[n&inTile] = int32(o)
-		n += one(planes[plane]&(1<<bit) != 0)
+		brick, place := address(spot + step)
+		lower := planes[uint(s.blocks[brick%tileBricks])*planeBits+place/brickSide]
+		upper := planes[uint(s.blocks[(brick+1)%tileBricks])*planeBits+place/brickSide]
+		s.columns[o] = uint8((uint(upper)<<brickSide | uint(lower)) >> (place % brickSide))
+	}
+	clear(s.columns[outputs:])
+}
+
+// address turns a spot, which has its block above it, into an index of blocks and a place in that brick.
+func address(spot uint32) (brick, place uint) {
+	a := uint(addresses[spot&inBlock])
+	return uint(spot>>spotBits)*blockBricks + a/brickPlaces, a % brickPlaces
+}
+
+// sift lists in numbers the outputs whose column has an input at height z.
+func (s *probeScratch) sift(outputs int, z uint) (n int) {
+	// A product with gather brings the lowest bits of eight bytes together in the top one.
+	const lowest, gather = 0x0101010101010101, 0x0102040810204080
+	for first := 0; first < outputs; first += 64 {
+		var hits uint64
+		columns := (*[64]uint8)(s.columns[first:])
+		for i := 0; i < 64; i += 8 {
+			eight := binary.LittleEndian.Uint64(columns[i:]) >> (z & inBrick) & lowest
+			hits = hits>>8 | eight*gather&(0xFF<<56)
+		}
+		for ; hits != 0; hits &= hits - 1 {
+			s.numbers[n&inTile] = int32(first + bits.TrailingZeros64(hits))
+			n++
+		}
 	}
 	return n
+}
+
+// pair gives each output that sift has listed the input that lies a step from its spot.
+//
+//go:noinline
+func (s *probeScratch) pair(dst []simd.Pair, inputs *bricks, step uint32) {
+	for i, o := range s.numbers[:len(dst)] {
+		brick, place := address(s.spots[o&inTile] + step)
+		bit := uint(s.blocks[brick%tileBricks])*brickPlaces + place
+		dst[i] = simd.Pair{In: inputs.rows[inputs.place(bit)], Out: o}
+	}
 }
