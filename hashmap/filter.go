@@ -42,7 +42,7 @@ func (f filter) locate(key int64) (word *uint64, mask uint64) {
 	return &f.words[column*golden>>(f.shift&63)], masks[uint64(key)*golden>>(64-maskBits)]
 }
 
-func (f filter) add(keys ...int64) {
+func (f filter) add(keys []int64) {
 	for _, key := range keys {
 		word, mask := f.locate(key)
 		*word |= mask

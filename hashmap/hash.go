@@ -1,9 +1,9 @@
 // Package hashmap owns the coordinate hash (sphash) and the table that finds a
 // row by its key on the CPU.
 //
-// The table is a Swiss table behind a small bit filter. Most neighbours of a
-// LiDAR voxel are empty, so most lookups miss; the filter, at two to four bytes
-// a key, stays in cache and turns nearly all of those away.
+// The table is a Swiss table, in shards, behind a small bit filter.
+// Most neighbours of a LiDAR voxel are empty, so most lookups miss; the filter,
+// at two to four bytes a key, stays in cache and turns nearly all of those away.
 //
 // Different cells can share a hash. Code that needs exact neighbours must
 // compare the cell of each hit, as the kernel map builders do.

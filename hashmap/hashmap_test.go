@@ -3,6 +3,7 @@ package hashmap_test
 import (
 	"fmt"
 	"log"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,6 +70,28 @@ func TestKeysInTheOrderOfTheirRowsAreFound(t *testing.T) {
 		require.NoError(t, table.Insert(keys))
 		require.NoError(t, table.Lookup(got, queries))
 		require.Equal(t, want, got)
+	}
+}
+
+func TestALargeTableKeepsTheLastRowOfEachKey(t *testing.T) {
+	r := kit.Seeded(3)
+	var table hashmap.Table
+	const span = 50_000
+	queries, want, got := make([]int64, span), slices.Repeat([]int32{-1}, span), make([]int32, span)
+	for i := range queries {
+		queries[i] = int64(i)
+	}
+	row := int32(0)
+	for _, n := range []int{30_000, 2, 0, 40_000} {
+		keys := make([]int64, n)
+		for i := range keys {
+			keys[i] = r.Int64N(span)
+			want[keys[i]] = row
+			row++
+		}
+		require.NoError(t, table.Insert(keys))
+		require.NoError(t, table.Lookup(got, queries))
+		require.True(t, slices.Equal(want, got), "after %d more keys", n)
 	}
 }
 

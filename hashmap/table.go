@@ -4,8 +4,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/dolthub/swiss"
-
 	"github.com/golattice/go-lattice/internal/fault"
 )
 
@@ -14,7 +12,7 @@ import (
 //
 // Any number of goroutines may call Lookup at once, but not during Insert.
 type Table struct {
-	rows   *swiss.Map[int64, int32]
+	shards shards
 	filter filter
 	keys   []int64 // by row
 }
@@ -25,24 +23,14 @@ func (t *Table) Insert(keys []int64) error {
 	if err := fault.CheckInsert(len(t.keys), keys); err != nil {
 		return err
 	}
-	t.reserve(len(keys))
-	for i, key := range keys {
-		t.rows.Put(key, int32(len(t.keys)+i))
-	}
-	t.filter.add(keys...)
+	first := len(t.keys)
 	t.keys = append(t.keys, keys...)
+	t.shards.put(keys, first)
+	if need := t.Len(); need > t.filter.capacity() || t.filter.words == nil {
+		t.filter, first = newFilter(need), 0
+	}
+	t.filter.add(t.keys[first:])
 	return nil
-}
-
-func (t *Table) reserve(more int) {
-	if t.rows == nil {
-		// With room to spare, a search seldom goes past its first group.
-		t.rows = swiss.NewMap[int64, int32](uint32(more) + uint32(more)/4)
-	}
-	if need := t.rows.Count() + more; need > t.filter.capacity() {
-		t.filter = newFilter(need)
-		t.filter.add(t.keys...)
-	}
 }
 
 // Lookup sets rows[i] to the row of keys[i], or to -1 if the table lacks it.
@@ -62,14 +50,14 @@ func (t *Table) Lookup(rows []int32, keys []int64) error {
 		}
 		for passed := t.filter.sift(some); passed != 0; passed &= passed - 1 {
 			i := bits.TrailingZeros64(passed)
-			if inOrder && last+window < len(t.keys) {
-				if step := search((*[window]int64)(t.keys[last+1:]), some[i]); step > 0 {
+			if inOrder {
+				if step := search(t.keys[last+1:], some[i]); step > 0 {
 					last += step
 					found[i] = int32(last)
 					continue
 				}
 			}
-			if row, ok := t.rows.Get(some[i]); ok {
+			if row, ok := t.shards[t.shards.of(some[i])].Get(some[i]); ok {
 				inOrder = distinct && uint(int(row)-last) < nearRows
 				found[i], last = row, int(row)
 			}
@@ -79,22 +67,25 @@ func (t *Table) Lookup(rows []int32, keys []int64) error {
 }
 
 // The neighbours of sorted cells come in the order of their rows. So while hits are within
-// nearRows of each other, a window of rows after the last one is tried first: it is in cache.
-const window, nearRows = 8, 256
+// nearRows of each other, the rows just after the last one are tried first: they are in cache.
+const triedRows, nearRows = 32, 128
 
-// search returns the place of key counting from 1, or 0. It has no branch to mispredict.
-func search(w *[window]int64, key int64) int {
-	low := one(w[0] == key) + 2*one(w[1] == key) + 3*one(w[2] == key) + 4*one(w[3] == key)
-	high := 5*one(w[4] == key) + 6*one(w[5] == key) + 7*one(w[6] == key) + 8*one(w[7] == key)
-	return int(low + high)
+// search returns the place of key among the first rows, counting from 1, or 0.
+func search(keys []int64, key int64) int {
+	for i, other := range keys[:min(len(keys), triedRows)] {
+		if other == key {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 var absent = slices.Repeat([]int32{-1}, batch)
 
 // Len returns the number of distinct keys.
-func (t *Table) Len() int {
-	if t.rows == nil {
-		return 0
+func (t *Table) Len() (n int) {
+	for _, shard := range t.shards {
+		n += shard.Count()
 	}
-	return t.rows.Count()
+	return n
 }

@@ -26,7 +26,7 @@ func (b *Backend) Query(dst, queries, references backend.Matrix) error {
 	found, keys := backend.Host[int64](dst), backend.Host[int64](queries)
 	// A job is a block of columns, through several rows. In a kernel map those are the
 	// neighbours of a few cells, which are mostly the same, so the table's lines are used again.
-	const blockRows, blockCols = 32, 1024
+	const blockRows, blockCols = 32, 512
 	width := queries.Cols
 	if width < blockCols {
 		width = max(len(keys), 1)
@@ -64,13 +64,11 @@ type cellTable struct {
 	colliding map[backend.Cell]int32
 }
 
-func (b *Backend) newCellTable(list []backend.Cell) (*cellTable, error) {
-	t := &cellTable{list: list}
+func (b *Backend) newCellTable(list []backend.Cell) cellTable {
+	t := cellTable{list: list}
 	hashes := b.HashCells(get[int64](b, len(list))[:0], list, [3]int32{})
 	defer put(b, hashes)
-	if err := t.byHash.Insert(hashes); err != nil {
-		return nil, err
-	}
+	_ = t.byHash.Insert(hashes) // it fails only on more rows than any cells have
 	if t.byHash.Len() < len(list) {
 		t.colliding = map[backend.Cell]int32{}
 		winners := make([]int32, len(list))
@@ -81,7 +79,7 @@ func (b *Backend) newCellTable(list []backend.Cell) (*cellTable, error) {
 			}
 		}
 	}
-	return t, nil
+	return t
 }
 
 // find sets rows[i] to the row of wanted[i], or to -1. hashes is scratch, with room for as many.

@@ -9,11 +9,68 @@ import (
 // Invert implements backend.Indexer.
 func (b *Backend) Invert(m backend.Map) (backend.Map, error) {
 	forward := m.(*pairMap)
-	inverse := b.invert(forward, nil, nil)
+	var inverse *pairMap
+	if forward.ascending {
+		inverse = b.buildMap(forward.outputs, forward.inputs, forward.volume, forward.inverter)
+		inverse.ascending = true
+	} else {
+		inverse = b.invert(forward, nil, nil)
+	}
 	if pairs, _ := forward.Pairs(); forward.disjoint && pairs == int64(forward.inputs) {
 		inverse.cover = cover{0, forward.volume}
 	}
 	return inverse, nil
+}
+
+// inverter lists the inverse of an ascending map. The pairs that a tile of the inverse needs are
+// then side by side in each position's lists, so a cursor for each position finds them with no sort.
+func (m *pairMap) inverter() lister {
+	cursors := make([]struct{ tile, at int }, m.volume)
+	return func(dst []simd.Pair, lo, hi, position int) (n int) {
+		c := &cursors[position]
+		for ; c.tile < len(m.tiles); c.tile, c.at = c.tile+1, 0 {
+			list := m.list(c.tile, position)[c.at:]
+			if len(list) == 0 || int(list[len(list)-1].In) < lo {
+				continue
+			}
+			skipped := 0
+			for int(list[skipped].In) < lo { // other workers' tiles
+				skipped++
+			}
+			taken := swapPairs(dst[n:], list[skipped:], int32(c.tile*tileRows), int32(hi))
+			n += taken
+			if skipped+taken < len(list) {
+				c.at += skipped + taken
+				break
+			}
+		}
+		return n
+	}
+}
+
+// swapPairs swaps the leading pairs whose input is below end. Their outputs count from first.
+//
+//go:noinline
+func swapPairs(dst, list []simd.Pair, first, end int32) int {
+	for i, p := range list {
+		if p.In >= end {
+			return i
+		}
+		dst[i] = simd.Pair{In: first + p.Out, Out: p.In & inTile}
+	}
+	return len(list)
+}
+
+// rename turns a map between ranks into the one between rows, by inverting it twice. It frees m.
+func (b *Backend) rename(m *pairMap, in, out *cells) *pairMap {
+	if in.order == nil && out.order == nil {
+		m.ascending = true
+		return m
+	}
+	defer m.Free()
+	inverse := b.invert(m, in.order, out.order)
+	defer inverse.Free()
+	return b.invert(inverse, nil, nil)
 }
 
 // invert swaps the two sides of m, and renames their rows by the given orders.
@@ -21,8 +78,18 @@ func (b *Backend) Invert(m backend.Map) (backend.Map, error) {
 func (b *Backend) invert(m *pairMap, inOrder, outOrder []int32) *pairMap {
 	inverse := b.newPairMap(m.outputs, m.inputs, m.volume)
 	tiles := len(inverse.tiles)
-	cursors := b.countInverse(m, inOrder)
+	cursors := get[int32](b, m.volume*tiles)
 	defer put(b, cursors)
+	clear(cursors)
+
+	parallel.For(b.threads, m.volume, func(_, position int) {
+		counts := cursors[position*tiles:][:tiles]
+		for tile := range m.tiles {
+			for _, p := range m.list(tile, position) {
+				counts[uint32(rowAt(inOrder, p.In))/tileRows]++
+			}
+		}
+	})
 	for tile := range tiles {
 		starts := inverse.startsOf(tile)
 		starts[0] = 0
@@ -32,84 +99,15 @@ func (b *Backend) invert(m *pairMap, inOrder, outOrder []int32) *pairMap {
 		}
 		inverse.tiles[tile] = get[simd.Pair](b, int(starts[m.volume]))
 	}
-	b.placeInverse(inverse, cursors, m, inOrder, outOrder)
-	return inverse
-}
-
-// countInverse returns, in pooled memory, how many pairs each position of m has in each tile of inputs.
-func (b *Backend) countInverse(m *pairMap, inOrder []int32) []int32 {
-	tiles := parallel.Chunks(m.inputs, tileRows)
-	all := get[int32](b, m.volume*tiles)
 	parallel.For(b.threads, m.volume, func(_, position int) {
-		counts := all[position*tiles:][:tiles]
-		clear(counts)
+		next := cursors[position*tiles:][:tiles]
 		for tile := range m.tiles {
-			if list := m.list(tile, position); m.ascending && inOrder == nil {
-				countRuns(counts, list)
-			} else {
-				countPairs(counts, list, inOrder)
-			}
-		}
-	})
-	return all
-}
-
-func countPairs(counts []int32, list []simd.Pair, inOrder []int32) {
-	for _, p := range list {
-		counts[uint32(rowAt(inOrder, p.In))/tileRows]++
-	}
-}
-
-func countRuns(counts []int32, list []simd.Pair) {
-	for len(list) > 0 {
-		n := firstRun(list)
-		counts[uint32(list[0].In)/tileRows] += int32(n)
-		list = list[n:]
-	}
-}
-
-// firstRun returns how many pairs of an ascending list have their input in the same tile as the first.
-func firstRun(list []simd.Pair) int {
-	last := list[0].In | inTile
-	if list[len(list)-1].In <= last {
-		return len(list)
-	}
-	at := 0
-	for n := len(list); n > 1; n -= n / 2 {
-		at += n / 2 & -one(list[at+n/2].In <= last)
-	}
-	return at + 1
-}
-
-// placeInverse writes the swapped pairs of m into dst. cursors is laid out as countInverse's
-// result, and says where each list goes in its tile.
-func (b *Backend) placeInverse(dst *pairMap, cursors []int32, m *pairMap, inOrder, outOrder []int32) {
-	inRuns := m.ascending && inOrder == nil && outOrder == nil
-	parallel.For(b.threads, m.volume, func(_, position int) {
-		next := cursors[position*len(dst.tiles):][:len(dst.tiles)]
-		for tile := range m.tiles {
-			list, first := m.list(tile, position), int32(tile*tileRows)
-			if inRuns {
-				placeRuns(dst.tiles, next, list, first)
-				continue
-			}
-			for _, p := range list {
-				in, out := rowAt(outOrder, first+p.Out), uint32(rowAt(inOrder, p.In))
-				dst.tiles[out/tileRows][next[out/tileRows]] = simd.Pair{In: in, Out: int32(out % tileRows)}
+			for _, p := range m.list(tile, position) {
+				in, out := rowAt(outOrder, int32(tile*tileRows)+p.Out), uint32(rowAt(inOrder, p.In))
+				inverse.tiles[out/tileRows][next[out/tileRows]] = simd.Pair{In: in, Out: int32(out % tileRows)}
 				next[out/tileRows]++
 			}
 		}
 	})
-}
-
-func placeRuns(tiles [][]simd.Pair, next []int32, list []simd.Pair, first int32) {
-	for len(list) > 0 {
-		run, tile := list[:firstRun(list)], uint32(list[0].In)/tileRows
-		dst := tiles[tile][next[tile]:][:len(run)]
-		for i, p := range run {
-			dst[i] = simd.Pair{In: first + p.Out, Out: p.In & inTile}
-		}
-		next[tile] += int32(len(run))
-		list = list[len(run):]
-	}
+	return inverse
 }

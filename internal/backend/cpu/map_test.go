@@ -118,6 +118,33 @@ func TestEachRouteEqualsABuiltinMap(t *testing.T) {
 	}
 }
 
+// Small kernels on a support's own cells take a shorter way, and a wall has one table for all tiles.
+func TestSmallKernelsOnTheirOwnCellsEqualABuiltinMap(t *testing.T) {
+	r, backends := rand.New(rand.NewPCG(9, 10)), mapBackends()
+	var wall []backend.Cell
+	for i := range int32(4000) {
+		wall = append(wall, backend.Cell{0, 7, i / 50, i%50*2 + r.Int32N(2)})
+	}
+	for trial := range 12 {
+		g, list := backend.Point(), wall
+		for axis := range 3 {
+			g.Size[axis], g.Dilation[axis], g.Padding[axis] = 1+r.IntN(3), 1+r.IntN(3), r.IntN(1+trial)
+		}
+		if trial%3 == 0 {
+			g.Size = [3]int{3, 3, 3}
+			g = g.Centered()
+		}
+		if trial > 1 {
+			list = randomCells(r, 2000, int32(trial%2)*math.MaxInt32)
+		}
+		forward, inverse := plainTables(list, list, g)
+		for _, b := range backends {
+			c := indexCells(t, b, list)
+			requireMap(t, b, c, c, g, forward, inverse)
+		}
+	}
+}
+
 func TestWindowsThatDoNotOverlapGiveTheReferencesCellsAndMap(t *testing.T) {
 	r, backends := rand.New(rand.NewPCG(5, 6)), mapBackends()
 	for trial := range 24 {

@@ -8,9 +8,9 @@ import (
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
-// mergeMap builds a map from sorted keys. The keys that a tile wants at one
-// kernel position are its own plus a constant, so they are sorted too, and one
-// linear merge finds them all. Cells that are neighbours in z are neighbours in
+// mergeMap builds a map between ranks from sorted keys. The keys that a tile wants
+// at one kernel position are its own plus a constant, so they are sorted too, and
+// one linear merge finds them all. Cells that are neighbours in z are neighbours in
 // the keys, so a merge serves a whole column of the kernel.
 //
 // p must cover the inputs and every cell that the outputs reach.
@@ -28,18 +28,9 @@ func (b *Backend) mergeMap(in, out *cells, g backend.Geometry, positions int, p 
 	for position := range moves {
 		moves[position] = p.move(g.Offset(position))
 	}
-	m := b.buildMap(len(in.list), len(out.list), len(moves), func() lister {
+	return b.buildMap(len(in.list), len(out.list), len(moves), func() lister {
 		return (&merger{keys: keys, moves: moves, out: out, packing: p.scaled(g.Stride)}).list
 	})
-	m.ascending = true
-	if in.order == nil && out.order == nil {
-		return m
-	}
-	// The map is between ranks. Inverting twice turns those into rows.
-	defer m.Free()
-	inverse := b.invert(m, in.order, out.order)
-	defer inverse.Free()
-	return b.invert(inverse, nil, nil)
 }
 
 // merger is one worker's state.

@@ -22,7 +22,7 @@ type pairMap struct {
 	starts                  []int32       // volume+1 places in each tile
 	cover                   cover
 	disjoint                bool // no input is in two pairs
-	ascending               bool // each list is in the order of its inputs, as between sorted cells
+	ascending               bool // each position's inputs rise from list to list, as between sorted cells
 }
 
 func (b *Backend) newPairMap(inputs, outputs, volume int) *pairMap {
@@ -70,8 +70,14 @@ func (m *pairMap) Free() {
 
 // A lister writes the pairs for one position of the tile of outputs [lo, hi)
 // to dst, which has room for hi−lo, and counts them. It is called for a tile's
-// positions in order, so it may keep state from one to the next.
+// positions in order, and for tiles in rising order, so it may keep state.
 type lister func(dst []simd.Pair, lo, hi, position int) int
+
+// runTiles returns how many tiles in a row one worker lists. What neighbours share stays in its cache.
+func (b *Backend) runTiles(outputs int) int {
+	const runsEach, longest = 6, 16
+	return max(1, min(parallel.Chunks(outputs, runsEach*b.threads*tileRows), longest))
+}
 
 // buildMap fills a map in parallel, with one lister for each worker.
 func (b *Backend) buildMap(inputs, outputs, volume int, newLister func() lister) *pairMap {
@@ -80,7 +86,7 @@ func (b *Backend) buildMap(inputs, outputs, volume int, newLister func() lister)
 		list  lister
 		pairs []simd.Pair
 	}, parallel.Workers(b.threads, len(m.tiles)))
-	parallel.For(b.threads, len(m.tiles), func(worker, tile int) {
+	listTile := func(worker, tile int) {
 		w := &workers[worker]
 		if w.list == nil {
 			w.list = newLister()
@@ -99,6 +105,12 @@ func (b *Backend) buildMap(inputs, outputs, volume int, newLister func() lister)
 		starts[volume] = int32(n)
 		m.tiles[tile] = get[simd.Pair](b, n)
 		copy(m.tiles[tile], w.pairs)
+	}
+	run := b.runTiles(outputs)
+	parallel.For(b.threads, parallel.Chunks(len(m.tiles), run), func(worker, job int) {
+		for tile := job * run; tile < min((job+1)*run, len(m.tiles)); tile++ {
+			listTile(worker, tile)
+		}
 	})
 	for _, w := range workers {
 		put(b, w.pairs)

@@ -1,167 +1,234 @@
 package cpu
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"sort"
 	"sync/atomic"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
-// hashMap builds a map by looking up the bricks around the outputs. It works for any cells.
+// hashMap builds a map between ranks by looking up the bricks around the outputs. It works for any cells.
 //
-// The kernel is cut into parts that span at most 8 places on each axis, so most kernels are one part.
-// An output reads a part from a block of 2×2×2 bricks, which the outputs near it share. So a tile
-// looks up a few blocks, and a neighbour is then one bit of a plane.
-func (b *Backend) hashMap(in, out *cells, g backend.Geometry, positions int) (*pairMap, error) {
-	inputs, err := b.newBricks(in)
-	if err != nil {
-		return nil, err
+// Each run of tiles gets a table of its own, a shard, with only the inputs that it can read. So
+// tables are built in parallel, and each is used by one core while it is in cache.
+//
+// The kernel is cut into parts that span at most a brick, so most kernels are one part. An output reads
+// a part from one block, whose bricks are looked up once for all its outputs. A neighbour is then a bit.
+func (b *Backend) hashMap(in, out *cells, g backend.Geometry, positions int) *pairMap {
+	s := &probing{b: b, in: in, out: out, g: g, runRows: b.runTiles(len(out.list)) * tileRows}
+	s.cutKernel(positions)
+	if !s.cutInputs() {
+		s.whole = b.newBricks(in, 0, len(in.list))
+		defer s.whole.free(b)
 	}
-	defer inputs.free(b)
-	scratch := get[probeScratch](b, min(b.threads, len(out.list)))
+	probers := make([]prober, parallel.Workers(b.threads, parallel.Chunks(len(out.list), s.runRows)))
+	scratch := get[probeScratch](b, len(probers))
 	defer put(b, scratch)
-	var workers atomic.Int32
+	var started atomic.Int32
 	m := b.buildMap(len(in.list), len(out.list), positions, func() lister {
-		p := &prober{b: b, inputs: inputs, out: out.list, g: g, probeScratch: &scratch[workers.Add(1)-1]}
-		return p.list
+		i := started.Add(1) - 1
+		probers[i] = prober{probing: s, probeScratch: &scratch[i]}
+		return probers[i].list
 	})
-	m.ascending = in.order == nil && out.order == nil
-	return m, nil
+	for i := range started.Load() {
+		probers[i].endRun()
+	}
+	return m
 }
 
-// A spot is a place in a block, as x<<8 | y<<4 | z. A move inside the block is then one addition.
-const (
-	spotBits    = 12
-	inBlock     = 1<<spotBits - 1
-	blockBricks = 8 // numbered as x<<2 | y<<1 | z
-	tileBricks  = blockBricks * tileRows
-)
+// probing is what the workers share.
+type probing struct {
+	b       *Backend
+	in, out *cells
+	g       backend.Geometry
 
-func spotOf(x, y, z int64) uint32 { return uint32(x<<8 | y<<4 | z) }
+	part  [3]int64 // the distance from one part of the kernel to the next
+	span  [3]int64 // and from a part's first position to its last
+	reads reads
+	// around says that the outputs are the inputs, and that each reads only the block around its own brick.
+	around bool
 
-// addresses turns a spot into brick·brickPlaces + its place in that brick.
-var addresses = func() (all [inBlock + 1]uint16) {
-	for spot := range all {
-		x, y, z := spot>>8, spot>>4&15, spot&15
-		brick := x>>brickBits<<2 | y>>brickBits<<1 | z>>brickBits
-		all[spot] = uint16(brick*brickPlaces) + uint16(placeInBrick(int32(x), int32(y), int32(z)))
+	runRows int
+	shards  [][2]int // each run's range of inputs
+	whole   *bricks  // one table for all runs, if there are no shards
+}
+
+func (s *probing) cutKernel(positions int) {
+	g := s.g
+	g.Size[0] = max(1, parallel.Chunks(positions, g.Size[1]*g.Size[2])) // the rest is not searched
+	s.around = s.in == s.out
+	for axis, dilation := range g.Dilation {
+		inPart := min(inBrick/dilation+1, g.Size[axis])
+		s.part[axis], s.span[axis] = int64(inPart*dilation), int64((inPart-1)*dilation)
+		s.around = s.around && inPart == g.Size[axis] && g.Stride[axis] == 1 && g.Padding[axis] <= brickSide
 	}
-	return all
-}()
+	s.reads = newReads(s.span)
+}
 
-// touched[i] has a bit for each brick of a block that lies in the box from brick 0 to brick i.
-var touched = [blockBricks]uint8{0x01, 0x03, 0x05, 0x0F, 0x11, 0x33, 0x55, 0xFF}
+// cutInputs finds the inputs of each run by batch and x. It reports false if the ranges
+// overlap so much that one table is less work, as they do when all cells have one x.
+func (s *probing) cutInputs() bool {
+	firstFrom := func(output int, offset int64) int {
+		o := s.out.sorted(output)
+		x := int64(o[1])*int64(s.g.Stride[0]) + offset
+		return sort.Search(len(s.in.list), func(rank int) bool {
+			i := s.in.sorted(rank)
+			return cmp.Or(cmp.Compare(i[0], o[0]), cmp.Compare(int64(i[1]), x)) >= 0
+		})
+	}
+	outputs, total := len(s.out.list), 0
+	least, greatest := s.g.Offset(0)[0], s.g.Offset(s.g.Volume() - 1)[0]
+	s.shards = make([][2]int, parallel.Chunks(outputs, s.runRows))
+	for run := range s.shards {
+		last := min((run+1)*s.runRows, outputs) - 1
+		lo, hi := firstFrom(run*s.runRows, least), firstFrom(last, greatest+1)
+		s.shards[run] = [2]int{lo, hi}
+		total += hi - lo
+	}
+	return total <= 3*len(s.in.list)
+}
 
 // prober is one worker's state.
 type prober struct {
-	b      *Backend
-	inputs *bricks
-	out    []backend.Cell
-	g      backend.Geometry
-	corner [3]int64 // the offset of the current part's first position
+	*probing
 	*probeScratch
+	inputs *bricks
+	corner [3]int64 // the offset of the current part's first position
+
+	// The spot that each output reads first, and the blocks that those are in. They are
+	// the run's, in pooled memory, if its outputs' own bricks are the middles, and else the tile's.
+	spots     []uint32
+	blocks    []int32
+	runSpots  []uint32
+	runBlocks []int32
 }
 
 type probeScratch struct {
-	spots   [tileRows]uint32  // for each output, its block<<spotBits | the spot of the part's first position
-	blocks  [tileBricks]int32 // for each brick of each block, its row in the table plus one
-	columns [tileRows]uint8   // for each output, bit z says whether the current column of the part has an input there
-
-	keys    [tileRows]brickKey
+	lookupScratch
+	columns [tileRows]uint8 // bit z says whether an output has an input there, in the part's current column
 	numbers [tileRows]int32
-	slots   [4 * tileRows]int32
-	needs   [tileRows]uint8
 
-	wanted [tileBricks]backend.Cell
-	places [tileBricks]uint16 // of the wanted bricks in blocks
-	hashes [tileBricks]int64
-	found  [tileBricks]int32
+	tileSpots  [tileRows]uint32
+	tileBlocks [tileRows * blockBricks]int32
+	keys       [tileRows]brickKey
+	middles    [tileRows]backend.Cell
+	needs      [tileRows]uint32
+	slots      [4 * tileRows]int32
 }
 
 func (p *prober) list(dst []simd.Pair, lo, hi, position int) int {
+	if position == 0 && lo%p.runRows == 0 {
+		p.startRun(lo)
+	}
 	corner := p.g.Offset(position)
-	var move, span [3]int64
-	for axis, dilation := range p.g.Dilation {
-		inPart := min(inBrick/dilation+1, p.g.Size[axis])
-		move[axis] = (corner[axis] + int64(p.g.Padding[axis])) % int64(inPart*dilation)
-		span[axis] = int64((inPart - 1) * dilation)
+	var move [3]int64
+	for axis := range move {
+		move[axis] = (corner[axis] + int64(p.g.Padding[axis])) % p.part[axis]
 		corner[axis] -= move[axis]
 	}
-	if position == 0 || corner != p.corner {
+	if p.runSpots != nil {
+		p.spots, p.blocks = p.runSpots[lo%p.runRows:][:hi-lo], p.runBlocks
+	} else if position == 0 || corner != p.corner {
 		p.corner = corner
-		p.locate(p.out[lo:hi])
-		p.findBlocks(hi-lo, spotOf(span[0], span[1], span[2]))
+		p.locate(lo, hi)
 	}
 	if move[2] == 0 {
-		p.readColumns(p.inputs.planes, hi-lo, spotOf(move[0], move[1], 0))
+		readColumns(&p.columns, p.spots, spotOf(move[0], move[1], 0), p.blocks, p.inputs.lines)
 	}
 	n := p.sift(hi-lo, uint(move[2]))
-	p.pair(dst[:n], p.inputs, spotOf(move[0], move[1], move[2]))
+	p.pair(dst[:n], spotOf(move[0], move[1], move[2]))
 	return n
 }
 
-// locate sets each output's key to the first brick of its block, and its spot to its place there.
-func (p *prober) locate(outputs []backend.Cell) {
+func (p *prober) startRun(lo int) {
+	p.endRun()
+	if p.inputs = p.whole; p.inputs != nil {
+		return
+	}
+	shard := p.shards[lo/p.runRows]
+	p.inputs = p.b.newBricks(p.in, shard[0], shard[1])
+	hi := min(lo+p.runRows, len(p.out.list))
+	if p.around && shard[0] <= lo && hi <= shard[1] && len(p.inputs.table.list) <= mostBlocks {
+		p.locateAround(lo, hi)
+	}
+}
+
+func (p *prober) endRun() {
+	if p.inputs != p.whole {
+		p.inputs.free(p.b)
+	}
+	put(p.b, p.runSpots)
+	put(p.b, p.runBlocks)
+	p.inputs, p.runSpots, p.runBlocks = nil, nil, nil
+}
+
+// locateAround sets a run's spots and blocks. Its outputs are in the shard, which has numbered their bricks.
+func (p *prober) locateAround(lo, hi int) {
+	middles := p.inputs.table.list
+	spots, blocks := get[uint32](p.b, hi-lo), get[int32](p.b, blockBricks*len(middles))
+	needs := get[uint32](p.b, len(middles))
+	defer put(p.b, needs)
+	clear(needs)
+	padding := p.g.Padding
+	corner := spotOf(int64(brickSide-padding[0]), int64(brickSide-padding[1]), int64(brickSide-padding[2]))
+	for o, block := range p.inputs.numbers[lo-p.inputs.first:][:hi-lo] {
+		cell := p.out.sorted(lo + o)
+		spot := corner + spotOf(int64(cell[1]&inBrick), int64(cell[2]&inBrick), int64(cell[3]&inBrick))
+		spots[o] = uint32(block)<<spotBits | spot
+		needs[block] |= p.reads.from(spot) &^ (1 << middleBrick)
+	}
+	p.inputs.findBlocks(p.b, blocks, middles, needs, &p.lookupScratch)
+	for block := range middles {
+		blocks[block*blockBricks+middleBrick] = int32(block + 1)
+	}
+	p.runSpots, p.runBlocks = spots, blocks
+}
+
+// locate sets a tile's spots and blocks, so that each output starts the current part in a middle brick.
+func (p *prober) locate(lo, hi int) {
 	// A block beyond int32 is moved to just outside it, where it is as empty.
 	brick := func(v int64) int32 {
-		return int32(min(max(v>>brickBits, math.MinInt32>>brickBits-2), math.MaxInt32>>brickBits+1))
+		return int32(min(max(v>>brickBits, math.MinInt32>>brickBits-2), math.MaxInt32>>brickBits+2))
 	}
-	for o := range outputs {
-		cell := &outputs[o]
+	p.spots, p.blocks = p.tileSpots[:hi-lo], p.tileBlocks[:]
+	for o := range p.spots {
+		cell := p.out.sorted(lo + o)
 		x := int64(cell[1])*int64(p.g.Stride[0]) + p.corner[0]
 		y := int64(cell[2])*int64(p.g.Stride[1]) + p.corner[1]
 		z := int64(cell[3])*int64(p.g.Stride[2]) + p.corner[2]
-		p.keys[o&inTile] = keyOfBrick(cell[0], brick(x), brick(y), brick(z))
-		p.spots[o&inTile] = spotOf(x&inBrick, y&inBrick, z&inBrick)
+		p.keys[o] = keyOfBrick(cell[0], brick(x), brick(y), brick(z))
+		p.spots[o] = spotOf(brickSide+x&inBrick, brickSide+y&inBrick, brickSide+z&inBrick)
 	}
-}
-
-// findBlocks looks up the bricks that some output reads. span leads from a part's first position to its last.
-func (p *prober) findBlocks(outputs int, span uint32) {
-	count := numberBricks(p.numbers[:outputs], p.keys[:outputs], p.slots[:])
-	clear(p.needs[:count])
-	for o, block := range p.numbers[:outputs] {
-		last := addresses[(p.spots[o]+span)&inBlock] / brickPlaces
-		p.needs[block&inTile] |= touched[last%blockBricks]
+	count := numberBricks(p.numbers[:], p.keys[:hi-lo], p.slots[:])
+	for block, key := range p.keys[:count] {
+		key.unpack(&p.middles[block])
+		p.needs[block] = 0
+	}
+	for o, block := range p.numbers[:hi-lo] {
+		p.needs[block] |= p.reads.from(p.spots[o])
 		p.spots[o] |= uint32(block) << spotBits
 	}
-	clear(p.blocks[:count*blockBricks])
-	n := 0
-	for block, key := range p.keys[:count] {
-		for needs := p.needs[block]; needs != 0; needs &= needs - 1 {
-			brick := int32(bits.TrailingZeros8(needs))
-			p.wanted[n] = key.moved(brick>>2, brick>>1&1, brick&1)
-			p.places[n] = uint16(block*blockBricks) + uint16(brick)
-			n++
-		}
-	}
-	p.inputs.table.find(p.b, p.found[:], p.wanted[:n], p.hashes[:])
-	for i, place := range p.places[:n] {
-		p.blocks[place] = p.found[i] + 1
-	}
+	p.inputs.findBlocks(p.b, p.blocks, p.middles[:count], p.needs[:], &p.lookupScratch)
 }
 
-// readColumns sets columns to the 8 places that start a step from each output's spot, and go up.
-// They lie in two bricks, of which the upper may not have been looked up if the kernel ends below it.
+// readColumns sets dst to the 8 places that start a step from each spot, and go up. They lie in
+// two bricks. Bits above the part's last position mean nothing. Inlined, it runs out of registers.
 //
 //go:noinline
-func (s *probeScratch) readColumns(planes []uint8, outputs int, step uint32) {
-	for o, spot := range s.spots[:outputs] {
+func readColumns(dst *[tileRows]uint8, spots []uint32, step uint32, blocks []int32, lines []uint8) {
+	for o, spot := range spots {
 		brick, place := address(spot + step)
-		lower := planes[uint(s.blocks[brick%tileBricks])*planeBits+place/brickSide]
-		upper := planes[uint(s.blocks[(brick+1)%tileBricks])*planeBits+place/brickSide]
-		s.columns[o] = uint8((uint(upper)<<brickSide | uint(lower)) >> (place % brickSide))
+		upper := lines[uint(blocks[brick+1])*brickLines+place/brickSide]
+		lower := lines[uint(blocks[brick])*brickLines+place/brickSide]
+		dst[o&inTile] = uint8((uint(upper)<<brickSide | uint(lower)) >> (place % brickSide))
 	}
-	clear(s.columns[outputs:])
-}
-
-// address turns a spot, which has its block above it, into an index of blocks and a place in that brick.
-func address(spot uint32) (brick, place uint) {
-	a := uint(addresses[spot&inBlock])
-	return uint(spot>>spotBits)*blockBricks + a/brickPlaces, a % brickPlaces
+	clear(dst[len(spots):])
 }
 
 // sift lists in numbers the outputs whose column has an input at height z.
@@ -171,8 +238,8 @@ func (s *probeScratch) sift(outputs int, z uint) (n int) {
 	for first := 0; first < outputs; first += 64 {
 		var hits uint64
 		columns := (*[64]uint8)(s.columns[first:])
-		for i := 0; i < 64; i += 8 {
-			eight := binary.LittleEndian.Uint64(columns[i:]) >> (z & inBrick) & lowest
+		for i := 0; i <= 64-8; i += 8 {
+			eight := binary.LittleEndian.Uint64(columns[i:i+8]) >> (z & inBrick) & lowest
 			hits = hits>>8 | eight*gather&(0xFF<<56)
 		}
 		for ; hits != 0; hits &= hits - 1 {
@@ -186,10 +253,12 @@ func (s *probeScratch) sift(outputs int, z uint) (n int) {
 // pair gives each output that sift has listed the input that lies a step from its spot.
 //
 //go:noinline
-func (s *probeScratch) pair(dst []simd.Pair, inputs *bricks, step uint32) {
-	for i, o := range s.numbers[:len(dst)] {
-		brick, place := address(s.spots[o&inTile] + step)
-		bit := uint(s.blocks[brick%tileBricks])*brickPlaces + place
-		dst[i] = simd.Pair{In: inputs.rows[inputs.place(bit)], Out: o}
+func (p *prober) pair(dst []simd.Pair, step uint32) {
+	spots, blocks, inputs := p.spots, p.blocks, p.inputs
+	for i, o := range p.numbers[:len(dst)] {
+		brick, place := address(spots[o] + step)
+		line := uint(blocks[brick])*brickLines + place/brickSide
+		below := inputs.lines[line] & (1<<(place%brickSide) - 1)
+		dst[i] = simd.Pair{In: inputs.ranks[line] + int32(bits.OnesCount8(below)), Out: o}
 	}
 }
