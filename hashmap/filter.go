@@ -35,17 +35,18 @@ var masks = func() (all [1 << maskBits]uint64) {
 	return all
 }()
 
-// locate serves any key, but favours a cell's [Hash]. Undoing the hash's last product leaves z in
+// wordOf serves any key, but favours a cell's [Hash]. Undoing the hash's last product leaves z in
 // the low bits. Without three of those, cells above one another share a word, and so a cache miss.
-func (f filter) locate(key int64) (word *uint64, mask uint64) {
+func (f filter) wordOf(key int64) uint64 {
 	column := uint64(key) * fnvInverse >> 3
-	return &f.words[column*golden>>(f.shift&63)], masks[uint64(key)*golden>>(64-maskBits)]
+	return column * golden >> (f.shift & 63)
 }
+
+func maskOf(key int64) uint64 { return masks[uint64(key)*golden>>(64-maskBits)] }
 
 func (f filter) add(keys []int64) {
 	for _, key := range keys {
-		word, mask := f.locate(key)
-		*word |= mask
+		f.words[f.wordOf(key)] |= maskOf(key)
 	}
 }
 
@@ -54,11 +55,10 @@ func (f filter) add(keys []int64) {
 //
 //go:noinline
 func (f filter) sift(keys []int64) (passed uint64) {
-	for _, key := range keys {
-		word, mask := f.locate(key)
-		passed = 2*passed + one(mask&^*word == 0)
+	for i := len(keys) - 1; i >= 0; i-- {
+		passed = 2*passed + one(maskOf(keys[i])&^f.words[f.wordOf(keys[i])] == 0)
 	}
-	return bits.Reverse64(passed) >> (batch - len(keys))
+	return passed
 }
 
 // one compiles to a flag, not a branch.

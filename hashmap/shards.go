@@ -10,6 +10,13 @@ const shardKeys, mostShards = 1 << 13, 1 << 10
 
 func (s shards) of(key int64) int { return int(uint64(key) * golden >> 32 * uint64(len(s)) >> 32) }
 
+func (s shards) count() (n int) {
+	for _, shard := range s {
+		n += shard.Count()
+	}
+	return n
+}
+
 // put gives the keys the rows from first on.
 func (s *shards) put(keys []int64, first int) {
 	if *s == nil {

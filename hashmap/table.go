@@ -15,6 +15,7 @@ type Table struct {
 	shards shards
 	filter filter
 	keys   []int64 // by row
+	count  int     // of distinct keys
 }
 
 // Insert gives the keys consecutive row numbers, which start at 0 and carry on
@@ -26,8 +27,8 @@ func (t *Table) Insert(keys []int64) error {
 	first := len(t.keys)
 	t.keys = append(t.keys, keys...)
 	t.shards.put(keys, first)
-	if need := t.Len(); need > t.filter.capacity() || t.filter.words == nil {
-		t.filter, first = newFilter(need), 0
+	if t.count = t.shards.count(); t.count > t.filter.capacity() {
+		t.filter, first = newFilter(t.count), 0
 	}
 	t.filter.add(t.keys[first:])
 	return nil
@@ -39,7 +40,7 @@ func (t *Table) Lookup(rows []int32, keys []int64) error {
 		return err
 	}
 	// A repeated key is in several rows, and only the Swiss table knows which is the last.
-	distinct := t.Len() == len(t.keys)
+	distinct := t.count == len(t.keys)
 	last, inOrder := 0, false
 	for first := 0; first < len(keys); first += batch {
 		some := keys[first:min(first+batch, len(keys))]
@@ -83,9 +84,4 @@ func search(keys []int64, key int64) int {
 var absent = slices.Repeat([]int32{-1}, batch)
 
 // Len returns the number of distinct keys.
-func (t *Table) Len() (n int) {
-	for _, shard := range t.shards {
-		n += shard.Count()
-	}
-	return n
-}
+func (t *Table) Len() int { return t.count }

@@ -19,8 +19,11 @@ const (
 
 func spotOf(x, y, z int64) uint32 { return uint32(x<<10 | y<<5 | z) }
 
-// addresses turns a spot into brick·brickPlaces + its place in that brick.
-var addresses [inBlock + 1]uint16
+// An address is where a spot of block 0 is.
+type address struct{ brick, line uint8 }
+
+// addresses has one for each spot. Its z in the line is the spot's own.
+var addresses [inBlock + 1]address
 
 // fromMiddle has the move from a block's middle brick to each of its bricks.
 var fromMiddle [blockBricks][3]int32
@@ -32,16 +35,16 @@ func init() {
 				brick := 9*(x/brickSide) + 3*(y/brickSide) + z/brickSide
 				fromMiddle[brick] = [3]int32{x/brickSide - 1, y/brickSide - 1, z/brickSide - 1}
 				spot := spotOf(int64(x), int64(y), int64(z))
-				addresses[spot] = uint16(brick)*brickPlaces + uint16(placeInBrick(x, y, z))
+				addresses[spot] = address{uint8(brick), uint8(x%brickSide*brickSide + y%brickSide)}
 			}
 		}
 	}
 }
 
-// address turns a spot into an index among the bricks of all blocks, and a place in that brick.
-func address(spot uint32) (brick, place uint) {
-	a := uint(addresses[spot&inBlock])
-	return uint(spot>>spotBits)*blockBricks + a/brickPlaces, a % brickPlaces
+// lineOf turns a spot into an index among the bricks of all blocks, and a line of that brick.
+func lineOf(spot uint32) (brick, line uint) {
+	a := &addresses[spot&inBlock]
+	return uint(spot>>spotBits)*blockBricks + uint(a.brick), uint(a.line)
 }
 
 // reads has, for each axis and each coordinate on it, a bit for each brick of a

@@ -8,16 +8,11 @@ import (
 
 // A brick is a cube of 8×8×8 places on the grid. A line is 8 of its places that differ only in z.
 const (
-	brickBits   = 3
-	brickSide   = 1 << brickBits
-	inBrick     = brickSide - 1
-	brickLines  = brickSide * brickSide
-	brickPlaces = brickSide * brickLines
+	brickBits  = 3
+	brickSide  = 1 << brickBits
+	inBrick    = brickSide - 1
+	brickLines = brickSide * brickSide
 )
-
-func placeInBrick(x, y, z int32) uint {
-	return uint(x&inBrick*brickLines | y&inBrick*brickSide | z&inBrick)
-}
 
 // bricks finds cells among a range of ranks, for the hash route. Its table has an entry for
 // each brick that holds a cell, so one lookup answers for many neighbours.
@@ -53,13 +48,13 @@ func (b *Backend) newBricks(c *cells, lo, hi int) *bricks {
 }
 
 func (k *bricks) setLines(c *cells) {
-	lines, ranks := k.lines, k.ranks
+	lines, ranks, numbers, first := k.lines, k.ranks[:len(k.lines)], k.numbers, k.first
 	clear(lines)
-	for i := len(k.numbers) - 1; i >= 0; i-- {
-		cell := c.sorted(k.first + i)
-		line := uint(k.numbers[i]+1)*brickLines + placeInBrick(cell[1], cell[2], 0)/brickSide
+	for i := len(numbers) - 1; i >= 0; i-- {
+		cell := c.sorted(first + i)
+		line := uint(numbers[i]+1)*brickLines + uint(cell[1]&inBrick)*brickSide + uint(cell[2]&inBrick)
 		lines[line] |= 1 << (cell[3] & inBrick)
-		ranks[line] = int32(k.first + i)
+		ranks[line] = int32(first + i)
 	}
 }
 

@@ -66,12 +66,13 @@ func rowAt[T int | int32](order []int32, i T) int32 {
 // Index implements backend.Indexer.
 func (b *Backend) Index(coords backend.Matrix) (backend.Cells, error) {
 	list := backend.Host[backend.Cell](coords)
-	c := b.newCells(len(list), b.boundsOf(list))
+	c := b.newCells(len(list), box{})
 	var unsorted atomic.Bool
-	parallel.Ranges(b.threads, len(list), chunk, func(lo, hi int) {
+	c.bounds = b.eachBox(len(list), func(lo, hi int) box {
 		if copy(c.list[lo:hi], list[lo:hi]); !strictlySorted(list[max(lo-1, 0):hi]) {
 			unsorted.Store(true)
 		}
+		return boundsOf(list[lo:hi])
 	})
 	if !unsorted.Load() {
 		return c, nil

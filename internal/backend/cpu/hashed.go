@@ -26,7 +26,7 @@ func (b *Backend) Query(dst, queries, references backend.Matrix) error {
 	found, keys := backend.Host[int64](dst), backend.Host[int64](queries)
 	// A job is a block of columns, through several rows. In a kernel map those are the
 	// neighbours of a few cells, which are mostly the same, so the table's lines are used again.
-	const blockRows, blockCols = 32, 512
+	const blockRows, blockCols = 32, 2048
 	width := queries.Cols
 	if width < blockCols {
 		width = max(len(keys), 1)
@@ -34,11 +34,13 @@ func (b *Backend) Query(dst, queries, references backend.Matrix) error {
 	height, across := len(keys)/width, parallel.Chunks(width, blockCols)
 	parallel.For(b.threads, across*parallel.Chunks(height, blockRows), func(_, job int) {
 		var rows [blockCols]int32
+		var copied [blockCols]int64 // a copy fetches many lines at once, where a lookup would wait for each
 		top, left := job/across*blockRows, job%across*blockCols
 		n := min(blockCols, width-left)
 		for row := top; row < min(top+blockRows, height); row++ {
 			first := row*width + left
-			lookup(&table, rows[:], keys[first:first+n])
+			copy(copied[:n], keys[first:])
+			lookup(&table, rows[:], copied[:n])
 			widenRows(found[first:], rows[:n])
 		}
 	})

@@ -28,8 +28,9 @@ func (b *Backend) mergeMap(in, out *cells, g backend.Geometry, positions int, p 
 	for position := range moves {
 		moves[position] = p.move(g.Offset(position))
 	}
+	own := in == out && g.Stride == backend.Point().Stride
 	return b.buildMap(len(in.list), len(out.list), len(moves), func() lister {
-		return (&merger{keys: keys, moves: moves, out: out, packing: p.scaled(g.Stride)}).list
+		return (&merger{keys: keys, moves: moves, out: out, own: own, packing: p.scaled(g.Stride)}).list
 	})
 }
 
@@ -38,6 +39,7 @@ type merger struct {
 	keys    []uint64 // the inputs, and then one key above all
 	moves   []uint64 // what each position adds to an output's key
 	out     *cells
+	own     bool // the outputs have the inputs' keys
 	packing packing
 
 	base [tileRows]uint64 // the keys of the tile's outputs
@@ -48,10 +50,15 @@ type merger struct {
 }
 
 func (m *merger) list(dst []simd.Pair, lo, hi, position int) int {
-	if position == 0 {
+	if position == 0 && m.own {
+		copy(m.base[:], m.keys[lo:hi])
+	} else if position == 0 {
 		for o := range m.base[:hi-lo] {
 			m.base[o] = m.packing.key(m.out.sorted(lo + o))
 		}
+	}
+	if m.own && position == len(m.moves)-1 && int64(m.moves[position]) == -1 {
+		return listBelow(dst, m.keys, lo)
 	}
 	if move := m.moves[position]; position == 0 || move != m.moves[position-1]+1 {
 		height := 1
@@ -61,6 +68,16 @@ func (m *merger) list(dst []simd.Pair, lo, hi, position int) int {
 		m.locate(hi-lo, move, uint64(height))
 	}
 	return m.collect(dst, m.moves[position])
+}
+
+// listBelow pairs cells, from a rank on, with those just below them. That is the last position
+// in half of a submanifold kernel. It needs no merge, since only the rank before can be there.
+func listBelow(dst []simd.Pair, keys []uint64, first int) (n int) {
+	for rank := max(first, 1); rank < first+len(dst); rank++ {
+		dst[n] = simd.Pair{In: int32(rank - 1), Out: int32(rank - first)}
+		n += one(keys[rank-1]+1 == keys[rank])
+	}
+	return n
 }
 
 // inTile lets the compiler drop the bounds checks of a row that is known to be in a tile.

@@ -75,7 +75,7 @@ type lister func(dst []simd.Pair, lo, hi, position int) int
 
 // runTiles returns how many tiles in a row one worker lists. What neighbours share stays in its cache.
 func (b *Backend) runTiles(outputs int) int {
-	const runsEach, longest = 6, 16
+	const runsEach, longest = 6, 8
 	return max(1, min(parallel.Chunks(outputs, runsEach*b.threads*tileRows), longest))
 }
 

@@ -112,11 +112,11 @@ type prober struct {
 type probeScratch struct {
 	lookupScratch
 	columns [tileRows]uint8 // bit z says whether an output has an input there, in the part's current column
-	numbers [tileRows]int32
 
 	tileSpots  [tileRows]uint32
 	tileBlocks [tileRows * blockBricks]int32
 	keys       [tileRows]brickKey
+	numbers    [tileRows]int32
 	middles    [tileRows]backend.Cell
 	needs      [tileRows]uint32
 	slots      [4 * tileRows]int32
@@ -141,8 +141,8 @@ func (p *prober) list(dst []simd.Pair, lo, hi, position int) int {
 	if move[2] == 0 {
 		readColumns(&p.columns, p.spots, spotOf(move[0], move[1], 0), p.blocks, p.inputs.lines)
 	}
-	n := p.sift(hi-lo, uint(move[2]))
-	p.pair(dst[:n], spotOf(move[0], move[1], move[2]))
+	n := p.sift(dst, uint(move[2]))
+	p.inputs.pair(dst[:n], p.spots, spotOf(move[0], move[1], move[2]), p.blocks)
 	return n
 }
 
@@ -217,48 +217,50 @@ func (p *prober) locate(lo, hi int) {
 	p.inputs.findBlocks(p.b, p.blocks, p.middles[:count], p.needs[:], &p.lookupScratch)
 }
 
-// readColumns sets dst to the 8 places that start a step from each spot, and go up. They lie in
+// readColumns sets columns to the 8 places that start a level step from each spot, and go up. They lie in
 // two bricks. Bits above the part's last position mean nothing. Inlined, it runs out of registers.
 //
 //go:noinline
-func readColumns(dst *[tileRows]uint8, spots []uint32, step uint32, blocks []int32, lines []uint8) {
+func readColumns(columns *[tileRows]uint8, spots []uint32, step uint32, blocks []int32, lines []uint8) {
+	dst := columns[:len(spots)]
 	for o, spot := range spots {
-		brick, place := address(spot + step)
-		upper := lines[uint(blocks[brick+1])*brickLines+place/brickSide]
-		lower := lines[uint(blocks[brick])*brickLines+place/brickSide]
-		dst[o&inTile] = uint8((uint(upper)<<brickSide | uint(lower)) >> (place % brickSide))
+		brick, line := lineOf(spot + step)
+		upper := uint32(lines[uint(blocks[brick+1])*brickLines+line])
+		lower := uint32(lines[uint(blocks[brick])*brickLines+line])
+		dst[o] = uint8((upper<<brickSide | lower) >> (spot & inBrick))
 	}
-	clear(dst[len(spots):])
+	clear(columns[len(spots):])
 }
 
-// sift lists in numbers the outputs whose column has an input at height z.
-func (s *probeScratch) sift(outputs int, z uint) (n int) {
-	// A product with gather brings the lowest bits of eight bytes together in the top one.
-	const lowest, gather = 0x0101010101010101, 0x0102040810204080
-	for first := 0; first < outputs; first += 64 {
-		var hits uint64
-		columns := (*[64]uint8)(s.columns[first:])
-		for i := 0; i <= 64-8; i += 8 {
-			eight := binary.LittleEndian.Uint64(columns[i:i+8]) >> (z & inBrick) & lowest
-			hits = hits>>8 | eight*gather&(0xFF<<56)
-		}
-		for ; hits != 0; hits &= hits - 1 {
-			s.numbers[n&inTile] = int32(first + bits.TrailingZeros64(hits))
+// sift lists the outputs whose column has an input at height z. dst has room for all outputs.
+func (s *probeScratch) sift(dst []simd.Pair, z uint) (n int) {
+	for first := 0; first < len(dst); first += 64 {
+		c := (*[64]uint8)(s.columns[first:])
+		low := gatherBits(c[0:], z) | gatherBits(c[8:], z)<<8 | gatherBits(c[16:], z)<<16 | gatherBits(c[24:], z)<<24
+		high := gatherBits(c[32:], z) | gatherBits(c[40:], z)<<8 | gatherBits(c[48:], z)<<16 | gatherBits(c[56:], z)<<24
+		for hits := high<<32 | low; hits != 0; hits &= hits - 1 {
+			dst[n].Out = int32(first + bits.TrailingZeros64(hits))
 			n++
 		}
 	}
 	return n
 }
 
-// pair gives each output that sift has listed the input that lies a step from its spot.
+// gatherBits returns bit z of each of eight bytes. The product brings them together in its top byte.
+func gatherBits(bytes []uint8, z uint) uint64 {
+	const lowest, gather = 0x0101010101010101, 0x0102040810204080
+	return binary.LittleEndian.Uint64(bytes) >> (z & inBrick) & lowest * gather >> 56
+}
+
+// pair gives each listed output the input that lies a step from its spot.
 //
 //go:noinline
-func (p *prober) pair(dst []simd.Pair, step uint32) {
-	spots, blocks, inputs := p.spots, p.blocks, p.inputs
-	for i, o := range p.numbers[:len(dst)] {
-		brick, place := address(spots[o] + step)
-		line := uint(blocks[brick])*brickLines + place/brickSide
-		below := inputs.lines[line] & (1<<(place%brickSide) - 1)
-		dst[i] = simd.Pair{In: inputs.ranks[line] + int32(bits.OnesCount8(below)), Out: o}
+func (k *bricks) pair(dst []simd.Pair, spots []uint32, step uint32, blocks []int32) {
+	for i := range dst {
+		spot := spots[dst[i].Out] + step
+		brick, line := lineOf(spot)
+		line += uint(blocks[brick]) * brickLines
+		below := k.lines[line] & (1<<(spot&inBrick) - 1)
+		dst[i].In = k.ranks[line] + int32(bits.OnesCount8(below))
 	}
 }
