@@ -85,6 +85,12 @@ func Invert(m *tensor.Tensor, size int) (*tensor.Tensor, error) {
 	if bytes := 4 * int64(size) * int64(volume); bytes > sysmem.Limit() {
 		return nil, fault.NoMemory("a tensor", bytes, sysmem.Limit())
 	}
+	d := table.Device()
+	if direct, ok := d.Backend().Core().(backend.QueryInverter); ok && table.DType() == backend.Int64 {
+		return compute(d, backend.Int64, []int{volume, size}, func(dst backend.Matrix) error {
+			return direct.InvertQuery(dst, table.Data())
+		})
+	}
 	s := op.NewScratch(context.Background(), table)
 	defer s.Free()
 	forward := conv.LoadTable(s, table, size)
@@ -98,7 +104,7 @@ func Invert(m *tensor.Tensor, size int) (*tensor.Tensor, error) {
 	}
 	defer inverse.Free()
 	if table.DType() == backend.Int32 {
-		return compute(table.Device(), backend.Int32, []int{size, volume}, inverse.Table)
+		return compute(d, backend.Int32, []int{size, volume}, inverse.Table)
 	}
 	byPosition := conv.TransposedTable(s, s.MatrixOf(backend.Int32, size, volume, inverse.Table))
 	if s.Err != nil {

@@ -138,6 +138,19 @@ func TestInvertAtTheEdges(t *testing.T) {
 	})
 }
 
+func TestInvertTakesTheFormOfAQuery(t *testing.T) {
+	kit.OnEachDevice(t, func(t *testing.T, d *tensor.Device) {
+		byPosition := func(m []int64, volume, size int) []int64 {
+			return kit.Must(tensor.Values[int64](kit.Must(kmap.Invert(kit.Dense(d, m, volume, len(m)/volume), size))))
+		}
+		assert.Equal(t, []int64{-1, 2 /**/, 2, 0}, byPosition([]int64{1, -1, 1 /**/, 1, -1 << 40, 0}, 2, 2))
+		assert.Equal(t, []int64{-1, -1}, byPosition(nil, 2, 1), "no outputs")
+		assert.Empty(t, byPosition([]int64{-1, -1}, 2, 0), "no inputs")
+		err := kit.Err(kmap.Invert(kit.Dense(d, []int64{0, 1, 9 /**/, 0, 2, 0}, 2, 3), 2))
+		require.ErrorContains(t, err, "map[1,1] is 2")
+	})
+}
+
 func TestBuildRejectsBadArguments(t *testing.T) {
 	d := kit.CPU()
 	one := kit.Coords(d, []kit.Cell{{}})

@@ -91,6 +91,13 @@ type Hosted interface {
 	Trim()
 }
 
+// QueryInverter is a Core that inverts a kernel map in the form that Query gives, without making a Map of it.
+type QueryInverter interface {
+	// InvertQuery sets dst[k,i] to the last o for which table[k,o] is i, or to -1. Both are int64
+	// and contiguous. An entry that is no column of dst, and not negative, gives fault.MapEntry.
+	InvertQuery(dst, table Matrix) error
+}
+
 // Limited is a Core that can measure what its hardware allows.
 type Limited interface {
 	MeasureLimits() Limits

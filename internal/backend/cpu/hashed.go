@@ -1,8 +1,12 @@
 package cpu
 
 import (
+	"math"
+	"slices"
+
 	"github.com/golattice/go-lattice/hashmap"
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/parallel"
 )
 
@@ -45,6 +49,37 @@ func (b *Backend) Query(dst, queries, references backend.Matrix) error {
 		}
 	})
 	return nil
+}
+
+var _ backend.QueryInverter = (*Backend)(nil)
+
+// InvertQuery implements backend.QueryInverter.
+func (b *Backend) InvertQuery(dst, table backend.Matrix) error {
+	inverse, entries := backend.Host[int64](dst), backend.Host[int64](table)
+	beyond := make([]int, table.Rows)
+	parallel.For(b.threads, table.Rows, func(_, k int) {
+		beyond[k] = invertRow(inverse[k*dst.Cols:][:dst.Cols], entries[k*table.Cols:][:table.Cols])
+	})
+	if len(beyond) == 0 || slices.Min(beyond) == table.Cols {
+		return nil
+	}
+	o := slices.Min(beyond)
+	k := slices.Index(beyond, o)
+	return fault.MapEntry(o, k, int32(min(entries[k*table.Cols+o], math.MaxInt32)), dst.Cols)
+}
+
+// invertRow stops at the first entry that is beyond dst, and returns how far it came.
+func invertRow(dst, entries []int64) int {
+	fill(dst, -1)
+	for o, i := range entries {
+		if i >= int64(len(dst)) {
+			return o
+		}
+		if i >= 0 {
+			dst[i] = int64(o)
+		}
+	}
+	return len(entries)
 }
 
 func widenRows(dst []int64, rows []int32) {
