@@ -1,6 +1,9 @@
 package hashmap
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // filter is a Bloom filter that keeps all the bits of a key in one word, so
 // that a test costs one load.
@@ -55,8 +58,8 @@ func (f filter) add(keys []int64) {
 //
 //go:noinline
 func (f filter) sift(keys []int64) (passed uint64) {
-	for i := len(keys) - 1; i >= 0; i-- {
-		passed = 2*passed + one(maskOf(keys[i])&^f.words[f.wordOf(keys[i])] == 0)
+	for _, key := range slices.Backward(keys) {
+		passed = 2*passed + one(maskOf(key)&^f.words[f.wordOf(key)] == 0)
 	}
 	return passed
 }

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
 )
@@ -50,9 +51,9 @@ func (b *Backend) newBricks(c *cells, lo, hi int) *bricks {
 func (k *bricks) setLines(c *cells) {
 	lines, ranks, numbers, first := k.lines, k.ranks[:len(k.lines)], k.numbers, k.first
 	clear(lines)
-	for i := len(numbers) - 1; i >= 0; i-- {
+	for i, number := range slices.Backward(numbers) {
 		cell := c.sorted(first + i)
-		line := uint(numbers[i]+1)*brickLines + uint(cell[1]&inBrick)*brickSide + uint(cell[2]&inBrick)
+		line := uint(number+1)*brickLines + uint(cell[1]&inBrick)*brickSide + uint(cell[2]&inBrick)
 		lines[line] |= 1 << (cell[3] & inBrick)
 		ranks[line] = int32(first + i)
 	}
