@@ -1,15 +1,23 @@
 package hashmap
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
-// filter is a Bloom filter that keeps all three bits of a key in one word, so
+// filter is a Bloom filter that keeps all the bits of a key in one word, so
 // that a test costs one load.
 type filter struct {
 	words []uint64
 	shift uint
 }
 
-const keysPerWord = 4
+const (
+	keysPerWord = 4
+	maskBits    = 10
+	batch       = 64                 // keys that are sifted at once
+	golden      = 0x9E3779B97F4A7C15 // the top bits of a product with it are well mixed
+)
 
 func newFilter(keys int) filter {
 	logWords := max(1, bits.Len(uint(keys/keysPerWord)))
@@ -18,18 +26,48 @@ func newFilter(keys int) filter {
 
 func (f filter) capacity() int { return keysPerWord * len(f.words) }
 
-func (f filter) locate(key int64) (word *uint64, mask uint64) {
-	hi, lo := bits.Mul64(uint64(key), 0x9E3779B97F4A7C15)
-	h := hi ^ lo
-	return &f.words[h>>(f.shift&63)], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63)
+// masks has the sets of up to four bits that a key can get. Loading one is cheaper than making it.
+var masks = func() (all [1 << maskBits]uint64) {
+	state := uint64(1)
+	for i := range all {
+		for range 4 {
+			state = state*golden + 1
+			all[i] |= 1 << (state >> 58)
+		}
+	}
+	return all
+}()
+
+// wordOf serves any key, but favours a cell's [Hash]. Undoing the hash's last product leaves z in
+// the low bits. Without three of those, cells above one another share a word, and so a cache miss.
+func (f filter) wordOf(key int64) uint64 {
+	column := uint64(key) * fnvInverse >> 3
+	return column * golden >> (f.shift & 63)
 }
 
-func (f filter) add(key int64) {
-	word, mask := f.locate(key)
-	*word |= mask
+func maskOf(key int64) uint64 { return masks[uint64(key)*golden>>(64-maskBits)] }
+
+func (f filter) add(keys []int64) {
+	for _, key := range keys {
+		f.words[f.wordOf(key)] |= maskOf(key)
+	}
 }
 
-func (f filter) mayHold(key int64) bool {
-	word, mask := f.locate(key)
-	return *word&mask == mask
+// sift returns a bit for each of at most a batch of keys, which is set if it may have been added.
+// It has no branch on what it loads, so many cache misses are in flight at once.
+//
+//go:noinline
+func (f filter) sift(keys []int64) (passed uint64) {
+	for _, key := range slices.Backward(keys) {
+		passed = 2*passed + one(maskOf(key)&^f.words[f.wordOf(key)] == 0)
+	}
+	return passed
+}
+
+// one compiles to a flag, not a branch.
+func one(condition bool) uint64 {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -3,6 +3,7 @@ package hashmap_test
 import (
 	"fmt"
 	"log"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,6 +44,54 @@ func TestTableMirrorsBuiltinMap(t *testing.T) {
 			inserted++
 			mirror[key] = inserted
 		}
+	}
+}
+
+func TestKeysInTheOrderOfTheirRowsAreFound(t *testing.T) {
+	r := kit.Seeded(2)
+	for _, repeats := range []int{0, 40} {
+		keys, mirror := make([]int64, 2000), map[int64]int32{}
+		for i := range keys {
+			keys[i] = int64(i)
+		}
+		for range repeats {
+			keys[r.IntN(len(keys))] = keys[r.IntN(len(keys))]
+		}
+		for row, key := range keys {
+			mirror[key] = int32(row) + 1
+		}
+		var queries []int64
+		var want []int32
+		for key := int64(-20); key < 2020; key += r.Int64N(11) {
+			queries, want = append(queries, key), append(want, mirror[key]-1)
+		}
+		var table hashmap.Table
+		got := make([]int32, len(queries))
+		require.NoError(t, table.Insert(keys))
+		require.NoError(t, table.Lookup(got, queries))
+		require.Equal(t, want, got)
+	}
+}
+
+func TestALargeTableKeepsTheLastRowOfEachKey(t *testing.T) {
+	r := kit.Seeded(3)
+	var table hashmap.Table
+	const span = 50_000
+	queries, want, got := make([]int64, span), slices.Repeat([]int32{-1}, span), make([]int32, span)
+	for i := range queries {
+		queries[i] = int64(i)
+	}
+	row := int32(0)
+	for _, n := range []int{30_000, 2, 0, 40_000} {
+		keys := make([]int64, n)
+		for i := range keys {
+			keys[i] = r.Int64N(span)
+			want[keys[i]] = row
+			row++
+		}
+		require.NoError(t, table.Insert(keys))
+		require.NoError(t, table.Lookup(got, queries))
+		require.True(t, slices.Equal(want, got), "after %d more keys", n)
 	}
 }
 

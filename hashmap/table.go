@@ -1,7 +1,8 @@
 package hashmap
 
 import (
-	"github.com/dolthub/swiss"
+	"math/bits"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/fault"
 )
@@ -11,37 +12,26 @@ import (
 //
 // Any number of goroutines may call Lookup at once, but not during Insert.
 type Table struct {
-	rows     *swiss.Map[int64, int32]
-	filter   filter
-	inserted int
+	shards shards
+	filter filter
+	keys   []int64 // by row
+	count  int     // of distinct keys
 }
 
 // Insert gives the keys consecutive row numbers, which start at 0 and carry on
 // from the last call. If a key comes more than once, its last row wins.
 func (t *Table) Insert(keys []int64) error {
-	if err := fault.CheckInsert(t.inserted, keys); err != nil {
+	if err := fault.CheckInsert(len(t.keys), keys); err != nil {
 		return err
 	}
-	t.reserve(len(keys))
-	for i, key := range keys {
-		t.rows.Put(key, int32(t.inserted+i))
-		t.filter.add(key)
+	first := len(t.keys)
+	t.keys = append(t.keys, keys...)
+	t.shards.put(keys, first)
+	if t.count = t.shards.count(); t.count > t.filter.capacity() {
+		t.filter, first = newFilter(t.count), 0
 	}
-	t.inserted += len(keys)
+	t.filter.add(t.keys[first:])
 	return nil
-}
-
-func (t *Table) reserve(more int) {
-	if t.rows == nil {
-		t.rows = swiss.NewMap[int64, int32](uint32(more))
-	}
-	if need := t.rows.Count() + more; need > t.filter.capacity() {
-		t.filter = newFilter(need)
-		t.rows.Iter(func(key int64, _ int32) (stop bool) {
-			t.filter.add(key)
-			return false
-		})
-	}
 }
 
 // Lookup sets rows[i] to the row of keys[i], or to -1 if the table lacks it.
@@ -49,23 +39,49 @@ func (t *Table) Lookup(rows []int32, keys []int64) error {
 	if err := fault.CheckLookup(rows, keys); err != nil {
 		return err
 	}
-	empty, filter := t.inserted == 0, t.filter
-	for i, key := range keys {
-		rows[i] = -1
-		if empty || !filter.mayHold(key) {
+	// A repeated key is in several rows, and only the Swiss table knows which is the last.
+	distinct := t.count == len(t.keys)
+	last, inOrder := 0, false
+	for first := 0; first < len(keys); first += batch {
+		some := keys[first:min(first+batch, len(keys))]
+		found := rows[first:]
+		copy(found, absent[:len(some)])
+		if len(t.keys) == 0 {
 			continue
 		}
-		if row, ok := t.rows.Get(key); ok {
-			rows[i] = row
+		for passed := t.filter.sift(some); passed != 0; passed &= passed - 1 {
+			i := bits.TrailingZeros64(passed)
+			if inOrder {
+				if step := search(t.keys[last+1:], some[i]); step > 0 {
+					last += step
+					found[i] = int32(last)
+					continue
+				}
+			}
+			if row, ok := t.shards[t.shards.of(some[i])].Get(some[i]); ok {
+				inOrder = distinct && uint(int(row)-last) < nearRows
+				found[i], last = row, int(row)
+			}
 		}
 	}
 	return nil
 }
 
-// Len returns the number of distinct keys.
-func (t *Table) Len() int {
-	if t.rows == nil {
-		return 0
+// The neighbours of sorted cells come in the order of their rows. So while hits are within
+// nearRows of each other, the rows just after the last one are tried first: they are in cache.
+const triedRows, nearRows = 32, 128
+
+// search returns the place of key among the first rows, counting from 1, or 0.
+func search(keys []int64, key int64) int {
+	for i, other := range keys[:min(len(keys), triedRows)] {
+		if other == key {
+			return i + 1
+		}
 	}
-	return t.rows.Count()
+	return 0
 }
+
+var absent = slices.Repeat([]int32{-1}, batch)
+
+// Len returns the number of distinct keys.
+func (t *Table) Len() int { return t.count }

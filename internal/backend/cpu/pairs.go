@@ -1,6 +1,9 @@
 package cpu
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/parallel"
@@ -19,6 +22,7 @@ type pairMap struct {
 	starts                  []int32       // volume+1 places in each tile
 	cover                   cover
 	disjoint                bool // no input is in two pairs
+	ascending               bool // each position's inputs rise from list to list, as between sorted cells
 }
 
 func (b *Backend) newPairMap(inputs, outputs, volume int) *pairMap {
@@ -66,8 +70,14 @@ func (m *pairMap) Free() {
 
 // A lister writes the pairs for one position of the tile of outputs [lo, hi)
 // to dst, which has room for hi−lo, and counts them. It is called for a tile's
-// positions in order, so it may keep state from one to the next.
+// positions in order, and for tiles in rising order, so it may keep state.
 type lister func(dst []simd.Pair, lo, hi, position int) int
+
+// runTiles returns how many tiles in a row one worker lists. What neighbours share stays in its cache.
+func (b *Backend) runTiles(outputs int) int {
+	const runsEach, longest = 6, 8
+	return max(1, min(parallel.Chunks(outputs, runsEach*b.threads*tileRows), longest))
+}
 
 // buildMap fills a map in parallel, with one lister for each worker.
 func (b *Backend) buildMap(inputs, outputs, volume int, newLister func() lister) *pairMap {
@@ -76,7 +86,7 @@ func (b *Backend) buildMap(inputs, outputs, volume int, newLister func() lister)
 		list  lister
 		pairs []simd.Pair
 	}, parallel.Workers(b.threads, len(m.tiles)))
-	parallel.For(b.threads, len(m.tiles), func(worker, tile int) {
+	listTile := func(worker, tile int) {
 		w := &workers[worker]
 		if w.list == nil {
 			w.list = newLister()
@@ -95,6 +105,12 @@ func (b *Backend) buildMap(inputs, outputs, volume int, newLister func() lister)
 		starts[volume] = int32(n)
 		m.tiles[tile] = get[simd.Pair](b, n)
 		copy(m.tiles[tile], w.pairs)
+	}
+	run := b.runTiles(outputs)
+	parallel.For(b.threads, parallel.Chunks(len(m.tiles), run), func(worker, job int) {
+		for tile := job * run; tile < min((job+1)*run, len(m.tiles)); tile++ {
+			listTile(worker, tile)
+		}
 	})
 	for _, w := range workers {
 		put(b, w.pairs)
@@ -105,18 +121,31 @@ func (b *Backend) buildMap(inputs, outputs, volume int, newLister func() lister)
 // LoadMap implements backend.Indexer.
 func (b *Backend) LoadMap(table backend.Matrix, inputs int) (backend.Map, error) {
 	entries, volume := backend.Host[int32](table), table.Cols
-	for at, i := range entries {
-		if int(i) >= inputs {
-			return nil, fault.MapEntry(at/volume, at%volume, i, inputs)
-		}
-	}
-	list := func(dst []simd.Pair, lo, hi, position int) (n int) {
-		for o := range hi - lo {
-			i := entries[(lo+o)*volume+position]
-			dst[n] = simd.Pair{In: i, Out: int32(o)}
-			n += one(i >= 0)
+	var beyond atomic.Bool
+	list := func(dst []simd.Pair, lo, hi, position int) int {
+		n, greatest := listColumn(dst, entries[lo*volume+position:hi*volume], volume)
+		if int(greatest) >= inputs {
+			beyond.Store(true)
 		}
 		return n
 	}
-	return b.buildMap(inputs, table.Rows, volume, func() lister { return list }), nil
+	m := b.buildMap(inputs, table.Rows, volume, func() lister { return list })
+	if beyond.Load() {
+		m.Free()
+		at := slices.IndexFunc(entries, func(i int32) bool { return int(i) >= inputs })
+		return nil, fault.MapEntry(at/volume, at%volume, entries[at], inputs)
+	}
+	return m, nil
+}
+
+// listColumn lists the rows among every step-th entry, and finds the greatest.
+func listColumn(dst []simd.Pair, entries []int32, step int) (n int, greatest int32) {
+	greatest = -1
+	for o := range dst {
+		i := entries[o*step]
+		dst[n] = simd.Pair{In: i, Out: int32(o)}
+		n += one(i >= 0)
+		greatest = max(greatest, i)
+	}
+	return n, greatest
 }
