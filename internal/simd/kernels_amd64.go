@@ -332,3 +332,9 @@ func momentsAVX2(src []float32) (sum float64, squares float64)
 
 //go:noescape
 func largestAVX2(src []float32) float32
+
+//go:noescape
+func evaluateAVX2(dst []float32, dstStride int, src []float32, srcStride int, cols int)
+
+//go:noescape
+func interpolateAVX2(dst []float32, dstStride int, src []float32, srcStride int, cols int)

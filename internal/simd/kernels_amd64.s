@@ -17674,3 +17674,151 @@ next:
 	VZEROUPPER
 	MOVSS      X0, ret+24(FP)
 	RET
+
+// func evaluateAVX2(dst []float32, dstStride int, src []float32, srcStride int, cols int)
+// Requires: AVX, FMA3
+TEXT ·evaluateAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dstStride+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	MOVQ         src_base+32(FP), BX
+	MOVQ         srcStride+56(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (BX)(DI*2), SI
+	ADDQ         DI, SI
+	VBROADCASTSS f32_3f400000<>+0(SB), Y0
+	VBROADCASTSS f32_3fc00000<>+0(SB), Y1
+	VBROADCASTSS f32_3f100000<>+0(SB), Y2
+	VBROADCASTSS f32_40100000<>+0(SB), Y3
+	VBROADCASTSS f32_3fa20000<>+0(SB), Y4
+	VBROADCASTSS f32_40340000<>+0(SB), Y5
+	MOVQ         cols+64(FP), R8
+
+vector:
+	VMOVUPS      (BX)(DI*1), Y6
+	VMOVUPS      (BX)(DI*2), Y7
+	VMOVUPS      (SI), Y8
+	VMOVUPS      (SI)(DI*1), Y9
+	VMOVUPS      (BX), Y10
+	VMOVAPS      Y9, Y11
+	VFNMADD231PS Y5, Y7, Y11
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      (SI)(DI*2), Y10
+	VMOVAPS      Y10, Y10
+	VFNMADD231PS Y5, Y8, Y10
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	VMOVUPS      Y10, (CX)(DX*2)
+	VMOVAPS      Y9, Y10
+	VFNMADD231PS Y3, Y7, Y10
+	VMOVAPS      Y8, Y11
+	VFNMADD231PS Y3, Y6, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y0, Y11, Y12
+	VMOVUPS      Y12, (AX)(DX*1)
+	VMOVAPS      Y10, Y10
+	VFNMADD231PS Y0, Y11, Y10
+	VMOVUPS      Y10, (AX)(DX*2)
+	VMOVAPS      Y9, Y9
+	VFNMADD231PS Y2, Y7, Y9
+	VMOVAPS      Y8, Y7
+	VFNMADD231PS Y2, Y6, Y7
+	VMOVAPS      Y9, Y6
+	VFMADD231PS  Y1, Y7, Y6
+	VMOVUPS      Y6, (CX)
+	VMOVAPS      Y9, Y6
+	VFNMADD231PS Y1, Y7, Y6
+	VMOVUPS      Y6, (CX)(DX*1)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
+	SUBQ         $0x08, R8
+	JNZ          vector
+	VZEROUPPER
+	RET
+
+DATA f32_3f400000<>+0(SB)/4, $0x3f400000
+GLOBL f32_3f400000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_3fc00000<>+0(SB)/4, $0x3fc00000
+GLOBL f32_3fc00000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_3f100000<>+0(SB)/4, $0x3f100000
+GLOBL f32_3f100000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_40100000<>+0(SB)/4, $0x40100000
+GLOBL f32_40100000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_3fa20000<>+0(SB)/4, $0x3fa20000
+GLOBL f32_3fa20000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_40340000<>+0(SB)/4, $0x40340000
+GLOBL f32_40340000<>(SB), RODATA|NOPTR, $4
+
+// func interpolateAVX2(dst []float32, dstStride int, src []float32, srcStride int, cols int)
+// Requires: AVX, FMA3
+TEXT ·interpolateAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dstStride+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	MOVQ         src_base+32(FP), BX
+	MOVQ         srcStride+56(FP), DI
+	SHLQ         $0x02, DI
+	LEAQ         (BX)(DI*2), SI
+	ADDQ         DI, SI
+	VBROADCASTSS f32_3f400000<>+0(SB), Y0
+	VBROADCASTSS f32_3fc00000<>+0(SB), Y1
+	VBROADCASTSS f32_3f100000<>+0(SB), Y2
+	VBROADCASTSS f32_40100000<>+0(SB), Y3
+	VBROADCASTSS f32_3ed80000<>+0(SB), Y4
+	VBROADCASTSS f32_40580000<>+0(SB), Y5
+	MOVQ         cols+64(FP), R8
+
+vector:
+	VMOVUPS     (BX)(DI*1), Y6
+	VMOVUPS     (BX)(DI*2), Y7
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (SI)(DI*1), Y9
+	VADDPS      Y7, Y6, Y10
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y8, Y7
+	VSUBPS      Y9, Y8, Y8
+	VMOVUPS     (BX), Y9
+	VADDPS      Y10, Y9, Y9
+	VADDPS      Y7, Y9, Y9
+	VMOVUPS     Y9, (AX)
+	VMULPS      Y6, Y0, Y9
+	VMOVAPS     Y9, Y9
+	VFMADD231PS Y1, Y8, Y9
+	VMOVUPS     Y9, (AX)(DX*1)
+	VMULPS      Y10, Y2, Y9
+	VMOVAPS     Y9, Y9
+	VFMADD231PS Y3, Y7, Y9
+	VMOVUPS     Y9, (AX)(DX*2)
+	VMOVUPS     (SI)(DI*2), Y7
+	VMOVAPS     Y7, Y7
+	VFMADD231PS Y4, Y6, Y7
+	VMOVAPS     Y7, Y6
+	VFMADD231PS Y5, Y8, Y6
+	VMOVUPS     Y6, (CX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, CX
+	ADDQ        $0x20, BX
+	ADDQ        $0x20, SI
+	SUBQ        $0x08, R8
+	JNZ         vector
+	VZEROUPPER
+	RET
+
+DATA f32_3ed80000<>+0(SB)/4, $0x3ed80000
+GLOBL f32_3ed80000<>(SB), RODATA|NOPTR, $4
+
+DATA f32_40580000<>+0(SB)/4, $0x40580000
+GLOBL f32_40580000<>(SB), RODATA|NOPTR, $4

@@ -81,3 +81,9 @@ func decodeNEON(dst []float32, dstStride int, sums []int32, sumsStride int, resi
 
 //go:noescape
 func encodeNEON(dst []uint8, dstStride int, src []float32, srcStride int, scale, zero []float32, rows int)
+
+//go:noescape
+func evaluateNEON(dst []float32, dstStride int, src []float32, srcStride, cols int)
+
+//go:noescape
+func interpolateNEON(dst []float32, dstStride int, src []float32, srcStride, cols int)

@@ -3612,3 +3612,173 @@ eight:
 	SUBS $1, R19
 	BNE row
 	RET
+
+// func evaluateNEON(dst []float32, dstStride int, src []float32, srcStride, cols int)
+TEXT ·evaluateNEON(SB), NOSPLIT, $0-72
+	MOVD $0x3fa20000, R5
+	VDUP R5, V12.S4
+	MOVD $0xc0340000, R5
+	VDUP R5, V13.S4
+	MOVD $0x3f800000, R5
+	VDUP R5, V14.S4
+	MOVD $0xbfd80000, R5
+	VDUP R5, V15.S4
+	MOVD $0xc0100000, R5
+	VDUP R5, V16.S4
+	MOVD $0x3f400000, R5
+	VDUP R5, V17.S4
+	MOVD $0x3fd80000, R5
+	VDUP R5, V18.S4
+	MOVD $0xbf400000, R5
+	VDUP R5, V19.S4
+	MOVD $0xbf580000, R5
+	VDUP R5, V20.S4
+	MOVD $0xbf100000, R5
+	VDUP R5, V21.S4
+	MOVD $0x3fc00000, R5
+	VDUP R5, V22.S4
+	MOVD $0x3f580000, R5
+	VDUP R5, V23.S4
+	MOVD $0xbfc00000, R5
+	VDUP R5, V24.S4
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+32(FP), R1
+	MOVD dstStride+24(FP), R2
+	LSL $2, R2
+	MOVD srcStride+56(FP), R3
+	LSL $2, R3
+	MOVD cols+64(FP), R4
+
+four:
+	MOVD R1, R5
+	FMOVQ (R5), F0
+	ADD R3, R5
+	FMOVQ (R5), F1
+	ADD R3, R5
+	FMOVQ (R5), F2
+	ADD R3, R5
+	FMOVQ (R5), F3
+	ADD R3, R5
+	FMOVQ (R5), F4
+	ADD R3, R5
+	FMOVQ (R5), F5
+	ADD R3, R5
+	MOVD R0, R5
+	WORD $0x6e2cdc06 // fmul.4s v6, v0, v12
+	WORD $0x4e2dcc46 // fmla.4s v6, v2, v13
+	WORD $0x4e2ecc86 // fmla.4s v6, v4, v14
+	FMOVQ F6, (R5)
+	ADD R2, R5
+	WORD $0x6e2fdc27 // fmul.4s v7, v1, v15
+	WORD $0x4e30cc47 // fmla.4s v7, v2, v16
+	WORD $0x4e31cc67 // fmla.4s v7, v3, v17
+	WORD $0x4e2ecc87 // fmla.4s v7, v4, v14
+	FMOVQ F7, (R5)
+	ADD R2, R5
+	WORD $0x6e32dc28 // fmul.4s v8, v1, v18
+	WORD $0x4e30cc48 // fmla.4s v8, v2, v16
+	WORD $0x4e33cc68 // fmla.4s v8, v3, v19
+	WORD $0x4e2ecc88 // fmla.4s v8, v4, v14
+	FMOVQ F8, (R5)
+	ADD R2, R5
+	WORD $0x6e34dc29 // fmul.4s v9, v1, v20
+	WORD $0x4e35cc49 // fmla.4s v9, v2, v21
+	WORD $0x4e36cc69 // fmla.4s v9, v3, v22
+	WORD $0x4e2ecc89 // fmla.4s v9, v4, v14
+	FMOVQ F9, (R5)
+	ADD R2, R5
+	WORD $0x6e37dc2a // fmul.4s v10, v1, v23
+	WORD $0x4e35cc4a // fmla.4s v10, v2, v21
+	WORD $0x4e38cc6a // fmla.4s v10, v3, v24
+	WORD $0x4e2ecc8a // fmla.4s v10, v4, v14
+	FMOVQ F10, (R5)
+	ADD R2, R5
+	WORD $0x6e2cdc2b // fmul.4s v11, v1, v12
+	WORD $0x4e2dcc6b // fmla.4s v11, v3, v13
+	WORD $0x4e2eccab // fmla.4s v11, v5, v14
+	FMOVQ F11, (R5)
+	ADD R2, R5
+	ADD $16, R1
+	ADD $16, R0
+	SUBS $4, R4
+	BNE four
+	RET
+
+// func interpolateNEON(dst []float32, dstStride int, src []float32, srcStride, cols int)
+TEXT ·interpolateNEON(SB), NOSPLIT, $0-72
+	MOVD $0x3f800000, R5
+	VDUP R5, V12.S4
+	MOVD $0x3f400000, R5
+	VDUP R5, V13.S4
+	MOVD $0xbf400000, R5
+	VDUP R5, V14.S4
+	MOVD $0x3fc00000, R5
+	VDUP R5, V15.S4
+	MOVD $0xbfc00000, R5
+	VDUP R5, V16.S4
+	MOVD $0x3f100000, R5
+	VDUP R5, V17.S4
+	MOVD $0x40100000, R5
+	VDUP R5, V18.S4
+	MOVD $0x3ed80000, R5
+	VDUP R5, V19.S4
+	MOVD $0xbed80000, R5
+	VDUP R5, V20.S4
+	MOVD $0x40580000, R5
+	VDUP R5, V21.S4
+	MOVD $0xc0580000, R5
+	VDUP R5, V22.S4
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+32(FP), R1
+	MOVD dstStride+24(FP), R2
+	LSL $2, R2
+	MOVD srcStride+56(FP), R3
+	LSL $2, R3
+	MOVD cols+64(FP), R4
+
+four:
+	MOVD R1, R5
+	FMOVQ (R5), F0
+	ADD R3, R5
+	FMOVQ (R5), F1
+	ADD R3, R5
+	FMOVQ (R5), F2
+	ADD R3, R5
+	FMOVQ (R5), F3
+	ADD R3, R5
+	FMOVQ (R5), F4
+	ADD R3, R5
+	FMOVQ (R5), F5
+	ADD R3, R5
+	MOVD R0, R5
+	WORD $0x6e2cdc06 // fmul.4s v6, v0, v12
+	WORD $0x4e2ccc26 // fmla.4s v6, v1, v12
+	WORD $0x4e2ccc46 // fmla.4s v6, v2, v12
+	WORD $0x4e2ccc66 // fmla.4s v6, v3, v12
+	WORD $0x4e2ccc86 // fmla.4s v6, v4, v12
+	FMOVQ F6, (R5)
+	ADD R2, R5
+	WORD $0x6e2ddc27 // fmul.4s v7, v1, v13
+	WORD $0x4e2ecc47 // fmla.4s v7, v2, v14
+	WORD $0x4e2fcc67 // fmla.4s v7, v3, v15
+	WORD $0x4e30cc87 // fmla.4s v7, v4, v16
+	FMOVQ F7, (R5)
+	ADD R2, R5
+	WORD $0x6e31dc28 // fmul.4s v8, v1, v17
+	WORD $0x4e31cc48 // fmla.4s v8, v2, v17
+	WORD $0x4e32cc68 // fmla.4s v8, v3, v18
+	WORD $0x4e32cc88 // fmla.4s v8, v4, v18
+	FMOVQ F8, (R5)
+	ADD R2, R5
+	WORD $0x6e33dc29 // fmul.4s v9, v1, v19
+	WORD $0x4e34cc49 // fmla.4s v9, v2, v20
+	WORD $0x4e35cc69 // fmla.4s v9, v3, v21
+	WORD $0x4e36cc89 // fmla.4s v9, v4, v22
+	WORD $0x4e2ccca9 // fmla.4s v9, v5, v12
+	FMOVQ F9, (R5)
+	ADD R2, R5
+	ADD $16, R1
+	ADD $16, R0
+	SUBS $4, R4
+	BNE four
+	RET

@@ -72,6 +72,7 @@ func avx2() *Kernels {
 			{24, []outerFunc{outer1x24, outer2x24, outer3x24, outer4x24}},
 		},
 		floatPeak: peakAVX2, integerPeak: peakIntAVX2, place: placeAVX2, decode: decodeAVX2, encode: encodeAVX2,
+		evaluate: evaluateAVX2, interpolate: interpolateAVX2,
 	}
 }
 

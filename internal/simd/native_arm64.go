@@ -18,6 +18,7 @@ func native() []*Kernels {
 func neon() *Kernels {
 	k := portable()
 	k.ISA, k.floatPeak, k.integerPeak, k.codeBias = "neon", peakNEON, peakIntNEON, 128
+	k.evaluate, k.interpolate = evaluateNEON, interpolateNEON
 	k.floats = []shape[mulAddFunc[float32, float32]]{{24, mulAdd4x24NEON}, {16, mulAdd5x16NEON}, {8, mulAdd6x8NEON}}
 	k.integers = []shape[mulAddFunc[uint8, int32]]{{16, mulAdd4x16IntNEON}, {8, mulAdd4x8IntNEON}}
 	k.outers = []shape[[]outerFunc]{

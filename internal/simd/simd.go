@@ -35,6 +35,8 @@ type Kernels struct {
 	finish             finishFunc
 	scaleAdd, scaleMax rowsFunc
 	activations        map[activation.Kind]activateFunc
+
+	evaluate, interpolate transformFunc
 }
 
 // Named returns the available kernels of an instruction set, or else the fastest.
@@ -59,6 +61,7 @@ func portable() *Kernels {
 		outers:    []shape[[]outerFunc]{{lanes, []outerFunc{outerGo}}},
 		floatPeak: peakGo[float32], integerPeak: peakGo[int32],
 		place: placeGo, decode: decodeGo, encode: encodeGo, finish: finishGo, scaleAdd: scaleAddGo, scaleMax: scaleMaxGo, columnSums: columnSumsGo,
+		evaluate: evaluateGo, interpolate: interpolateGo,
 	}
 }
 

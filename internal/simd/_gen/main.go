@@ -50,6 +50,7 @@ func main() {
 	rowRoutines()
 	activations()
 	vectorRoutines()
+	winograd()
 	Generate()
 }
 

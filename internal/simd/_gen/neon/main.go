@@ -40,6 +40,7 @@ func main() {
 	finish()
 	decode()
 	encode()
+	winograd()
 	declarations, err := format.Source(stubs.Bytes())
 	check(err)
 	check(os.WriteFile(*out+".go", declarations, 0o600))
