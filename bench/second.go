@@ -55,7 +55,8 @@ MODEL:
 func second(ctx context.Context, f *fixture) (job, error) {
 	scan, box := f.cloud, [4]float64{0, -40, 70.4, 40}
 	if f.isSample {
-		scan, box = centered(scan), [4]float64{-2.4, -2.4, 2.4, 2.4} // the whole image would take "ref" minutes
+		// The whole image would take "ref" minutes. This is the smallest on which the CPU takes its shortcuts.
+		scan, box = centered(scan), [4]float64{-3.2, -3.2, 3.2, 3.2}
 	}
 	opts := []detect.Option{detect.WithoutChecks()}
 	if _, missing := scan.Attribute("intensity"); missing != nil {
@@ -83,7 +84,7 @@ func second(ctx context.Context, f *fixture) (job, error) {
 			out.addFloats(result.Outputs[i].Floats...)
 		}
 		return err
-	}, work: work{flop: first.FLOP, integer: f.Precision == tensor.Int8}, fixedSize: true}, nil
+	}, work: work{flop: first.FLOP, shortcuts: true}, fixedSize: true}, nil
 }
 
 func defineSecond(d *tensor.Device, box [4]float64) (*artifact.Artifact, error) {

@@ -11,6 +11,8 @@ type work struct {
 	// flop is the useful arithmetic, and bytes what must be read and written at the least.
 	flop, bytes int64
 	integer     bool // whether the arithmetic is in int8
+	// shortcuts says that the back end may skip much of the arithmetic, so that the peak is no limit.
+	shortcuts bool
 }
 
 // measureLimits raises the limits to what b reaches now. Other programs can only lower a rate,
@@ -32,7 +34,7 @@ func (r *Result) setShare(w work, machine Environment) {
 	if w.integer {
 		peak = machine.PeakInt8GOPS
 	}
-	if peak == 0 || machine.BandwidthGBS == 0 || r.MedianMS == 0 {
+	if w.shortcuts || peak == 0 || machine.BandwidthGBS == 0 || r.MedianMS == 0 {
 		return
 	}
 	arithmetic, memory := float64(w.flop)/1e9/peak, float64(w.bytes)/1e9/machine.BandwidthGBS

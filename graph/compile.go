@@ -54,7 +54,7 @@ func (g *Graph) Compile(opts ...Option) (*Plan, error) {
 	}
 	passes := []pass{
 		ir.Lower, numberLayers, moveTo(c.device),
-		replacing(lowerNorm), replacing(fuse), ir.RemoveDead,
+		replacing(lowerNorm), replacing(fuse), ir.RemoveDead, replacing(takeShortcuts),
 	}
 	switch {
 	case c.precision == backend.Int8:

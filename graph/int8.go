@@ -58,7 +58,7 @@ func planIntegers(g *ir.Graph, c *Calibration) (integerPlan, error) {
 		o, isConv := n.Op.(conv.Conv)
 		var layer Layer
 		if isConv {
-			if layers++; o.Layer < len(c.Layers) {
+			if layers++; o.Layer < len(c.Layers) && !o.FasterInFloats() {
 				layer = c.Layers[o.Layer]
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
 	"github.com/golattice/go-lattice/internal/op/norm"
 	"github.com/golattice/go-lattice/internal/op/pointwise"
 )
@@ -44,6 +45,14 @@ func lowerNorm(s *ir.Site) (*op.Value, error) {
 		return nil, err
 	}
 	return op.Apply(pointwise.Affine{}, s.In[0], scaling.Scale, scaling.Shift)
+}
+
+// takeShortcuts lets 2D layers use what the back end has for images.
+func takeShortcuts(s *ir.Site) (*op.Value, error) {
+	if o, ok := s.Op.(conv.Conv); ok {
+		s.Op = o.WithShortcuts(s.In)
+	}
+	return s.Keep()
 }
 
 // computeIn casts features and weights to another dtype, and the outputs back. Vectors

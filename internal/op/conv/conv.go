@@ -35,6 +35,10 @@ type Conv struct {
 	Activation activation.Func `json:"-"`
 	// Layer numbers the convolutions of a compiled graph.
 	Layer int `json:"-"`
+
+	// WithShortcuts sets these.
+	layer       backend.ImageLayer
+	transformed bool
 }
 
 func init() {
@@ -144,7 +148,7 @@ func (c Conv) Forward(ctx context.Context, out *op.Value, in []*op.Value) error 
 	e.Residual = in[Residual].Data()
 	e.Activation = c.Activation
 	if !c.Normalized {
-		return s.Do(func() error { return s.Backend().Conv(ctx, out.Data(), x.Data(), w.plain, m, e) })
+		return s.Do(func() error { return c.convolve(ctx, out, x, w, m, e) })
 	}
 
 	// Both parts are computed wide, since either can overflow 16 bits where the quotient does not.
@@ -214,7 +218,7 @@ func (c Conv) throughDivisor(p *op.Pullback) (dSums, dSquares *op.Value) {
 	return dSums, p.Times(dSquares, -1)
 }
 
-func (c Conv) packing() packing { return packing{c.Groups, c.Normalized} }
+func (c Conv) packing() packing { return packing{c.Groups, c.Normalized, c.transformed} }
 
 // Prepare implements op.Preparer. The weight that it returns holds only its own
 // packed form, so a compiled graph does not depend on the original.

@@ -48,17 +48,19 @@ func CheckVolume(volume int) error {
 
 // packing is a way to lay out a weight for a back end's Conv.
 type packing struct {
-	groups     int
-	normalized bool
+	groups      int
+	normalized  bool
+	transformed bool
 }
 
 type packedWeights struct {
-	plain   backend.Weights
-	squares backend.Weights // summed over the input channels; only if normalized
+	plain       backend.Weights
+	squares     backend.Weights // summed over the input channels; only if normalized
+	transformed backend.Weights // for ConvImage; may be nil
 }
 
 func (w packedWeights) Free() {
-	for _, part := range []backend.Weights{w.plain, w.squares} {
+	for _, part := range []backend.Weights{w.plain, w.squares, w.transformed} {
 		if part != nil {
 			part.Free()
 		}
@@ -88,6 +90,9 @@ func (k packing) pack(w *op.Value, dtype backend.DType) (packedWeights, error) {
 		packed.plain = op.Try(s, func() (backend.Weights, error) { return s.Backend().Pack(values, volume, k.groups) })
 		if k.normalized && s.Err == nil {
 			packed.squares = packSquares(s, values, volume)
+		}
+		if k.transformed {
+			packed.transformed = op.Try(s, func() (backend.Weights, error) { return imagesOf(s.Backend()).PackTransformed(values) })
 		}
 		if s.Err != nil {
 			packed.Free()
