@@ -27,7 +27,7 @@ type extent struct{ lo, hi []float32 }
 
 // NewCalibrator compiles g in float32.
 func NewCalibrator(g *Graph) (*Calibrator, error) {
-	compiled, err := g.Compile(WithPrecision(tensor.Float32))
+	compiled, err := g.Compile(WithPrecision(tensor.Float32), func(c *config) { c.everyLayer = true })
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ type config struct {
 	device    *op.Device
 	precision backend.DType
 	int8      *Calibration
+	// everyLayer keeps a node for each convolution, as calibrating needs.
+	everyLayer bool
 }
 
 // OnDevice compiles for another device than the one the graph was traced on.
@@ -32,7 +34,7 @@ func WithPrecision(dtype tensor.DType) Option {
 
 // WithInt8 runs the calibrated layers in integer arithmetic, and keeps the features between them
 // in 8 bits. A value outside its calibrated range is clipped to it. Other operators run in float32.
-// The back ends "cpu" and "ref" have it.
+// The back ends "cpu" and "ref" have it. On "cpu", 3×3 layers of images stay in float32 where that is faster.
 func WithInt8(calibration *Calibration) Option {
 	return func(c *config) { c.precision, c.int8 = backend.Int8, calibration }
 }
@@ -66,6 +68,9 @@ func (g *Graph) Compile(opts ...Option) (*Plan, error) {
 		passes = append(passes, computeIn(c.precision))
 	case c.precision != 0:
 		return nil, fault.New(fault.ErrDType, "the precision must be floating point or int8, not %v", c.precision)
+	}
+	if !c.everyLayer {
+		passes = append(passes, joinHeads)
 	}
 	flat, err := ir.Passes(flat, append(passes, replacing(prepareConstants), copySharedOutputs)...)
 	if err != nil {

@@ -116,6 +116,38 @@ func TestAWideLayerOfImagesIsComputedInBlocks(t *testing.T) {
 	kit.RequireClose(t, v.through(t, g, ref), v.through(t, g, kit.CPU()), 1e-5)
 }
 
+func TestTheHeadsOnAnImageRunAsOneLayer(t *testing.T) {
+	t.Parallel()
+	const channels = 128
+	ref, cpu := kit.Ref(), kit.CPU()
+	v := randomViews(kit.Seeded(4), channels, 16, 18, 0.2)
+	b := nn.NewBuilder(cpu, 1)
+	head := func(out int, bias float32) *nn.Conv2D {
+		return &nn.Conv2D{Window: dense.Square(1), Weight: b.Conv2D(channels, out, dense.Square(1)).Weight, Bias: b.Filled(bias, out)}
+	}
+	heads := []nn.ImageLayer{
+		head(18, 1), head(31, -1), head(20, 0.5),
+		b.Conv2D(channels, 3, dense.Square(1)), // it has no bias, and stays apart
+		nn.ImageSequential{head(5, 0.1), b.BatchNorm2D(5), nn.ImageFunc(feature.ReLU[*tensor.Tensor])},
+		nn.ImageSequential{head(2, 0.2), b.BatchNorm2D(2), nn.ImageFunc(feature.ReLU[*tensor.Tensor])},
+	}
+	g := v.trace(cpu, nn.ImageFunc(func(x *tensor.Tensor) (*tensor.Tensor, error) {
+		x = kit.Must(dense.MaxPool(x, dense.Square(1)))
+		var parts []*tensor.Tensor
+		for _, h := range heads {
+			parts = append(parts, kit.Must(h.Forward(x)))
+		}
+		return dense.Cat(1, parts[0], parts[1:]...)
+	}))
+	require.Equal(t, 3, strings.Count(kit.Must(g.Compile()).String(), "strided conv"))
+	want := v.through(t, g, ref)
+	kit.RequireClose(t, want, v.through(t, g, cpu), 1e-5)
+	kit.RequireClose(t, want, v.through(t, g, cpu, graph.WithPrecision(tensor.Float16)), 0.005)
+	calibrator := kit.Must(graph.NewCalibrator(g))
+	require.NoError(t, calibrator.Observe(t.Context(), v.on(cpu)))
+	kit.RequireClose(t, want, v.through(t, g, cpu, graph.WithInt8(kit.Must(calibrator.Calibration()))), 0.04)
+}
+
 func TestAnImagesBitsDependOnNeitherThreadsNorBatch(t *testing.T) {
 	t.Parallel()
 	d := kit.Threads(1)

@@ -30,13 +30,14 @@ func (c Conv) WithShortcuts(in []*op.Value) Conv {
 // FasterInFloats reports whether the shortcuts save more than int8 would.
 func (c Conv) FasterInFloats() bool { return c.transformed }
 
-func (c Conv) hasShortcuts() bool { return c.layer != backend.ImageLayer{} }
+// HasShortcuts reports whether WithShortcuts found any.
+func (c Conv) HasShortcuts() bool { return c.layer != backend.ImageLayer{} }
 
 func imagesOf(b backend.Backend) backend.ImageConvolver { return b.Core().(backend.ImageConvolver) }
 
 // convolve runs a Conv that is not normalized.
 func (c Conv) convolve(ctx context.Context, out, x *op.Value, w packedWeights, m backend.Map, e backend.Epilogue) error {
-	if c.hasShortcuts() {
+	if c.HasShortcuts() {
 		return imagesOf(out.Backend()).ConvImage(ctx, out.Data(), x.Data(), w.plain, w.transformed, m, c.layer, e)
 	}
 	return out.Backend().Conv(ctx, out.Data(), x.Data(), w.plain, m, e)

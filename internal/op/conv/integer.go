@@ -153,7 +153,7 @@ func (o *integerConv) Forward(ctx context.Context, out *op.Value, in []*op.Value
 	}
 	e := o.epilogue
 	e.Residual = in[Residual].Data()
-	if o.conv.hasShortcuts() {
+	if o.conv.HasShortcuts() {
 		return imagesOf(out.Backend()).ConvImageCodes(ctx, out.Data(), in[Input].Data(), o.weights, m, o.conv.layer, e)
 	}
 	return integers(out).ConvCodes(ctx, out.Data(), in[Input].Data(), o.weights, m, e)
