@@ -2,7 +2,7 @@ package detect
 
 import (
 	"math"
-	"slices"
+	"math/bits"
 
 	"github.com/golattice/go-lattice/internal/detector"
 )
@@ -90,19 +90,49 @@ func (v *voxelizer) eachVoxel(yield func(entries []uint64) bool) {
 
 // firstRefused returns the number of the first point that would start a voxel beyond the cap.
 func (v *voxelizer) firstRefused() int {
-	if v.MaxVoxels == 0 {
+	if v.MaxVoxels == 0 || len(v.entries) <= v.MaxVoxels {
 		return len(v.entries)
 	}
-	firsts := []int{len(v.entries)}
+	startsVoxel := make([]bool, len(v.entries))
 	for entries := range v.eachVoxel {
-		firsts = append(firsts, pointOf(entries[0]))
+		startsVoxel[pointOf(entries[0])] = true
 	}
-	slices.Sort(firsts)
-	return firsts[min(v.MaxVoxels, len(firsts)-1)]
+	started := 0
+	for point, starts := range startsVoxel {
+		if !starts {
+			continue
+		}
+		if started++; started > v.MaxVoxels {
+			return point
+		}
+	}
+	return len(v.entries)
+}
+
+// sortEntries is a radix sort by cell. It is stable, so the points' bits need no pass.
+func (v *voxelizer) sortEntries() {
+	const digitBits, digits = 10, 1 << 10
+	cellBits := bits.Len(uint(v.grid[0]*v.grid[1]*v.grid[2] - 1))
+	spare := make([]uint64, len(v.entries))
+	for shift := pointBits; shift < pointBits+cellBits; shift += digitBits {
+		var next [digits + 1]int
+		for _, entry := range v.entries {
+			next[entry>>shift%digits+1]++
+		}
+		for digit := range digits {
+			next[digit+1] += next[digit]
+		}
+		for _, entry := range v.entries {
+			digit := entry >> shift % digits
+			spare[next[digit]] = entry
+			next[digit]++
+		}
+		v.entries, spare = spare, v.entries
+	}
 }
 
 func (v *voxelizer) finish() *voxels {
-	slices.Sort(v.entries)
+	v.sortEntries()
 	refused, width, most := v.firstRefused(), len(v.Features), len(v.entries)
 	v.cells, v.counts, v.kept = make([][4]int32, 0, most), make([]int32, 0, most), make([]int32, 0, most)
 	v.means = make([]float32, most*width)
