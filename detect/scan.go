@@ -48,18 +48,30 @@ func (d *Detector) read(c *cloud.Cloud) (*scan, error) {
 	}
 	s.points = make([][3]float64, 0, len(c.Points))
 	s.values = make([]float32, len(c.Points)*s.width)
-	noise, toTraining := channels.NoiseOf(c, channels.Vocabulary{}), d.sensor.Transform()
-	for i, p := range c.Points {
+	noise := channels.NoiseOf(c, channels.Vocabulary{})
+	for i := range c.Points {
 		switch {
 		case noise.Has(i):
 			s.noise++
-		case !channels.Finite(p) || !s.fill(s.row(len(s.points)), columns, i):
+		case !channels.Finite(c.Points[i]) || !s.fill(s.row(len(s.points)), columns, i):
 			s.notFinite++
 		default:
-			s.points = append(s.points, toTraining([3]float64{p[0] * s.unit[0], p[1] * s.unit[1], p[2] * s.unit[2]}))
+			s.points = append(s.points, c.Points[i])
 		}
 	}
+	s.move(d.sensor)
 	return s, nil
+}
+
+// move takes the points to metres, and from there to the frame of training. Most scans need neither.
+func (s *scan) move(sensor cloud.Pose) {
+	if s.unit == [3]float64{1, 1, 1} && sensor.Translation == [3]float64{} && [3]float64(sensor.Rotation[:3]) == [3]float64{} {
+		return
+	}
+	toTraining := sensor.Transform()
+	for i, p := range s.points {
+		s.points[i] = toTraining([3]float64{p[0] * s.unit[0], p[1] * s.unit[1], p[2] * s.unit[2]})
+	}
 }
 
 // fill reports whether all the features of point i are finite.
