@@ -62,9 +62,9 @@ func neck(d *tensor.Device, in, wide, padding int) nn.ImageFunc {
 	biased := b.Conv2D(in, wide, dense.Square(3).WithPadding(padding))
 	biased.Bias = b.Filled(0.25, wide)
 	first := nn.ImageSequential{biased, b.BatchNorm2D(wide), relu}
-	shortcut, second, third := b.Conv2D(in, wide, dense.Square(3).WithPadding(padding)), b.Conv2D(wide, wide, same), b.Conv2D(wide, 16, same)
+	shortcut, second, third := b.Conv2D(in, wide, dense.Square(3).WithPadding(padding)), b.Conv2D(wide, wide, same), b.Conv2D(wide, 48, same)
 	downAndUp := nn.ImageSequential{
-		b.Conv2D(wide+16, 32, same.WithStride(2)), relu, b.TransposedConv2D(32, 32, dense.Square(2).WithStride(2)), tanh,
+		b.Conv2D(wide+48, 48, same.WithStride(2)), relu, b.TransposedConv2D(48, 8, dense.Square(2).WithStride(2)), tanh,
 	}
 	return func(x *tensor.Tensor) (*tensor.Tensor, error) {
 		residual := kit.Must(shortcut.Forward(x))
@@ -89,9 +89,9 @@ func TestShortcutsForImagesGiveTheDirectResult(t *testing.T) {
 		in, wide, height, width, padding int
 		shares                           []float64
 	}{
-		{16, 16, 36, 35, 1, []float64{0.004}},
-		{19, 21, 19, 18, 0, []float64{1, 0, 0.02}},
-		{16, 24, 1, 30, 7, []float64{0.5}},
+		{48, 48, 21, 22, 1, []float64{0.004}},
+		{45, 47, 19, 18, 0, []float64{1, 0}},
+		{48, 48, 1, 8, 7, []float64{0.5}},
 	} {
 		v := randomViews(kit.Seeded(seed), c.in, c.height, c.width, c.shares...)
 		g := v.trace(ref, neck(ref, c.in, c.wide, c.padding))
@@ -99,7 +99,6 @@ func TestShortcutsForImagesGiveTheDirectResult(t *testing.T) {
 		onEachCPU(t, func(d *tensor.Device) { kit.RequireClose(t, want, v.through(t, g, d), 1e-5) })
 
 		cpu := kit.CPU()
-		kit.RequireClose(t, want, v.through(t, g, cpu, graph.WithPrecision(tensor.Float64)), 1e-6)
 		kit.RequireClose(t, want, v.through(t, g, cpu, graph.WithPrecision(tensor.Float16)), 0.005)
 		kit.RequireClose(t, want, v.through(t, g, cpu, graph.WithPrecision(tensor.BFloat16)), 0.03)
 		calibrator := kit.Must(graph.NewCalibrator(v.trace(cpu, neck(cpu, c.in, c.wide, c.padding))))
@@ -108,17 +107,34 @@ func TestShortcutsForImagesGiveTheDirectResult(t *testing.T) {
 	}
 }
 
-func TestAWideLayerOfImagesIsComputedInBlocks(t *testing.T) {
+func TestEachKindOfLayerCopiesOnlyWhatRepeats(t *testing.T) {
 	t.Parallel()
-	ref := kit.Ref()
-	v := randomViews(kit.Seeded(1), 16, 16, 17, 0.1)
-	g := v.trace(ref, nn.NewBuilder(ref, 1).Conv2D(16, 261, dense.Square(3).WithPadding(1)))
-	kit.RequireClose(t, v.through(t, g, ref), v.through(t, g, kit.CPU()), 1e-5)
+	ref, cpu := kit.Ref(), kit.CPU()
+	b, same := nn.NewBuilder(ref, 1), dense.Square(3).WithPadding(1)
+	dilated := b.Conv2D(64, 64, dense.Square(3).WithDilation(2).WithPadding(2))
+	for seed, c := range []struct {
+		channels, side int
+		layer          nn.ImageLayer
+	}{
+		{16, 17, b.Conv2D(16, 261, same)}, // in several blocks
+		{256, 16, b.Conv2D(256, 128, dense.Square(1))},
+		{256, 9, b.TransposedConv2D(256, 128, dense.Square(2).WithStride(2))},
+		{64, 17, nn.ImageFunc(func(x *tensor.Tensor) (*tensor.Tensor, error) {
+			spread := kit.Must(dense.MaxPool(x, dense.Square(5).WithPadding(2))) // it differs where the windows do not
+			return feature.Add(kit.Must(dilated.Forward(x)), spread)
+		})},
+	} {
+		v := randomViews(kit.Seeded(seed), c.channels, c.side, c.side, 0.015)
+		g := v.trace(ref, c.layer)
+		want := v.through(t, g, ref)
+		kit.RequireClose(t, want, v.through(t, g, cpu), 1e-5)
+		kit.RequireClose(t, want, v.through(t, g, cpu, graph.WithPrecision(tensor.Float64)), 1e-6)
+	}
 }
 
 func TestTheHeadsOnAnImageRunAsOneLayer(t *testing.T) {
 	t.Parallel()
-	const channels = 128
+	const channels = 512
 	ref, cpu := kit.Ref(), kit.CPU()
 	v := randomViews(kit.Seeded(4), channels, 16, 18, 0.2)
 	b := nn.NewBuilder(cpu, 1)
@@ -126,7 +142,7 @@ func TestTheHeadsOnAnImageRunAsOneLayer(t *testing.T) {
 		return &nn.Conv2D{Window: dense.Square(1), Weight: b.Conv2D(channels, out, dense.Square(1)).Weight, Bias: b.Filled(bias, out)}
 	}
 	heads := []nn.ImageLayer{
-		head(18, 1), head(31, -1), head(20, 0.5),
+		head(18, 1), head(35, -1), head(12, 0.5),
 		b.Conv2D(channels, 3, dense.Square(1)), // it has no bias, and stays apart
 		nn.ImageSequential{head(5, 0.1), b.BatchNorm2D(5), nn.ImageFunc(feature.ReLU[*tensor.Tensor])},
 		nn.ImageSequential{head(2, 0.2), b.BatchNorm2D(2), nn.ImageFunc(feature.ReLU[*tensor.Tensor])},
@@ -151,8 +167,8 @@ func TestTheHeadsOnAnImageRunAsOneLayer(t *testing.T) {
 func TestAnImagesBitsDependOnNeitherThreadsNorBatch(t *testing.T) {
 	t.Parallel()
 	d := kit.Threads(1)
-	v := randomViews(kit.Seeded(2), 16, 37, 41, 1, 0.01, 0.003)
-	g := v.trace(d, neck(d, 16, 16, 1))
+	v := randomViews(kit.Seeded(2), 48, 37, 41, 1, 0.01, 0.003)
+	g := v.trace(d, neck(d, 48, 48, 1))
 	want := v.through(t, g, d)
 	require.True(t, slices.Equal(want, v.through(t, g, kit.Threads(3))))
 	v.values = v.values[len(v.values)/3*2:]
@@ -161,7 +177,7 @@ func TestAnImagesBitsDependOnNeitherThreadsNorBatch(t *testing.T) {
 
 func TestWhatIsNotFiniteReachesOnlyItsNeighbours(t *testing.T) {
 	t.Parallel()
-	const channels, side = 16, 20
+	const channels, side = 48, 17
 	ref, r := kit.Ref(), kit.Seeded(3)
 	v := randomViews(r, channels, side, side, 1, 0.02)
 	for i := range 12 {

@@ -65,14 +65,15 @@ func area(size [2]int) int { return size[0] * size[1] }
 
 // worthSearching reports whether computing a pixel costs much more than comparing and copying it.
 func worthSearching(l backend.ImageLayer) bool {
-	const leastUses, leastProducts, mostPositions = 64, 4096, 49
+	const leastTerms, leastProducts, mostPositions = 256, 1 << 15, 49
 	positions := l.Kernel.Volume()
-	uses := positions * l.OutChannels * area(l.Out) / area(l.In) // of each input value
+	terms := positions * l.InChannels // in one sum
 	if l.Transposed {
-		uses = positions * l.OutChannels
+		terms = terms / l.Kernel.Stride[0] / l.Kernel.Stride[1]
 	}
-	large := min(area(l.In), area(l.Out)) >= leastPixels
-	return large && positions <= mostPositions && uses >= leastUses && uses*l.InChannels >= leastProducts
+	large := max(area(l.In), area(l.Out)) >= leastPixels
+	readsAll := area(l.In)/positions <= area(l.Out) // as comparing does
+	return large && readsAll && positions <= mostPositions && terms >= leastTerms && terms*l.OutChannels >= leastProducts
 }
 
 func (p imagePass) run(ctx context.Context) error {
@@ -105,7 +106,7 @@ func (p imagePass) run(ctx context.Context) error {
 		list[left] = int32(pixel)
 		left += one(is)
 	}
-	if p.shortcut == nil && left > len(list)*7/8 {
+	if p.shortcut == nil && left > len(list)*3/4 { // moving them would cost what is saved
 		return p.direct(p.dst, p.residual, p.m)
 	}
 	for first, step := 0, partRows*p.b.threads; first < left; first += step {

@@ -14,7 +14,7 @@ import (
 
 // scene returns a 3×3 layer on a constant image, in which the given pixels differ.
 func scene(t *testing.T, side int, objects ...int) imagePass {
-	const channels = 32
+	const channels = 64
 	b, r := New(backend.Config{}), rand.New(rand.NewPCG(1, 2))
 	src := b.Matrix(backend.Float32, side*side, channels)
 	fill(backend.Host[float32](src), 0.5)

@@ -8,11 +8,12 @@ import (
 
 // Transforms implements backend.ImageConvolver.
 func (b *Backend) Transforms(l backend.ImageLayer) bool {
-	const leastChannels = 16 // with fewer, the transforms cost what they save
+	const leastChannels, leastWeights = 16, 2048 // with fewer, the transforms cost what they save
 	g := l.Kernel
 	plain := g.Size == [3]int{3, 3, 1} && g.Stride == backend.Point().Stride && g.Dilation == backend.Point().Dilation
 	large := area(l.Out) >= leastPixels && min(l.Out[0], l.Out[1]) >= squareSide
-	return plain && !l.Transposed && large && min(l.InChannels, l.OutChannels) >= leastChannels
+	wide := min(l.InChannels, l.OutChannels) >= leastChannels && l.InChannels*l.OutChannels >= leastWeights
+	return plain && !l.Transposed && large && wide
 }
 
 // winogradWeights are stored by block and then by point. They are float32 for 16-bit features too, since
