@@ -13,6 +13,8 @@ type work struct {
 	// flop is the useful arithmetic, and bytes what must be read and written at the least.
 	flop, bytes int64
 	integer     bool // whether the arithmetic is in int8
+	// shortcuts says that the back end may skip much of the arithmetic, so that the peak is no limit.
+	shortcuts bool
 }
 
 // measureLimits raises the limits to what b reaches now. Other programs can only lower a rate,
@@ -37,13 +39,13 @@ type demand struct {
 	rate  float64  // that the case reached, in the same unit
 }
 
-// demands returns nothing if there are no limits, or no time.
+// demands returns nothing if there are no limits or no time, or if the case leaves out some of its work.
 func (e *Environment) demands(w work, ms float64) []demand {
 	peak := &e.PeakGFLOPS
 	if w.integer {
 		peak = &e.PeakInt8GOPS
 	}
-	if *peak == 0 || e.BandwidthGBS == 0 || ms == 0 {
+	if w.shortcuts || *peak == 0 || e.BandwidthGBS == 0 || ms == 0 {
 		return nil
 	}
 	return []demand{

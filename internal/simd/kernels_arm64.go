@@ -210,3 +210,9 @@ func momentsNEON(src []float32) (sum, squares float64)
 
 //go:noescape
 func largestNEON(src []float32) (top float32)
+
+//go:noescape
+func evaluateNEON(dst []float32, dstStride int, src []float32, srcStride, cols int)
+
+//go:noescape
+func interpolateNEON(dst []float32, dstStride int, src []float32, srcStride, cols int)

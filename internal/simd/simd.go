@@ -39,6 +39,8 @@ type Kernels struct {
 	scaleAdd, scaleMax rowsFunc
 	groupAdd           map[int]rowsFunc // by the size of a group
 	activations        map[activation.Kind]activateFunc
+
+	evaluate, interpolate transformFunc
 }
 
 // Named returns the available kernels of an instruction set, or else the fastest.
@@ -65,6 +67,7 @@ func portable() *Kernels {
 		groupAdd:   map[int]rowsFunc{2: groupAddGo(2), 4: groupAddGo(4)},
 		floatPeak:  peakGo[float32], integerPeak: peakGo[int32],
 		place: placeGo, decode: decodeGo, encode: encodeGo, finish: finishGo, scaleAdd: scaleAddGo, scaleMax: scaleMaxGo, columnSums: columnSumsGo,
+		evaluate: evaluateGo, interpolate: interpolateGo,
 	}
 }
 

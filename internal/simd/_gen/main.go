@@ -62,6 +62,7 @@ func main() {
 	groupAdd(4)
 	activations()
 	vectorRoutines()
+	winograd()
 	Generate()
 	if err := encodeBrainProducts(flag.Lookup("out").Value.String()); err != nil {
 		log.Fatal(err)

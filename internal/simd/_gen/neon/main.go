@@ -56,6 +56,7 @@ func main() {
 	pairRoutines()
 	activations()
 	vectorRoutines()
+	winograd()
 	declarations, err := format.Source(stubs.Bytes())
 	check(err)
 	check(os.WriteFile(*out+".go", declarations, 0o600))
