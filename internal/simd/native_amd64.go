@@ -2,11 +2,7 @@
 
 package simd
 
-import (
-	"github.com/klauspost/cpuid/v2"
-
-	"github.com/golattice/go-lattice/internal/activation"
-)
+import "github.com/klauspost/cpuid/v2"
 
 func native() []*Kernels {
 	if !cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3, cpuid.F16C) {
@@ -47,38 +43,19 @@ func avx512() *Kernels {
 
 func avx2() *Kernels {
 	return &Kernels{
-		ISA:        "avx2",
-		F16:        Converter{withTail(widenF16, portableF16.Widen), withTail(narrowF16, portableF16.Narrow), finishF16},
-		BF16:       Converter{withTail(widenBF16, portableBF16.Widen), withTail(narrowBF16, portableBF16.Narrow), finishBF16},
-		Vector:     Vector{rescaleAVX2, addScaledAVX2, gateAVX2, momentsAVX2, largestAVX2},
-		finish:     finishAVX2,
-		scaleAdd:   scaleAddAVX2,
-		scaleMax:   scaleMaxAVX2,
-		groupAdd:   map[int]rowsFunc{2: groupAdd2AVX2, 4: groupAdd4AVX2},
-		columnSums: columnSumsAVX2,
-		activations: map[activation.Kind]activateFunc{
-			activation.LeakyReLU:   activateLeakyReLU,
-			activation.Sigmoid:     activateSigmoid,
-			activation.SiLU:        activateSiLU,
-			activation.Tanh:        activateTanh,
-			activation.GELU:        activateGELU,
-			activation.GELUTanh:    activateGELUTanh,
-			activation.GELUFast:    activateGELUFast,
-			activation.Softplus:    activateSoftplus,
-			activation.Exp:         activateExp,
-			activation.Round:       activateRound,
-			activation.InverseSqrt: activateInverseSqrt,
-			activation.Sqrt:        activateSqrt,
-			activation.Log:         activateLog,
-			activation.Abs:         activateAbs,
-			activation.Reciprocal:  activateReciprocal,
-			activation.ELU:         activateELU,
-			activation.Clamp:       activateClamp,
-			activation.Above:       activateAbove,
-		},
-		floats:   []shape[mulAddFunc[float32, float32]]{{16, mulAdd6x16AVX2}, {24, mulAdd4x24AVX2}, {8, mulAdd8x8AVX2}},
-		halves:   map[int]halvesFunc{16: mulAdd6x16HalvesAVX2, 24: mulAdd4x24HalvesAVX2, 8: mulAdd8x8HalvesAVX2},
-		integers: []shape[mulAddFunc[uint8, int32]]{{16, mulAdd6x16IntAVX2}, {24, mulAdd4x24IntAVX2}, {8, mulAdd8x8IntAVX2}},
+		ISA:         "avx2",
+		F16:         Converter{withTail(widenF16, portableF16.Widen), withTail(narrowF16, portableF16.Narrow), finishF16},
+		BF16:        Converter{withTail(widenBF16, portableBF16.Widen), withTail(narrowBF16, portableBF16.Narrow), finishBF16},
+		Vector:      Vector{rescaleAVX2, addScaledAVX2, gateAVX2, momentsAVX2, largestAVX2},
+		finish:      finishAVX2,
+		scaleAdd:    scaleAddAVX2,
+		scaleMax:    scaleMaxAVX2,
+		groupAdd:    map[int]rowsFunc{2: groupAdd2AVX2, 4: groupAdd4AVX2},
+		columnSums:  columnSumsAVX2,
+		activations: nativeActivations(),
+		floats:      []shape[mulAddFunc[float32, float32]]{{16, mulAdd6x16AVX2}, {24, mulAdd4x24AVX2}, {8, mulAdd8x8AVX2}},
+		halves:      map[int]halvesFunc{16: mulAdd6x16HalvesAVX2, 24: mulAdd4x24HalvesAVX2, 8: mulAdd8x8HalvesAVX2},
+		integers:    []shape[mulAddFunc[uint8, int32]]{{16, mulAdd6x16IntAVX2}, {24, mulAdd4x24IntAVX2}, {8, mulAdd8x8IntAVX2}},
 		outers: []shape[[]outerFunc]{
 			{8, []outerFunc{outer1x8, outer2x8, outer3x8, outer4x8, outer5x8, outer6x8, outer7x8, outer8x8}},
 			{16, []outerFunc{outer1x16, outer2x16, outer3x16, outer4x16, outer5x16, outer6x16}},

@@ -2,11 +2,7 @@
 
 package simd
 
-import (
-	"github.com/klauspost/cpuid/v2"
-
-	"github.com/golattice/go-lattice/internal/activation"
-)
+import "github.com/klauspost/cpuid/v2"
 
 func native() []*Kernels {
 	if !cpuid.CPU.Supports(cpuid.ASIMDDP) {
@@ -40,26 +36,7 @@ func neon() *Kernels {
 	k.scaleAdd, k.scaleMax = scaleAddNEON, scaleMaxNEON
 	k.groupAdd = map[int]rowsFunc{2: groupAdd2NEON, 4: groupAdd4NEON}
 	k.columnSums, k.place = columnSumsNEON, placeNEON
-	k.activations = map[activation.Kind]activateFunc{
-		activation.LeakyReLU:   activateLeakyReLU,
-		activation.Sigmoid:     activateSigmoid,
-		activation.SiLU:        activateSiLU,
-		activation.Tanh:        activateTanh,
-		activation.GELU:        activateGELU,
-		activation.GELUTanh:    activateGELUTanh,
-		activation.GELUFast:    activateGELUFast,
-		activation.Softplus:    activateSoftplus,
-		activation.Exp:         activateExp,
-		activation.Round:       activateRound,
-		activation.InverseSqrt: activateInverseSqrt,
-		activation.Sqrt:        activateSqrt,
-		activation.Log:         activateLog,
-		activation.Abs:         activateAbs,
-		activation.Reciprocal:  activateReciprocal,
-		activation.ELU:         activateELU,
-		activation.Clamp:       activateClamp,
-		activation.Above:       activateAbove,
-	}
+	k.activations = nativeActivations()
 	k.brainPairs = nil
 	return k
 }
