@@ -3,6 +3,8 @@ package hashmap
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/golattice/go-lattice/internal/ints"
 )
 
 // filter is a Bloom filter that keeps all the bits of a key in one word, so
@@ -59,15 +61,7 @@ func (f filter) add(keys []int64) {
 //go:noinline
 func (f filter) sift(keys []int64) (passed uint64) {
 	for _, key := range slices.Backward(keys) {
-		passed = 2*passed + one(maskOf(key)&^f.words[f.wordOf(key)] == 0)
+		passed = 2*passed + uint64(ints.One(maskOf(key)&^f.words[f.wordOf(key)] == 0))
 	}
 	return passed
-}
-
-// one compiles to a flag, not a branch.
-func one(condition bool) uint64 {
-	if condition {
-		return 1
-	}
-	return 0
 }

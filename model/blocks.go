@@ -1,12 +1,14 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/channels"
+	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/spool"
 )
 
@@ -16,7 +18,7 @@ type blocks struct {
 	*overview
 	disk      *spool.Disk
 	decoded   spool.Stream // the cloud itself, if it is slow to read again
-	rows      *spool.Spool
+	spools    [selections]*spool.Spool
 	list      []*block
 	census    census
 	low, high int64 // the cells in z
@@ -24,13 +26,23 @@ type blocks struct {
 	words     int   // in a record
 }
 
-// block has a record for each of its points, in their order.
+// block has a list of records for each selection of its points. That of all is in their order.
 type block struct {
-	spool.Bin
 	cellBox
-	points int
+	lists [selections]struct {
+		spool.Bin
+		points int
+	}
 	shared bool // other parts may have points there
 }
+
+type selection int
+
+const (
+	allPoints selection = iota
+	lowestPoints
+	selections
+)
 
 // A record has these, and then the point's features but for the heights. Last, if parts overlap, comes its identity.
 const (
@@ -52,9 +64,17 @@ func (b *block) readCell(cell *channels.Cell, record []uint32) {
 
 func (t *tiler) newBlocks() *blocks {
 	return &blocks{
-		model: t.Model, disk: t.disk, decoded: spool.Stream{Disk: t.disk}, rows: spool.New(t.disk),
-		low: math.MaxInt64, high: math.MinInt64, stored: t.relief.Others(len(t.channels)),
+		model: t.Model, disk: t.disk, decoded: spool.Stream{Disk: t.disk},
+		spools: [...]*spool.Spool{spool.New(t.disk), spool.New(t.disk)},
+		low:    math.MaxInt64, high: math.MinInt64, stored: t.relief.Others(len(t.channels)),
 	}
+}
+
+func (b *blocks) freeRecords() {
+	for _, s := range b.spools {
+		s.Free()
+	}
+	b.list = nil
 }
 
 // sort goes through the cloud again, and keeps the points in a box. Those that other parts may have too get identities.
@@ -65,13 +85,15 @@ func (b *blocks) sort(ctx context.Context, seen *overview, box cellBox, shared [
 		b.words += 2
 	}
 	shift, byPlace := b.blockBits(), map[[2]int64]*block{}
+	b.sample.Points = nil // a survey has thousands of them
+	lowest, hasHeights := b.newLows(), b.model.relief.Reach() > 0
 	to := &block{cellBox: nowhere} // the last point's, which is usually the next one's too
 	b.census, err = b.model.eachChunk(ctx, seen, func(input *feed) (census, error) {
 		var identity identifier
 		if identities {
 			identity = identifierOf(input.cloud)
 		}
-		return input.each(len(b.model.channels), func(index int, cell channels.Cell, features []float32) error {
+		return input.each(len(b.model.channels), func(index int, cell *channels.Cell, features []float32) error {
 			if !box.holds(cell) {
 				return nil
 			}
@@ -79,9 +101,10 @@ func (b *blocks) sort(ctx context.Context, seen *overview, box cellBox, shared [
 				to = b.widen(byPlace, [2]int64{cell[0] >> shift, cell[1] >> shift}, [2]int64(cell[:2]))
 				to.shared = slices.ContainsFunc(shared, to.meets)
 			}
-			to.points++
+			list := &to.lists[allPoints]
+			list.points++
 			b.low, b.high = min(b.low, cell[2]), max(b.high, cell[2])
-			record, err := b.rows.Add(&to.Bin, b.words)
+			record, err := b.spools[allPoints].Add(&list.Bin, b.words)
 			if err != nil {
 				return err
 			}
@@ -94,13 +117,16 @@ func (b *blocks) sort(ctx context.Context, seen *overview, box cellBox, shared [
 			if to.shared && anyHolds(shared, cell) {
 				putInt(record[b.words-2:], identity.of(index-input.first))
 			}
+			if hasHeights {
+				return lowest.offer(to, cell, features, record)
+			}
 			return nil
 		})
 	})
 	if err != nil {
 		return err
 	}
-	return b.rows.Flush()
+	return cmp.Or(b.spools[allPoints].Flush(), lowest.flush())
 }
 
 // blockBits chooses a side, as a power of two, at which a block is worth a read of its own.
@@ -125,7 +151,7 @@ func (b *blocks) widen(byPlace map[[2]int64]*block, place, cell [2]int64) *block
 }
 
 // each visits the points that are in a box, but not in a hole, some at a time.
-func (b *blocks) each(ctx context.Context, box, hole cellBox, visit func(from *block, cells []channels.Cell, records []uint32)) error {
+func (b *blocks) each(ctx context.Context, which selection, box, hole cellBox, visit func(from *block, cells []channels.Cell, records []uint32)) error {
 	var room [256]channels.Cell
 	words := b.words
 	for _, from := range b.list {
@@ -133,12 +159,12 @@ func (b *blocks) each(ctx context.Context, box, hole cellBox, visit func(from *b
 			continue
 		}
 		all := from.within(box) && !from.meets(hole)
-		if err := b.rows.Records(&from.Bin, words, func(some []uint32) {
+		if err := b.spools[which].Records(&from.lists[which].Bin, words, func(some []uint32) {
 			for records := range slices.Chunk(some, len(room)*words) {
 				n := 0
 				for at := 0; at < len(records); at += words {
 					cell := &room[n]
-					if from.readCell(cell, records[at:]); all || box.holds(*cell) && !hole.holds(*cell) {
+					if from.readCell(cell, records[at:]); all || box.holds(cell) && !hole.holds(cell) {
 						if n*words != at {
 							copy(records[n*words:], records[at:at+words])
 						}
@@ -158,18 +184,20 @@ func (b *blocks) each(ctx context.Context, box, hole cellBox, visit func(from *b
 func (b *blocks) appendTo(t *table, cells []channels.Cell, records []uint32) {
 	first, width, words := len(t.values), t.width, b.words
 	t.cells, t.values = append(t.cells, cells...), t.values[:first+len(cells)*width]
-	for k, c := range b.stored {
-		for i := range cells {
-			t.values[first+i*width+3+c] = math.Float32frombits(records[i*words+headWords+k])
+	values, stored := hostmem.As[uint32](t.values[first:]), b.stored
+	for i := range cells {
+		features, record := values[i*width+3:], records[i*words+headWords:][:len(stored)]
+		for k, c := range stored {
+			features[c] = record[k]
 		}
 	}
 }
 
 // most returns no fewer than the points in a box.
-func (b *blocks) most(box cellBox) (points int) {
+func (b *blocks) most(which selection, box cellBox) (points int) {
 	for _, block := range b.list {
 		if block.meets(box) {
-			points += block.points
+			points += block.lists[which].points
 		}
 	}
 	return points

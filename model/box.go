@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/golattice/go-lattice/internal/channels"
+	"github.com/golattice/go-lattice/internal/ints"
 )
 
 // cellBox is the cells from lo to hi in x and y, both included.
@@ -15,7 +16,7 @@ var (
 	nowhere    = cellBox{everywhere.hi, everywhere.lo}
 )
 
-func (b *cellBox) holds(cell channels.Cell) bool {
+func (b *cellBox) holds(cell *channels.Cell) bool {
 	return cell[0] >= b.lo[0] && cell[0] <= b.hi[0] && cell[1] >= b.lo[1] && cell[1] <= b.hi[1]
 }
 
@@ -104,12 +105,12 @@ func (b *cellBox) without(list []cellBox, hole cellBox) []cellBox {
 // roundedOut returns the least box of whole units that holds b.
 func (b *cellBox) roundedOut(unit [2]int64) (out cellBox) {
 	for axis, u := range unit {
-		out.lo[axis], out.hi[axis] = floorDiv(b.lo[axis], u)*u, (floorDiv(b.hi[axis], u)+1)*u-1
+		out.lo[axis], out.hi[axis] = ints.FloorDiv(b.lo[axis], u)*u, (ints.FloorDiv(b.hi[axis], u)+1)*u-1
 	}
 	return out
 }
 
-func anyHolds(boxes []cellBox, cell channels.Cell) bool {
+func anyHolds(boxes []cellBox, cell *channels.Cell) bool {
 	for i := range boxes {
 		if boxes[i].holds(cell) {
 			return true

@@ -59,8 +59,8 @@ func (m *Model) Classified(c *cloud.Cloud, r *Result) (*cloud.Cloud, error) {
 	if err := m.checkCodes(c.Source); err != nil {
 		return nil, err
 	}
-	all := m.codes(c, r)
-	return m.withCodes(c, r, all, slices.ContainsFunc(all, needsWords)), nil
+	v := m.verdictsOn(c, r)
+	return m.withVerdicts(c, v, v.wide()), nil
 }
 
 var errNoClasses = fault.New(ErrClasses, "the model does not say what its output channels stand for, and their numbers "+
@@ -90,14 +90,30 @@ func (m *Model) checkCodes(from cloud.Source) error {
 	return nil
 }
 
-func (m *Model) codes(c *cloud.Cloud, r *Result) []uint32 {
+// verdicts is what is written of each point's row. The confidences are nil unless they were asked for.
+type verdicts struct {
+	codes       []uint32
+	confidences []float32
+}
+
+func (m *Model) newVerdicts(points int) verdicts {
+	v := verdicts{codes: make([]uint32, points)}
+	if m.confidence {
+		v.confidences = make([]float32, points)
+	}
+	return v
+}
+
+func (v verdicts) wide() bool { return slices.ContainsFunc(v.codes, needsWords) }
+
+func (m *Model) verdictsOn(c *cloud.Cloud, r *Result) verdicts {
 	keeps := codes.Keep(m.keep)
 	if m.keep == nil && channels.IsLAS(c.Source.Format) {
 		keeps = codes.KeepKnown(m.settings.Classes)
 	}
 	old := channels.Optional(c, "classification")
-	all := make([]uint32, len(c.Points))
-	parallel.Ranges(m.threads(), len(all), pointsInJob, func(lo, hi int) {
+	v := m.newVerdicts(len(c.Points))
+	parallel.Ranges(m.threads(), len(c.Points), pointsInJob, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			code, known := 0, false
 			if old.Present() {
@@ -106,13 +122,16 @@ func (m *Model) codes(c *cloud.Cloud, r *Result) []uint32 {
 			}
 			switch class := r.Class(i); {
 			case known && (class < 0 || keeps(code, class)):
-				all[i] = uint32(code)
+				v.codes[i] = uint32(code)
 			case class >= 0:
-				all[i] = m.code(class)
+				v.codes[i] = m.code(class)
+			}
+			if m.confidence {
+				v.confidences[i] = r.Confidence(i)
 			}
 		}
 	})
-	return all
+	return v
 }
 
 func (m *Model) code(class int) uint32 {
@@ -124,26 +143,22 @@ func (m *Model) code(class int) uint32 {
 
 func needsWords(code uint32) bool { return code > math.MaxUint8 }
 
-// withCodes stores them as bytes, unless they are wide or the model's own could be.
-func (m *Model) withCodes(c *cloud.Cloud, r *Result, all []uint32, wide bool) *cloud.Cloud {
+// withVerdicts stores the codes as bytes, unless they are wide or the model's own could be.
+func (m *Model) withVerdicts(c *cloud.Cloud, v verdicts, wide bool) *cloud.Cloud {
 	for class := range m.outputs[0].channels {
 		wide = wide || needsWords(m.code(class))
 	}
-	classes := cloud.NewAttribute("classification", all)
+	classes := cloud.NewAttribute("classification", v.codes)
 	if !wide {
-		narrow := make([]uint8, len(all))
-		for i, code := range all {
+		narrow := make([]uint8, len(v.codes))
+		for i, code := range v.codes {
 			narrow[i] = uint8(code)
 		}
 		classes = cloud.NewAttribute("classification", narrow)
 	}
 	classified := c.With(classes)
 	if m.confidence {
-		confidence := make([]float32, len(all))
-		for i := range confidence {
-			confidence[i] = r.Confidence(i)
-		}
-		classified = classified.With(cloud.NewAttribute("confidence", confidence))
+		classified = classified.With(cloud.NewAttribute("confidence", v.confidences))
 	}
 	classified.Source.Channels = len(m.settings.Classes) == 0
 	return classified

@@ -31,11 +31,11 @@ func (c *coarseRows) corner(i int, stride [3]int64) (corner channels.Cell) {
 	return corner
 }
 
-// keep drops the rows for which a function is false.
-func (c *coarseRows) keep(stride [3]int64, wanted func(corner channels.Cell) bool) {
+// keep drops the rows outside a box.
+func (c *coarseRows) keep(stride [3]int64, box cellBox) {
 	kept := 0
 	for i := range c.cells {
-		if wanted(c.corner(i, stride)) {
+		if corner := c.corner(i, stride); box.holds(&corner) {
 			c.cells[kept] = c.cells[i]
 			copy(c.row(kept), c.row(i))
 			kept++
@@ -52,7 +52,7 @@ func (f *frame) fetchCoarse(v *op.Value, box cellBox) (coarseRows, error) {
 	if err := cmp.Or(errCells, errData); err != nil {
 		return c, err
 	}
-	c.keep(f.split.Stride, box.holds)
+	c.keep(f.split.Stride, box)
 	return c, nil
 }
 
@@ -74,7 +74,7 @@ func columnsIn(all []coarseRows, box cellBox, stride [3]int64) (columns []column
 		for i := 0; c.meets(box) && i < len(c.cells); i++ {
 			corner, last := c.corner(i, stride), len(columns)-1
 			switch {
-			case !box.holds(corner):
+			case !box.holds(&corner):
 				continue
 			case last >= 0 && columns[last].of == c && columns[last].corner[0] == corner[0]:
 				columns[last].hi++
@@ -154,7 +154,7 @@ func (t *tiler) forget(hole cellBox) {
 		for _, box := range c.without(nil, hole) {
 			rest := c
 			rest.cellBox, rest.cells, rest.data = box, slices.Clone(c.cells), slices.Clone(c.data)
-			rest.keep(t.split.Stride, box.holds)
+			rest.keep(t.split.Stride, box)
 			kept = append(kept, rest)
 		}
 	}

@@ -1,6 +1,10 @@
 package model
 
-import "math"
+import (
+	"math"
+
+	"github.com/golattice/go-lattice/internal/ints"
+)
 
 // settle cuts the next piece of the plane until it is likely to fit, and reports whether there is one.
 func (t *tiler) settle() bool {
@@ -108,7 +112,7 @@ func (t *tiler) divide(core cellBox) (first, second cellBox, ok bool) {
 	}
 	if n := best[axis]; n > 1 {
 		share := math.Floor(n/2)*(width(axis, n)-overlap(axis)) + overlap(axis)/2
-		at := floorDiv(data.lo[axis]+int64(share*float64(data.length(axis)))+stride[axis]/2, stride[axis]) * stride[axis]
+		at := ints.FloorDiv(data.lo[axis]+int64(share*float64(data.length(axis)))+stride[axis]/2, stride[axis]) * stride[axis]
 		if at > core.lo[axis] && at <= core.hi[axis] {
 			first, second = core.split(axis, at)
 		}

@@ -101,14 +101,14 @@ func (f *feed) block(t table, lo int, count *census) (around box, _ error) {
 }
 
 // each visits the points that are input, by their indices in the whole cloud.
-func (f *feed) each(features int, visit func(index int, cell channels.Cell, features []float32) error) (count census, err error) {
+func (f *feed) each(features int, visit func(index int, cell *channels.Cell, features []float32) error) (count census, err error) {
 	room := table{cells: make([]channels.Cell, blockPoints), values: make([]float32, blockPoints*(3+features)), width: 3 + features}
 	for lo := 0; err == nil && lo < len(f.cloud.Points); lo += blockPoints {
 		t := room.slice(0, min(blockPoints, len(f.cloud.Points)-lo))
 		_, err = f.block(t, lo, &count)
 		for i := 0; err == nil && i < len(t.cells); i++ {
 			if t.cells[i][0] != channels.NoCell {
-				err = visit(f.first+lo+i, t.cells[i], t.features(i))
+				err = visit(f.first+lo+i, &t.cells[i], t.features(i))
 			}
 		}
 	}

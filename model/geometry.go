@@ -49,10 +49,3 @@ func (g *geometry) margin(axis int) int64 {
 	stride := g.totalStride[axis]
 	return (min(max(g.sight[axis], least), most)/stride + 2) * stride
 }
-
-func floorDiv(v, d int64) int64 {
-	if v < 0 {
-		v -= d - 1
-	}
-	return v / d
-}

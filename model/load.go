@@ -13,9 +13,9 @@ func (t *tiler) partsIn(box cellBox) []*part {
 	return slices.DeleteFunc(slices.Clone(t.parts), func(p *part) bool { return p.blocks == nil || !p.meets(box) })
 }
 
-func mostIn(parts []*part, box cellBox) (points int) {
+func mostIn(parts []*part, which selection, box cellBox) (points int) {
 	for _, p := range parts {
-		points += p.most(box)
+		points += p.most(which, box)
 	}
 	return points
 }
@@ -23,13 +23,13 @@ func mostIn(parts []*part, box cellBox) (points int) {
 // load fills w, unless its rows alone would take more bytes than the limit. Free its table afterwards.
 func (t *tiler) load(ctx context.Context, w *window, limit int64) error {
 	parts := t.partsIn(w.near)
-	points, err := t.countWithin(ctx, parts, w.near, limit)
+	points, err := t.countWithin(ctx, parts, allPoints, w.near, limit)
 	if err != nil {
 		return err
 	}
 	w.table = t.newTable(points)
 	if w.core != nowhere {
-		w.own = make([]ownPoint, 0, min(mostIn(parts, w.core), points))
+		w.own = make([]ownPoint, 0, min(mostIn(parts, allPoints, w.core), points))
 	}
 	repeated := twins{}
 	for _, p := range parts {
@@ -38,17 +38,17 @@ func (t *tiler) load(ctx context.Context, w *window, limit int64) error {
 		}
 	}
 	w.inSight = len(w.cells)
-	return w.load(ctx, parts, w.near, w.seen)
+	return w.loadLowest(ctx, parts, w.near, w.seen)
 }
 
 // countWithin returns no fewer than the points in a box, if their rows fit in some bytes.
-func (t *tiler) countWithin(ctx context.Context, parts []*part, box cellBox, limit int64) (points int, err error) {
-	if points = mostIn(parts, box); int64(points)*t.tableBytes() <= limit/4 {
+func (t *tiler) countWithin(ctx context.Context, parts []*part, which selection, box cellBox, limit int64) (points int, err error) {
+	if points = mostIn(parts, which, box); int64(points)*t.tableBytes() <= limit/4 {
 		return points, nil
 	}
 	points = 0 // the blocks at its edge may have far more than it does
 	for i := 0; err == nil && i < len(parts); i++ {
-		err = parts[i].each(ctx, box, nowhere, func(_ *block, cells []channels.Cell, _ []uint32) { points += len(cells) })
+		err = parts[i].each(ctx, which, box, nowhere, func(_ *block, cells []channels.Cell, _ []uint32) { points += len(cells) })
 	}
 	if bytes := int64(points) * t.tableBytes(); err == nil && bytes > limit {
 		err = fault.NoMemory("the frame", bytes, limit)
@@ -70,14 +70,14 @@ func overlapOf(p *part, parts []*part, within cellBox) (boxes []cellBox) {
 // loadInSight adds a part's points that the network sees, but for those that it has from another part.
 func (w *window) loadInSight(ctx context.Context, p *part, overlap []cellBox, repeated twins) error {
 	first, wanted := len(w.own), p.wanted()
-	err := p.each(ctx, w.seen, nowhere, func(from *block, cells []channels.Cell, records []uint32) {
+	err := p.each(ctx, allPoints, w.seen, nowhere, func(from *block, cells []channels.Cell, records []uint32) {
 		mayRepeat, kept := slices.ContainsFunc(overlap, from.meets), 0
 		for i := range cells {
 			record, row, found := records[i*p.words:][:p.words], len(w.cells)+kept, false
-			if mayRepeat && anyHolds(overlap, cells[i]) {
+			if mayRepeat && anyHolds(overlap, &cells[i]) {
 				row, found = repeated.find(p.index, getInt(record[p.words-2:]), cells[i], row)
 			}
-			if wanted && w.core.holds(cells[i]) {
+			if wanted && w.core.holds(&cells[i]) {
 				w.own = append(w.own, ownPoint{int(getInt(record[indexWord:])), row})
 			}
 			if found {
@@ -97,11 +97,13 @@ func (w *window) loadInSight(ctx context.Context, p *part, overlap []cellBox, re
 	return err
 }
 
-// load adds the points that are in a box but not in a hole. Repeats change no height.
-func (t *table) load(ctx context.Context, parts []*part, box, hole cellBox) (err error) {
+// loadLowest adds what the heights need of the points that are in a box but not in a hole. Repeats change no height.
+func (t *table) loadLowest(ctx context.Context, parts []*part, box, hole cellBox) (err error) {
 	for i := 0; err == nil && i < len(parts); i++ {
 		p := parts[i]
-		err = p.each(ctx, box, hole, func(_ *block, cells []channels.Cell, records []uint32) { p.appendTo(t, cells, records) })
+		err = p.each(ctx, lowestPoints, box, hole, func(_ *block, cells []channels.Cell, records []uint32) {
+			p.appendTo(t, cells, records)
+		})
 	}
 	return err
 }

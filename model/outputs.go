@@ -8,6 +8,7 @@ import (
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/hostmem"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/lattice"
@@ -153,7 +154,7 @@ func (f *frame) lookUp(to *[]float32, y *lattice.Tensor) error {
 		if voxel >= 0 {
 			cell := voxels[voxel]
 			for axis := range fine {
-				cell[1+axis] = int32(floorDiv(int64(cell[1+axis])*int64(fine[axis]), int64(coarse[axis])))
+				cell[1+axis] = int32(ints.FloorDiv(int64(cell[1+axis])*int64(fine[axis]), int64(coarse[axis])))
 			}
 			row = rows[cell]
 		}

@@ -96,7 +96,7 @@ func (o *overview) spread() (cells [2]int64) {
 }
 
 // eachRow goes through the cloud again, and visits the points that are input.
-func (m *Model) eachRow(ctx context.Context, o *overview, visit func(index int, cell channels.Cell, features []float32) error) (census, error) {
+func (m *Model) eachRow(ctx context.Context, o *overview, visit func(index int, cell *channels.Cell, features []float32) error) (census, error) {
 	return m.eachChunk(ctx, o, func(input *feed) (census, error) { return input.each(len(m.channels), visit) })
 }
 

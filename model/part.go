@@ -43,7 +43,7 @@ func (p *part) likely(box cellBox) (points float64) {
 		points = float64(p.Points) * p.shareIn(box)
 	case p.blocks != nil:
 		for _, b := range p.list {
-			points += float64(b.points) * b.shareIn(box)
+			points += float64(b.lists[allPoints].points) * b.shareIn(box)
 		}
 	}
 	return points
@@ -97,7 +97,7 @@ func (t *tiler) read(ctx context.Context, p Part, shared []cellBox) (*blocks, er
 		err = b.sort(ctx, seen, t.needed, shared)
 	}
 	if err != nil {
-		b.rows.Free()
+		b.freeRecords()
 	}
 	if err != nil || p.Context {
 		b.decoded.Free()
@@ -144,7 +144,7 @@ func (t *tiler) failNear(w *window, tile Tile) {
 		affected := around.roundedOut([2]int64(t.totalStride[:2]))
 		for _, s := range w.shares {
 			for _, own := range s.own {
-				if s.part.err == nil && affected.holds(w.cells[own.row]) {
+				if s.part.err == nil && affected.holds(&w.cells[own.row]) {
 					s.part.err = fmt.Errorf("it needs a neighbour that cannot be read: %w", bad.unread)
 				}
 			}

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -32,7 +31,7 @@ func (t *tiler) patchesFor(tile Tile, near cellBox) (patches []channels.Patch) {
 			continue
 		}
 		for i := 0; s.meets(wanted) && i < len(s.patches); i++ {
-			if p := &s.patches[i]; wanted.holds(channels.Cell{p.Corner[0], p.Corner[1]}) {
+			if p := &s.patches[i]; wanted.holds(&channels.Cell{p.Corner[0], p.Corner[1]}) {
 				patches = append(patches, *p)
 			}
 		}
@@ -58,18 +57,19 @@ func (t *tiler) patchesAround(tile Tile) cellBox {
 
 // summarize makes the summaries that a tile still lacks.
 func (t *tiler) summarize(ctx context.Context, tile Tile, limit int64) error {
-	const inCache = 1 << 16 // points
+	const inCache = 1 << 17 // points, of which the lowest are read
 	var done []cellBox
 	for _, s := range t.summaries {
 		done = append(done, s.cellBox)
 	}
 	side, parts := t.relief.PatchSide(), t.partsIn(tile.withHalo())
 	pieces := piecesOf(parts, t.patchesAround(tile), done, [2]int64{side, side}, [2]int64{}, inCache)
-	fresh, errs := make([]summary, len(pieces)), make([]error, len(pieces))
-	parallel.For(t.threads(), len(pieces), func(_, i int) {
-		fresh[i], errs[i] = t.sumUp(ctx, pieces[i], parts, &op.Meter{Limit: limit})
+	fresh := make([]summary, len(pieces))
+	err := parallel.Try(t.threads(), len(pieces), func(i int) (err error) {
+		fresh[i], err = t.sumUp(ctx, pieces[i], parts, &op.Meter{Limit: limit})
+		return err
 	})
-	if err := cmp.Or(errs...); err != nil {
+	if err != nil {
 		return err
 	}
 	t.summaries = append(t.summaries, fresh...)
@@ -79,16 +79,16 @@ func (t *tiler) summarize(ctx context.Context, tile Tile, limit int64) error {
 func (t *tiler) sumUp(ctx context.Context, piece cellBox, parts []*part, meter *op.Meter) (summary, error) {
 	rim := t.relief.PatchRim()
 	box := piece.grown([2]int64{rim, rim})
-	points, err := t.countWithin(ctx, parts, box, meter.Limit)
+	points, err := t.countWithin(ctx, parts, lowestPoints, box, meter.Limit)
 	if err != nil {
 		return summary{}, err
 	}
 	rows := t.newTable(points)
 	defer t.freeTable(rows)
-	if err := rows.load(ctx, parts, box, nowhere); err != nil {
+	if err := rows.loadLowest(ctx, parts, box, nowhere); err != nil {
 		return summary{}, err
 	}
 	all, err := t.relief.Patches(rows.rows(), meter.Take)
-	outside := func(p channels.Patch) bool { return !piece.holds(channels.Cell{p.Corner[0], p.Corner[1]}) }
+	outside := func(p channels.Patch) bool { return !piece.holds(&channels.Cell{p.Corner[0], p.Corner[1]}) }
 	return summary{piece, slices.DeleteFunc(all, outside)}, err
 }

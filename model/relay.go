@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -102,22 +101,6 @@ func (t *tiler) relay(ctx context.Context, tile Tile, around box, meter *op.Mete
 	return r.allUp(ctx, across)
 }
 
-func (r *relay) each(n int, do func(i int) error) error {
-	var failed error
-	parallel.For(r.piecesAtOnce(), n, func(_, i int) {
-		r.mu.Lock()
-		going := failed == nil
-		r.mu.Unlock()
-		if going {
-			err := do(i)
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			failed = cmp.Or(failed, err)
-		}
-	})
-	return failed
-}
-
 // allDown leaves the coarse rows of all that the tile needs among the tiler's.
 func (r *relay) allDown(ctx context.Context) error {
 	core, parts := r.tile.core(), r.partsIn(r.tile.withHalo())
@@ -129,7 +112,7 @@ func (r *relay) allDown(ctx context.Context) error {
 	around := piecesOf(parts, core.grown(r.split.Coarse), known, [2]int64(r.split.Stride[:2]), r.split.Fine, r.piecePoints())
 	all := slices.Concat(own, around)
 	r.forget(core)
-	return r.each(len(all), func(i int) error { return r.down(ctx, all[i], i < len(own)) })
+	return parallel.Try(r.piecesAtOnce(), len(all), func(i int) error { return r.down(ctx, all[i], i < len(own)) })
 }
 
 func (r *relay) down(ctx context.Context, core cellBox, own bool) error {
@@ -222,7 +205,7 @@ func (r *relay) across(ctx context.Context) (rows coarseRows, _ error) {
 
 func (r *relay) allUp(ctx context.Context, across coarseRows) error {
 	share := 1 / float64(len(r.pieces))
-	err := r.each(len(r.pieces), func(i int) error {
+	err := parallel.Try(r.piecesAtOnce(), len(r.pieces), func(i int) error {
 		p := r.pieces[i]
 		defer p.free()
 		if err := p.up(ctx, across); err != nil {

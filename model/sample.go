@@ -92,7 +92,7 @@ func (s *sample) observePatches(ctx context.Context, share int, chunks cloud.Chu
 		return nil, err
 	}
 	t := &table{width: s.width(), box: noCells}
-	count, err := s.eachRow(ctx, seen, func(_ int, cell channels.Cell, features []float32) error {
+	count, err := s.eachRow(ctx, seen, func(_ int, cell *channels.Cell, features []float32) error {
 		if len(t.cells) < 2*share && slices.ContainsFunc(patches, func(b cellBox) bool { return b.holds(cell) }) {
 			t.add(cell, features)
 		}
@@ -148,11 +148,11 @@ func (s *sample) patches(ctx context.Context, o *overview, points int) (patches 
 func (s *sample) extremes(ctx context.Context, o *overview) ([]channels.Cell, error) {
 	cells := make([]channels.Cell, 2*len(s.channels))
 	greatest := slices.Repeat([]float32{float32(math.Inf(-1))}, len(cells))
-	_, err := s.eachRow(ctx, o, func(_ int, cell channels.Cell, features []float32) error {
+	_, err := s.eachRow(ctx, o, func(_ int, cell *channels.Cell, features []float32) error {
 		for c, v := range features {
 			for side, signed := range [2]float32{v, -v} {
 				if i := 2*c + side; signed > greatest[i] {
-					greatest[i], cells[i] = signed, cell
+					greatest[i], cells[i] = signed, *cell
 				}
 			}
 		}

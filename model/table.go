@@ -8,6 +8,7 @@ import (
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/hostmem"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/lattice"
 )
@@ -58,10 +59,10 @@ func (t *table) leaveOut(row int) {
 	clear(t.features(row))
 }
 
-func (t *table) add(cell channels.Cell, features []float32) {
-	t.cells = append(t.cells, cell)
+func (t *table) add(cell *channels.Cell, features []float32) {
+	t.cells = append(t.cells, *cell)
 	t.values = append(append(t.values, 0, 0, 0), features...)
-	t.box.include(&cell)
+	t.box.include(cell)
 }
 
 // box is the cells from lo to hi, both included.
@@ -96,7 +97,7 @@ type shift struct {
 
 func (s *shift) apply(cell int64) int64 {
 	if s.bases != nil {
-		return cell - s.bases[floorDiv(cell, s.stretch)]
+		return cell - s.bases[ints.FloorDiv(cell, s.stretch)]
 	}
 	return cell - s.base
 }
@@ -108,7 +109,7 @@ func (m *Model) shiftFor(t *table, axis int, walled bool) (shift, error) {
 		return shift{}, m.checkUnshifted(t.box.lo[axis], t.box.hi[axis])
 	}
 	s := shift{stretch: m.margin(axis)}
-	s.base = (floorDiv(t.box.lo[axis], s.stretch) - 1) * s.stretch
+	s.base = (ints.FloorDiv(t.box.lo[axis], s.stretch) - 1) * s.stretch
 	if walled {
 		s.base = max(s.base, 0)
 	}
@@ -118,7 +119,7 @@ func (m *Model) shiftFor(t *table, axis int, walled bool) (shift, error) {
 	s.bases = map[int64]int64{}
 	for _, cell := range t.cells {
 		if cell[0] != channels.NoCell {
-			s.bases[floorDiv(cell[axis], s.stretch)] = 0
+			s.bases[ints.FloorDiv(cell[axis], s.stretch)] = 0
 		}
 	}
 	stretches, base := slices.Sorted(maps.Keys(s.bases)), s.base

@@ -10,6 +10,7 @@ import (
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
@@ -74,7 +75,7 @@ func (m *Model) cut(whole Bounds, o TileOptions) (all Tile, side [2]int64, err e
 		cells := func(length float64) int64 { return int64(min(math.Ceil(length/where.Voxel[axis]-1e-6), far)) }
 		stride := m.totalStride[axis]
 		side[axis] = max((cells(o.Side)+stride-1)/stride, 1) * stride
-		index := func(v float64) int64 { return floorDiv(where.CellOf(axis, v), side[axis]) }
+		index := func(v float64) int64 { return ints.FloorDiv(where.CellOf(axis, v), side[axis]) }
 		if !(whole.Min[axis] <= whole.Max[axis]) {
 			return all, side, fault.New(fault.ErrArgument, "the bounds run from %v to %v", whole.Min, whole.Max)
 		}
@@ -155,7 +156,7 @@ func (m *Model) PredictTile(ctx context.Context, t Tile, c *cloud.Cloud) (indice
 // fillFrom takes every point in a halo, and so needs no patches.
 func (w *window) fillFrom(input *feed, halo cellBox) (census, error) {
 	unseen := w.model.newTable(0)
-	count, err := input.each(len(w.model.channels), func(index int, cell channels.Cell, features []float32) error {
+	count, err := input.each(len(w.model.channels), func(index int, cell *channels.Cell, features []float32) error {
 		if w.core.holds(cell) {
 			w.own = append(w.own, ownPoint{index, len(w.cells)})
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/cloud"
-	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/spool"
@@ -38,6 +37,7 @@ type TiledResult struct {
 	// A page has the records of pageRows consecutive points: a point's place in the page, and its row of each output.
 	pages    []spool.Bin
 	pageRows int
+	verdicts keptVerdicts
 	closed   bool
 }
 
@@ -50,6 +50,7 @@ func newTiledResult(b *blocks) *TiledResult {
 		Skipped: b.census.skipped(), Noise: b.census.noise, Outside: b.census.outside,
 		Device: (*tensor.Device)(m.device), model: m, chunks: b.chunks, decoded: &b.decoded,
 		spool: spool.New(b.disk), pages: make([]spool.Bin, b.points/rows+1), pageRows: rows,
+		verdicts: keptVerdicts{Stream: spool.Stream{Disk: b.disk}},
 	}
 }
 
@@ -86,7 +87,7 @@ func (t *TiledResult) add(w *window, s share) error {
 func (t *TiledResult) Each(visit func(part *cloud.Cloud, r *Result) error) error {
 	switch {
 	case t.closed:
-		return fault.New(fault.ErrArgument, "the result is closed")
+		return errClosedResult
 	case t.rows != nil:
 		return visit(t.Whole, t.rows)
 	}
@@ -115,6 +116,8 @@ func (t *TiledResult) Each(visit func(part *cloud.Cloud, r *Result) error) error
 	}
 	return err
 }
+
+var errClosedResult = fault.New(fault.ErrArgument, "the result is closed")
 
 var noValue = float32(math.NaN())
 
@@ -151,30 +154,6 @@ func copyShort(to, from []uint32) {
 	}
 }
 
-// Classified is [Model.Classified] in chunks, for cloud.WriteChunks. They can be read until Close.
-func (t *TiledResult) Classified() cloud.Chunks {
-	var wide, known bool
-	return func(visit func(*cloud.Cloud) error) error {
-		if err := t.model.checkCodes(t.Source); err != nil {
-			return err
-		}
-		// All chunks need one type, and a point may keep a large code. Those of LAS are bytes.
-		if !known && !channels.IsLAS(t.Source.Format) {
-			if err := t.Each(func(c *cloud.Cloud, r *Result) error {
-				wide = wide || slices.ContainsFunc(t.model.codes(c, r), needsWords)
-				return nil
-			}); err != nil {
-				return err
-			}
-		}
-		known = true
-		return t.Each(func(c *cloud.Cloud, r *Result) error {
-			codes := t.model.codes(c, r)
-			return t.model.withCodes(c, r, codes, wide || slices.ContainsFunc(codes, needsWords)).Chunks()(visit)
-		})
-	}
-}
-
 // Close removes the temporary file. Closing twice does nothing.
 func (t *TiledResult) Close() {
 	if t == nil || t.closed {
@@ -183,6 +162,7 @@ func (t *TiledResult) Close() {
 	if t.spool != nil {
 		t.spool.Free()
 		t.decoded.Free()
+		t.verdicts.Free()
 	}
 	if t.ownDisk != nil {
 		t.ownDisk.Close()

@@ -146,7 +146,7 @@ func (t *tiler) giveUp(core cellBox, err error) error {
 		}
 	}
 	for _, p := range t.partsIn(core) {
-		if p.most(core) > 0 {
+		if p.most(allPoints, core) > 0 {
 			p.err = cmp.Or(p.err, err)
 		}
 	}
@@ -242,8 +242,7 @@ func (t *tiler) retire() {
 			p.result = nil
 		}
 		if p.blocks != nil && p.list != nil && unneeded(p.cellBox) {
-			p.rows.Free()
-			p.list = nil
+			p.freeRecords()
 		}
 	}
 	t.levels = slices.DeleteFunc(t.levels, func(c coarseRows) bool { return unneeded(c.cellBox) })

@@ -1,6 +1,10 @@
 package simulate
 
-import "math"
+import (
+	"math"
+
+	"github.com/golattice/go-lattice/internal/ints"
+)
 
 const (
 	cellSize = 4.0
@@ -49,7 +53,7 @@ func newBlock(objects []object, i, j int) *block {
 
 // objectsIn returns the objects that reach into grid cell (x, y).
 func (t *town) objectsIn(x, y int) []*object {
-	i, j := floorDiv(x, cellsX), floorDiv(y, cellsY)
+	i, j := ints.FloorDiv(x, cellsX), ints.FloorDiv(y, cellsY)
 	if index := [2]int{i, j}; t.last == nil || index != t.lastIndex {
 		if t.blocks[index] == nil {
 			if len(t.blocks) == maxBlocks {
@@ -109,10 +113,3 @@ func leave(cell int, from, dir float64) (distance float64, step int) {
 }
 
 func cellOf(v float64) int { return int(math.Floor(v / cellSize)) }
-
-func floorDiv(a, b int) int {
-	if a < 0 {
-		a -= b - 1
-	}
-	return a / b
-}

@@ -187,8 +187,9 @@ func (g *Ground) plant(t *root) {
 		g.squareOf[item] = path[level]
 	}
 	for _, row := range t.rows {
-		p := r.position(&g.rows, int(row))
-		put(row, g.rows.Cells[row][0], g.rows.Cells[row][1], r.finest, &p)
+		cell := &g.rows.Cells[row]
+		x, y, z := r.position(cell, g.rows.Features[int(row)*g.rows.Stride:])
+		put(row, cell[0], cell[1], r.finest, &[3]float64{x, y, z})
 	}
 	for _, item := range t.patches {
 		p := &g.patches[int(item)-len(g.rows.Cells)]
@@ -202,11 +203,16 @@ func (g *Ground) plant(t *root) {
 	}
 }
 
-// lower takes p if it is the lowest so far. Its place settles a tie.
+// lower takes p if it is the lowest so far.
 func (s *square) lower(p *[3]float64) {
-	if p[2] < s.lowest[2] || p[2] == s.lowest[2] && slices.Compare(p[:2], s.lowest[:2]) < 0 {
-		s.lowest = *p
+	if isLower(p[0], p[1], p[2], &s.lowest) {
+		s.lowest[0], s.lowest[1], s.lowest[2] = p[0], p[1], p[2]
 	}
+}
+
+// isLower settles a tie by the place.
+func isLower(x, y, z float64, than *[3]float64) bool {
+	return z < than[2] || z == than[2] && (x < than[0] || x == than[0] && y < than[1])
 }
 
 // eachRoot visits the roots in parallel.

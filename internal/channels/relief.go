@@ -114,17 +114,15 @@ func (r *Relief) needs(s surface, level int) bool {
 	return slices.ContainsFunc(r.heights, func(h height) bool { return h.surface == s && h.level == level })
 }
 
-// position returns where a row lies in the world, in sides of a voxel.
-func (r *Relief) position(rows *Rows, row int) (p [3]float64) {
-	features := rows.Features[row*rows.Stride:]
-	for axis, o := range r.offsets {
-		p[axis] = float64(rows.Cells[row][axis])
-		if o.factor != 0 {
-			p[axis] += float64(features[o.channel]) * o.factor
+// position returns where a point lies in the world, in sides of a voxel.
+func (r *Relief) position(cell *Cell, features []float32) (x, y, z float64) {
+	along := func(axis int) float64 {
+		if o := &r.offsets[axis]; o.factor != 0 {
+			return float64(cell[axis]) + float64(float64(features[o.channel])*o.factor)
 		}
+		return float64(cell[axis])
 	}
-	p[2] *= r.flatness
-	return p
+	return along(0), along(1), along(2) * r.flatness
 }
 
 // Fill gives that many of the first rows their heights.
@@ -148,7 +146,9 @@ type batch struct {
 func (g *Ground) fill(b *batch, rows []int32) {
 	r, features := g.relief, g.rows.Features
 	for k, row := range rows {
-		b.positions[k], b.squares[k], b.starts[k] = r.position(&g.rows, int(row)), g.squareOf[row], int(row)*g.rows.Stride
+		p, start := &b.positions[k], int(row)*g.rows.Stride
+		p[0], p[1], p[2] = r.position(&g.rows.Cells[row], features[start:])
+		b.squares[k], b.starts[k] = g.squareOf[row], start
 	}
 	n, squares := r.finest, b.squares[:len(rows)]
 	for _, h := range r.heights {

@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -131,4 +132,41 @@ func TestASideMustBeAPowerOfTwo(t *testing.T) {
 		_, err := Parse([]string{name})
 		assert.ErrorContains(t, err, "power of two")
 	}
+}
+
+func TestASievePicksTheLowestOfEachSquareInAnyOrder(t *testing.T) {
+	t.Parallel()
+	relief := NewRelief([]Channel{{Name: "above_opening_4", Divisor: 1}}, [3]float64{1, 1, 1})
+	r, cells := rand.New(rand.NewPCG(3, 3)), []Cell{}
+	for i := range int64(200 * 200) {
+		cells = append(cells, Cell{i/200 - 100, i%200 - 100, r.Int64N(5)})
+	}
+	lowestOf := func(cells []Cell) map[[2]int64]Cell {
+		lowest := map[[2]int64]Cell{}
+		for _, c := range cells {
+			square := [2]int64{c[0] >> 2, c[1] >> 2}
+			if other, ok := lowest[square]; !ok || slices.Compare([]int64{c[2], c[0], c[1]}, []int64{other[2], other[0], other[1]}) < 0 {
+				lowest[square] = c
+			}
+		}
+		return lowest
+	}
+	sift := func(likely int) (picked []Cell) {
+		sieve, held := relief.NewSieve(likely), map[int]Cell{}
+		for _, c := range cells {
+			slot, takes, evicts := sieve.Offer(&c, nil)
+			if evicts {
+				picked = append(picked, held[slot])
+			}
+			if takes {
+				held[slot] = c
+			}
+		}
+		return slices.AppendSeq(picked, maps.Values(held))
+	}
+	want, inLines := lowestOf(cells), sift(len(cells))
+	assert.Equal(t, want, lowestOf(inLines))
+	assert.Less(t, len(inLines), 2*len(want))
+	r.Shuffle(len(cells), func(i, j int) { cells[i], cells[j] = cells[j], cells[i] })
+	assert.Equal(t, want, lowestOf(sift(0)))
 }

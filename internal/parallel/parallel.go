@@ -40,6 +40,23 @@ func For(threads, jobs int, do func(worker, job int)) {
 	}
 }
 
+// Try is [For] for jobs that can fail. It returns the first error, and starts no job after it.
+func Try(threads, jobs int, do func(job int) error) error {
+	var failed atomic.Pointer[error]
+	For(threads, jobs, func(_, job int) {
+		if failed.Load() != nil {
+			return
+		}
+		if err := do(job); err != nil {
+			failed.CompareAndSwap(nil, &err)
+		}
+	})
+	if err := failed.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
 type task struct {
 	do                      func(worker, job int)
 	jobs                    int64

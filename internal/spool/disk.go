@@ -102,6 +102,9 @@ func (s *Stream) ReadAt(data []byte, offset int64) (int, error) {
 	return n, nil
 }
 
+// Reader returns one of its own to each caller.
+func (s *Stream) Reader() *io.SectionReader { return io.NewSectionReader(s, 0, s.size) }
+
 func (s *Stream) transfer(data []byte, offset int64, write bool) (err error) {
 	for len(data) > 0 && err == nil {
 		page, within := s.pages[offset/pageBytes], offset%pageBytes

@@ -29,8 +29,5 @@ func Keep(write func(io.Writer) error) (*Whole, error) {
 // Size returns the bytes that have been written.
 func (w *Whole) Size() int64 { return w.size }
 
-// Reader returns one of its own to each caller.
-func (w *Whole) Reader() *io.SectionReader { return io.NewSectionReader(w, 0, w.size) }
-
 // Close removes the file.
 func (w *Whole) Close() { w.Disk.Close() }

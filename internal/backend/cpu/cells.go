@@ -8,6 +8,7 @@ import (
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 )
 
@@ -43,7 +44,7 @@ func (c *cells) sorted(i int) *backend.Cell { return &c.list[rowAt(c.order, i)] 
 func (c *cells) slabs(size int, shift, width int64) []int {
 	slab := func(rank int) [2]int64 {
 		cell := c.sorted(rank)
-		return [2]int64{int64(cell[0]), floorDiv(int64(cell[1])+shift, width)}
+		return [2]int64{int64(cell[0]), ints.FloorDiv(int64(cell[1])+shift, width)}
 	}
 	cuts := make([]int, 1, len(c.list)/size+2)
 	for at := 0; at < len(c.list); {
@@ -101,7 +102,7 @@ func strictlySorted(list []backend.Cell) bool {
 	for i := 1; i < len(list); i++ {
 		h0, l0 := halves(&list[i-1])
 		h1, l1 := halves(&list[i])
-		sorted &= one(h0 < h1) | one(h0 == h1)&one(l0 < l1)
+		sorted &= ints.One(h0 < h1) | ints.One(h0 == h1)&ints.One(l0 < l1)
 	}
 	return sorted == 1
 }
@@ -165,5 +166,5 @@ func (b *Backend) Join(left, right backend.Cells, kind backend.Join) (backend.Ce
 	}
 	both := append(append(get[backend.Cell](b, len(l)+len(r))[:0], l...), r...)
 	defer put(b, both)
-	return b.distinct(both, 1+one(kind == backend.Intersection)), nil
+	return b.distinct(both, 1+ints.One(kind == backend.Intersection)), nil
 }

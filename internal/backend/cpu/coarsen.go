@@ -6,6 +6,7 @@ import (
 	"weak"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/internal/simd"
 )
@@ -41,8 +42,8 @@ func (b *Backend) newWindows(in *cells, r backend.Reach) (*windows, bool) {
 	w := &windows{g: r.Geometry, bounds: in.bounds}
 	for axis, stride := range r.Stride {
 		lo, hi, padding := in.bounds.lo[axis+1], in.bounds.hi[axis+1], int64(r.Padding[axis])
-		w.bounds.lo[axis+1] = max(floorDiv(lo+padding, int64(stride)), int64(r.Lo[axis]))
-		w.bounds.hi[axis+1] = min(floorDiv(hi+padding, int64(stride)), int64(r.Hi[axis]))
+		w.bounds.lo[axis+1] = max(ints.FloorDiv(lo+padding, int64(stride)), int64(r.Lo[axis]))
+		w.bounds.hi[axis+1] = min(ints.FloorDiv(hi+padding, int64(stride)), int64(r.Hi[axis]))
 		if hi-lo > int64(len(in.list)/2+1024) || w.bounds.lo[axis+1] > w.bounds.hi[axis+1] {
 			return nil, false
 		}
@@ -139,7 +140,7 @@ func (w *windows) words(dst []uint64, in *cells, rank int) (n int) {
 		word := uint64(int64(cell[0])-least[0])*batchWeight + uint64(i)
 		word += xs[int64(cell[1])-least[1]] + ys[int64(cell[2])-least[2]] + zs[int64(cell[3])-least[3]]
 		dst[n] = word
-		n += one(word < noOutput)
+		n += ints.One(word < noOutput)
 	}
 	return n
 }
@@ -148,7 +149,7 @@ func (w *windows) words(dst []uint64, in *cells, rank int) (n int) {
 func countKeys(sorted []uint64, low int) (n int) {
 	previous, below := ^uint64(0), uint64(1)<<low-1
 	for _, word := range sorted {
-		n += one(word^previous > below)
+		n += ints.One(word^previous > below)
 		previous = word
 	}
 	return n
@@ -173,7 +174,7 @@ func (w *windows) listChildren(f families, sorted []uint64, order []int32, rank,
 	children, rankBits := f.children[first:][:len(sorted)], w.rankBits&63
 	previous, o := ^uint64(0), output-1
 	for i, word := range sorted {
-		fresh := one(word^previous > below)
+		fresh := ints.One(word^previous > below)
 		o += fresh
 		if o&inTile < fresh { // the first child of a tile's first output
 			f.starts[o/tileRows] = int32(first + i)

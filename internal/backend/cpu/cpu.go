@@ -84,12 +84,3 @@ const chunk = 1 << 13
 
 func get[T any](b *Backend, n int) []T { return hostmem.Get[T](&b.Blocks, n) }
 func put[T any](b *Backend, s []T)     { hostmem.Put(&b.Blocks, s) }
-
-// one compiles to a flag, not a branch. Whether a neighbour exists is close to
-// a coin toss, so the map builders count with it rather than jump.
-func one(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}

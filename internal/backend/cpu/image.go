@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 )
 
@@ -104,7 +105,7 @@ func (p imagePass) run(ctx context.Context) error {
 	left := 0
 	for pixel, is := range wanted {
 		list[left] = int32(pixel)
-		left += one(is)
+		left += ints.One(is)
 	}
 	if p.shortcut == nil && left > len(list)*3/4 { // moving them would cost what is saved
 		return p.direct(p.dst, p.residual, p.m)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/internal/simd"
 )
@@ -75,7 +76,7 @@ func (m *merger) list(dst []simd.Pair, lo, hi, position int) int {
 func listBelow(dst []simd.Pair, keys []uint64, first int) (n int) {
 	for rank := max(first, 1); rank < first+len(dst); rank++ {
 		dst[n] = simd.Pair{In: int32(rank - 1), Out: int32(rank - first)}
-		n += one(keys[rank-1]+1 == keys[rank])
+		n += ints.One(keys[rank-1]+1 == keys[rank])
 	}
 	return n
 }
@@ -109,7 +110,7 @@ func (m *merger) step(keys []uint64, i, o, end int, move, height uint64) (_, _, 
 	ahead := keys[i] - m.base[o&inTile] - move
 	m.near[end&inTile] = simd.Pair{In: int32(i), Out: int32(o)}
 	behind := int(ahead >> 63) // no key has the top bit
-	return i + behind, o + 1 - behind, end + one(ahead < height)
+	return i + behind, o + 1 - behind, end + ints.One(ahead < height)
 }
 
 // collect lists the outputs whose wanted key is at their place, and steps those
@@ -117,7 +118,7 @@ func (m *merger) step(keys []uint64, i, o, end int, move, height uint64) (_, _, 
 func (m *merger) collect(dst []simd.Pair, move uint64) (n int) {
 	keys, near := m.keys, m.near[:m.count]
 	for at, p := range near {
-		hit := one(keys[p.In] == m.base[p.Out&inTile]+move)
+		hit := ints.One(keys[p.In] == m.base[p.Out&inTile]+move)
 		dst[n], near[at].In = p, p.In+int32(hit)
 		n += hit
 	}

@@ -1,9 +1,8 @@
 package cpu
 
 import (
-	"math/bits"
-
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 )
 
@@ -86,7 +85,7 @@ func stepOf(r backend.Reach, axis int) (s step, most int) {
 		offset := k*int64(r.Dilation[axis]) - int64(r.Padding[axis])
 		t := tap{shift: offset}
 		if !r.Transposed {
-			quotient := floorDiv(offset, s.divisor)
+			quotient := ints.FloorDiv(offset, s.divisor)
 			t = tap{-quotient, offset - quotient*s.divisor}
 		}
 		s.taps = append(s.taps, t)
@@ -101,7 +100,7 @@ func (s *step) spread(dst, src []backend.Cell) []backend.Cell {
 	n, column := 0, s.column&3
 	for _, cell := range src {
 		v := int64(cell[column]) * s.times
-		quotient := floorDiv(v, s.divisor)
+		quotient := ints.FloorDiv(v, s.divisor)
 		remainder := v - quotient*s.divisor
 		for _, t := range s.taps {
 			if o := quotient + t.shift; t.remainder == remainder && o >= s.lo && o <= s.hi {
@@ -123,18 +122,10 @@ func (s *step) move(dst, src []backend.Cell) []backend.Cell {
 	divisor, size, lo, hi := s.divisor, int64(len(s.taps)), s.lo, s.hi
 	for i := range src {
 		v := int64(src[i][column]) - first
-		o := floorDiv(v, divisor)
+		o := ints.FloorDiv(v, divisor)
 		dst[n] = src[i]
 		dst[n][column] = int32(o)
-		n += one(v-o*divisor < size) & one(o >= lo) & one(o <= hi)
+		n += ints.One(v-o*divisor < size) & ints.One(o >= lo) & ints.One(o <= hi)
 	}
 	return dst[:n]
-}
-
-// floorDiv rounds towards −∞. d is positive, and nearly always a power of two.
-func floorDiv(v, d int64) int64 {
-	if d&(d-1) == 0 {
-		return v >> (bits.TrailingZeros64(uint64(d)) & 63)
-	}
-	return v/d - int64(one(v%d < 0))
 }

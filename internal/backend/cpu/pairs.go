@@ -6,6 +6,7 @@ import (
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/internal/simd"
 )
@@ -144,7 +145,7 @@ func listColumn(dst []simd.Pair, entries []int32, step int) (n int, greatest int
 	for o := range dst {
 		i := entries[o*step]
 		dst[n] = simd.Pair{In: i, Out: int32(o)}
-		n += one(i >= 0)
+		n += ints.One(i >= 0)
 		greatest = max(greatest, i)
 	}
 	return n, greatest

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 )
 
@@ -25,7 +26,7 @@ func (b *Backend) reduceBlocks(src backend.Matrix, g backend.Groups, r backend.R
 			jobs = append(jobs, job{&groups[group][i], int(starts[group]) + first, min(backend.ReduceRows, int(size)-first)})
 		}
 	}
-	width := src.Cols * (1 + one(withSquares))
+	width := src.Cols * (1 + ints.One(withSquares))
 	memory, rowOf := make([]float64, len(jobs)*width), b.rowReader(src)
 	b.eachJob(len(jobs), func(s *scratch, i int) {
 		j, own := jobs[i], memory[i*width:][:width]

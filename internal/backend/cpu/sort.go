@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 )
 
@@ -75,7 +76,7 @@ func findGroups(order, starts []int32, sorted []uint64, first, rowBits int) (cou
 	rowMask, previous := uint64(1)<<rowBits-1, ^sorted[0]
 	for i, word := range sorted {
 		order[i], starts[count] = int32(word&rowMask), int32(first+i)
-		count += one(word^previous > rowMask)
+		count += ints.One(word^previous > rowMask)
 		previous = word
 	}
 	return count
@@ -90,7 +91,7 @@ func groupByCell(g groups, list []backend.Cell) (count int) {
 	})
 	for i, row := range g.order {
 		g.starts[count] = int32(i)
-		count += one(i == 0 || list[row] != list[g.order[i-1]])
+		count += ints.One(i == 0 || list[row] != list[g.order[i-1]])
 	}
 	return count
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/internal/simd"
 )
@@ -105,7 +106,7 @@ func (g groups) reducePoints(dst, src simd.Rows, channels int, rows []int32, fir
 	for voxel, start := range g.starts[:g.len()] {
 		point := g.order[start]
 		rows[point], firsts[voxel], shared[n] = first+int32(voxel), point, int32(voxel)
-		n += one(g.starts[voxel+1]-start > 1)
+		n += ints.One(g.starts[voxel+1]-start > 1)
 	}
 	gatherRows(dst, src, channels, firsts[:g.len()])
 	for _, voxel := range shared[:n] {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/internal/simd"
 )
@@ -48,7 +49,7 @@ func (w winograd) run(ctx context.Context) {
 		for y := 0; y < height; y += squareSide {
 			for x := 0; x < width; x += squareSide {
 				squares[n] = square{int32(image), int32(y), int32(x)}
-				n += one(w.countWanted(squares[n]) >= leastWanted)
+				n += ints.One(w.countWanted(squares[n]) >= leastWanted)
 			}
 		}
 	}
@@ -82,7 +83,7 @@ func (w winograd) countWanted(q square) (n int) {
 	first, lines, columns := w.extent(q)
 	for line := range lines {
 		for _, is := range w.wanted[first+line*w.layer.Out[1]:][:columns] {
-			n += one(is)
+			n += ints.One(is)
 		}
 	}
 	return n

@@ -7,6 +7,7 @@ import (
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
@@ -72,7 +73,7 @@ func (r Relation) sizeAfterGreatest(greatest backend.Cell) (size [3]int) {
 	g := r.Geometry
 	for axis, cell := range greatest[1:] {
 		lastStart := int64(cell) + int64(2*g.Padding[axis]-g.Dilation[axis]*(g.Size[axis]-1))
-		size[axis] = int(floorDiv(lastStart, int64(g.Stride[axis]))) + 1
+		size[axis] = int(ints.FloorDiv(lastStart, int64(g.Stride[axis]))) + 1
 	}
 	return size
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
@@ -240,14 +241,12 @@ func (r Relation) Reach(axis int, result op.Span) (op.Span, error) {
 	first := -int64(g.Padding[axis])
 	last := first + int64(g.Size[axis]-1)*int64(g.Dilation[axis])
 	if r.upwards() {
-		return op.Span{Lo: -floorDiv(last-result.Lo, stride), Hi: floorDiv(result.Hi-first, stride)}, nil
+		return op.Span{Lo: -ints.FloorDiv(last-result.Lo, stride), Hi: ints.FloorDiv(result.Hi-first, stride)}, nil
 	}
 	const far = 1 << 34 // beyond any cell, and small enough to multiply
 	within := func(cell int64) int64 { return min(max(cell, -far), far) }
 	return op.Span{Lo: within(result.Lo*stride + first), Hi: within(result.Hi*stride + last)}, nil
 }
-
-func floorDiv(v, d int64) int64 { return (v - (v%d+d)%d) / d }
 
 // LikelyRows implements op.Estimator, for a result on new cells. A scan's cells lie on surfaces, so
 // each halving of the resolution is taken to halve them.
