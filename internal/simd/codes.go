@@ -68,13 +68,15 @@ func (k *Kernels) Encode(dst Matrix[uint8], src Rows, scale, zero []float32, row
 	})
 }
 
-// recodeFunc is a decodeFunc and an encodeFunc in one pass.
+// recodeFunc is a decodeFunc and an encodeFunc in one pass, on a multiple of recodedRows.
 type recodeFunc func(dst []uint8, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale, shift, residualScale []float32, floor float32, codeScale, zero []float32, rows int)
+
+const recodedRows = 4
 
 // Recode is [Kernels.Decode] and then [Kernels.Encode]. It may overwrite the sums.
 func (k *Kernels) Recode(dst Matrix[uint8], sums Matrix[int32], residual Matrix[uint8], scale, shift, residualScale []float32, floor float32, codeScale, zero []float32, rows int) {
 	cols := len(scale)
-	if k.recode == nil || cols%lanes != 0 || rows == 0 {
+	if k.recode == nil || cols%lanes != 0 || rows == 0 || rows%recodedRows != 0 {
 		values := Rows{hostmem.As[float32](sums.Data), sums.Stride}
 		k.Decode(values, sums, residual, scale, shift, residualScale, floor, rows)
 		k.Encode(dst, values, codeScale, zero, rows)

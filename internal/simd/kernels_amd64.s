@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func mulAdd8x8AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
-// Requires: AVX, CMOV, FMA3, MMX+
+// Requires: AVX, CMOV, FMA3
 TEXT ·mulAdd8x8AVX2(SB), NOSPLIT, $96-161
 	MOVQ    w_base+112(FP), AX
 	MOVQ    AX, 24(SP)
@@ -70,88 +70,11 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	LEAQ    120(AX), R13
-	CMPQ    R13, (SP)
-	JA      fetched
-	MOVLQSX 64(AX), R13
-	IMULQ   CX, R13
-	ADDQ    DX, R13
-	MOVQ    48(SP), R14
-
-fetch0:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch0
-	MOVLQSX    72(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch1:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch1
-	MOVLQSX    80(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch2:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch2
-	MOVLQSX    88(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch3:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch3
-	MOVLQSX    96(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch4:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch4
-	MOVLQSX    104(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch5:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch5
-	MOVLQSX    112(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch6:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch6
-	MOVLQSX    120(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), CX
-
-fetch7:
-	PREFETCHT0 (R13)(CX*1)
-	ADDQ       $0x40, CX
-	JL         fetch7
-
-fetched:
-	MOVQ 24(SP), CX
-	MOVQ acc_base+0(FP), DX
-	MOVQ DX, 8(SP)
-	MOVQ panels+152(FP), DX
-	MOVQ DX, 16(SP)
+	MOVQ    24(SP), CX
+	MOVQ    acc_base+0(FP), DX
+	MOVQ    DX, 8(SP)
+	MOVQ    panels+152(FP), DX
+	MOVQ    DX, 16(SP)
 
 wholePanel:
 	VXORPS Y0, Y0, Y0
@@ -819,7 +742,7 @@ next:
 	RET
 
 // func mulAdd8x8HalvesAVX2(acc []float32, accStride int, x []uint16, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
-// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+// Requires: AVX, AVX2, CMOV, F16C, FMA3
 TEXT ·mulAdd8x8HalvesAVX2(SB), $17080-162
 	MOVQ    w_base+112(FP), AX
 	MOVQ    AX, 24(SP)
@@ -892,87 +815,10 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	LEAQ    120(AX), R13
-	CMPQ    R13, (SP)
-	JA      fetched
-	MOVLQSX 64(AX), R13
-	IMULQ   CX, R13
-	ADDQ    DX, R13
-	MOVQ    56(SP), R14
-
-fetch0:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch0
-	MOVLQSX    72(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       56(SP), R14
-
-fetch1:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch1
-	MOVLQSX    80(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       56(SP), R14
-
-fetch2:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch2
-	MOVLQSX    88(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       56(SP), R14
-
-fetch3:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch3
-	MOVLQSX    96(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       56(SP), R14
-
-fetch4:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch4
-	MOVLQSX    104(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       56(SP), R14
-
-fetch5:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch5
-	MOVLQSX    112(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       56(SP), R14
-
-fetch6:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch6
-	MOVLQSX    120(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       56(SP), CX
-
-fetch7:
-	PREFETCHT0 (R13)(CX*1)
-	ADDQ       $0x40, CX
-	JL         fetch7
-
-fetched:
-	MOVQ 17024(SP), CX
-	MOVQ 56(SP), DX
-	CMPQ 17032(SP), $0x00
-	JNE  wholeBrain
+	MOVQ    17024(SP), CX
+	MOVQ    56(SP), DX
+	CMPQ    17032(SP), $0x00
+	JNE     wholeBrain
 
 wholeHalf:
 	VCVTPH2PS (BX)(DX*1), Y0
@@ -1769,6 +1615,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -2575,6 +2423,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
+	CMPQ    56(SP), $-64
+	JGE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -3403,6 +3253,8 @@ whole:
 	MOVLQSX 24(AX), R8
 	IMULQ   CX, R8
 	ADDQ    DX, R8
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    56(AX), R9
 	CMPQ    R9, (SP)
 	JA      fetched
@@ -4109,6 +3961,8 @@ whole:
 	MOVLQSX 24(AX), R8
 	IMULQ   CX, R8
 	ADDQ    DX, R8
+	CMPQ    56(SP), $-64
+	JGE     fetched
 	LEAQ    56(AX), R9
 	CMPQ    R9, (SP)
 	JA      fetched
@@ -4805,7 +4659,7 @@ round:
 	RET
 
 // func mulAdd8x8IntAVX2(acc []int32, accStride int, x []uint8, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []int32, wStride int, depth int, panels int, overwrite bool)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, CMOV
 TEXT ·mulAdd8x8IntAVX2(SB), NOSPLIT, $96-161
 	MOVQ         w_base+112(FP), AX
 	MOVQ         AX, 24(SP)
@@ -4874,88 +4728,11 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	LEAQ    120(AX), R13
-	CMPQ    R13, (SP)
-	JA      fetched
-	MOVLQSX 64(AX), R13
-	IMULQ   CX, R13
-	ADDQ    DX, R13
-	MOVQ    48(SP), R14
-
-fetch0:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch0
-	MOVLQSX    72(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch1:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch1
-	MOVLQSX    80(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch2:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch2
-	MOVLQSX    88(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch3:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch3
-	MOVLQSX    96(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch4:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch4
-	MOVLQSX    104(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch5:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch5
-	MOVLQSX    112(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch6:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch6
-	MOVLQSX    120(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), CX
-
-fetch7:
-	PREFETCHT0 (R13)(CX*1)
-	ADDQ       $0x40, CX
-	JL         fetch7
-
-fetched:
-	MOVQ 24(SP), CX
-	MOVQ acc_base+0(FP), DX
-	MOVQ DX, 8(SP)
-	MOVQ panels+152(FP), DX
-	MOVQ DX, 16(SP)
+	MOVQ    24(SP), CX
+	MOVQ    acc_base+0(FP), DX
+	MOVQ    DX, 8(SP)
+	MOVQ    panels+152(FP), DX
+	MOVQ    DX, 16(SP)
 
 wholePanel:
 	VMOVUPS (CX), Y1
@@ -5714,6 +5491,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -6573,6 +6352,8 @@ whole:
 	MOVLQSX 24(AX), R8
 	IMULQ   CX, R8
 	ADDQ    DX, R8
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    56(AX), R9
 	CMPQ    R9, (SP)
 	JA      fetched
@@ -7406,6 +7187,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -8228,6 +8011,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    56(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -9111,6 +8896,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -10116,6 +9903,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    56(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -11159,6 +10948,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -12032,6 +11823,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    56(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -12943,6 +12736,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -13953,6 +13748,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    56(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -14972,6 +14769,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -15886,6 +15685,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
+	CMPQ    56(SP), $-64
+	JGE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -16861,6 +16662,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -17593,6 +17396,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -18462,6 +18267,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -19331,6 +19138,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -20331,6 +20140,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -21181,7 +20992,7 @@ next:
 	RET
 
 // func mulAdd8x8VNNI(acc []int32, accStride int, x []uint8, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []int32, wStride int, depth int, panels int, overwrite bool)
-// Requires: AVX, AVX2, AVX512VL, AVX512VNNI, CMOV, MMX+
+// Requires: AVX, AVX2, AVX512VL, AVX512VNNI, CMOV
 TEXT ·mulAdd8x8VNNI(SB), NOSPLIT, $96-161
 	MOVQ    w_base+112(FP), AX
 	MOVQ    AX, 24(SP)
@@ -21247,88 +21058,11 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	LEAQ    120(AX), R13
-	CMPQ    R13, (SP)
-	JA      fetched
-	MOVLQSX 64(AX), R13
-	IMULQ   CX, R13
-	ADDQ    DX, R13
-	MOVQ    48(SP), R14
-
-fetch0:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch0
-	MOVLQSX    72(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch1:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch1
-	MOVLQSX    80(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch2:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch2
-	MOVLQSX    88(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch3:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch3
-	MOVLQSX    96(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch4:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch4
-	MOVLQSX    104(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch5:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch5
-	MOVLQSX    112(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch6:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch6
-	MOVLQSX    120(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), CX
-
-fetch7:
-	PREFETCHT0 (R13)(CX*1)
-	ADDQ       $0x40, CX
-	JL         fetch7
-
-fetched:
-	MOVQ 24(SP), CX
-	MOVQ acc_base+0(FP), DX
-	MOVQ DX, 8(SP)
-	MOVQ panels+152(FP), DX
-	MOVQ DX, 16(SP)
+	MOVQ    24(SP), CX
+	MOVQ    acc_base+0(FP), DX
+	MOVQ    DX, 8(SP)
+	MOVQ    panels+152(FP), DX
+	MOVQ    DX, 16(SP)
 
 wholePanel:
 	VMOVUPS (CX), Y0
@@ -22041,6 +21775,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -22856,6 +22592,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -23854,6 +23592,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -24720,6 +24460,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -25717,6 +25459,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
+	CMPQ    48(SP), $-64
+	JGE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -26564,7 +26308,7 @@ next:
 	RET
 
 // func mulAdd8x8BF16(acc []float32, accStride int, x []uint16, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
-// Requires: AVX, AVX512VL, AVX512VNNI, CMOV, MMX+
+// Requires: AVX, AVX512VL, AVX512VNNI, CMOV
 TEXT ·mulAdd8x8BF16(SB), NOSPLIT, $96-161
 	MOVQ    w_base+112(FP), AX
 	MOVQ    AX, 24(SP)
@@ -26630,88 +26374,11 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	LEAQ    120(AX), R13
-	CMPQ    R13, (SP)
-	JA      fetched
-	MOVLQSX 64(AX), R13
-	IMULQ   CX, R13
-	ADDQ    DX, R13
-	MOVQ    48(SP), R14
-
-fetch0:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch0
-	MOVLQSX    72(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch1:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch1
-	MOVLQSX    80(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch2:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch2
-	MOVLQSX    88(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch3:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch3
-	MOVLQSX    96(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch4:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch4
-	MOVLQSX    104(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch5:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch5
-	MOVLQSX    112(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), R14
-
-fetch6:
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x40, R14
-	JL         fetch6
-	MOVLQSX    120(AX), R13
-	IMULQ      CX, R13
-	ADDQ       DX, R13
-	MOVQ       48(SP), CX
-
-fetch7:
-	PREFETCHT0 (R13)(CX*1)
-	ADDQ       $0x40, CX
-	JL         fetch7
-
-fetched:
-	MOVQ 24(SP), CX
-	MOVQ acc_base+0(FP), DX
-	MOVQ DX, 8(SP)
-	MOVQ panels+152(FP), DX
-	MOVQ DX, 16(SP)
+	MOVQ    24(SP), CX
+	MOVQ    acc_base+0(FP), DX
+	MOVQ    DX, 8(SP)
+	MOVQ    panels+152(FP), DX
+	MOVQ    DX, 16(SP)
 
 wholePanel:
 	VXORPS Y0, Y0, Y0
@@ -29348,62 +29015,169 @@ GLOBL f32_437f0000<>(SB), RODATA|NOPTR, $4
 
 // func recodeAVX2(dst []uint8, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale []float32, shift []float32, residualScale []float32, floor float32, codeScale []float32, zero []float32, rows int)
 // Requires: AVX, AVX2, SSE
-TEXT ·recodeAVX2(SB), NOSPLIT, $32-232
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         dstStride+24(FP), CX
-	MOVQ         CX, (SP)
+TEXT ·recodeAVX2(SB), NOSPLIT, $0-232
+	MOVQ         dstStride+24(FP), AX
 	MOVQ         sumsStride+56(FP), CX
 	SHLQ         $0x02, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         residualStride+88(FP), CX
-	MOVQ         CX, 16(SP)
-	MOVQ         residual_len+72(FP), CX
-	MOVQ         CX, 24(SP)
-	MOVQ         sums_base+32(FP), CX
-	MOVQ         residual_base+64(FP), DX
-	MOVQ         scale_base+96(FP), BX
-	MOVQ         shift_base+120(FP), SI
-	MOVQ         residualScale_base+144(FP), DI
+	MOVQ         residualStride+88(FP), DX
 	MOVSS        floor+168(FP), X0
 	VBROADCASTSS X0, Y0
-	MOVQ         codeScale_base+176(FP), R8
-	MOVQ         zero_base+200(FP), R9
 	VBROADCASTSS f32_437f0000<>+0(SB), Y1
-	MOVQ         rows+224(FP), R10
-	MOVQ         scale_len+104(FP), R11
+	XORQ         BX, BX
 
-row:
-	XORQ R12, R12
+column:
+	MOVQ    scale_base+96(FP), SI
+	VMOVUPS (SI)(BX*4), Y2
+	MOVQ    shift_base+120(FP), SI
+	VMOVUPS (SI)(BX*4), Y3
+	MOVQ    codeScale_base+176(FP), SI
+	VMOVUPS (SI)(BX*4), Y4
+	MOVQ    zero_base+200(FP), SI
+	VMOVUPS (SI)(BX*4), Y5
+	MOVQ    dst_base+0(FP), SI
+	MOVQ    sums_base+32(FP), DI
+	MOVQ    residual_base+64(FP), R8
+	MOVQ    rows+224(FP), R9
+	MOVQ    residual_len+72(FP), R10
+	TESTQ   R10, R10
+	JZ      plain
+	MOVQ    residualScale_base+144(FP), R10
+	VMOVUPS (R10)(BX*4), Y6
 
-vector:
-	VCVTDQ2PS (CX)(R12*4), Y2
-	VMULPS    (BX)(R12*4), Y2, Y2
-	VADDPS    (SI)(R12*4), Y2, Y2
-	CMPQ      24(SP), $0x00
-	JZ        store
-	VPMOVZXBD (DX)(R12*1), Y3
-	VCVTDQ2PS Y3, Y3
-	VMULPS    (DI)(R12*4), Y3, Y3
-	VADDPS    Y3, Y2, Y2
+added:
+	VCVTDQ2PS    (DI)(BX*4), Y7
+	ADDQ         CX, DI
+	VMULPS       Y2, Y7, Y7
+	VADDPS       Y3, Y7, Y7
+	VPMOVZXBD    (R8)(BX*1), Y8
+	ADDQ         DX, R8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y6, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VMAXPS       Y7, Y0, Y7
+	VMULPS       Y4, Y7, Y7
+	VADDPS       Y5, Y7, Y7
+	VMINPS       Y7, Y1, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTDQ2PS    (DI)(BX*4), Y8
+	ADDQ         CX, DI
+	VMULPS       Y2, Y8, Y8
+	VADDPS       Y3, Y8, Y8
+	VPMOVZXBD    (R8)(BX*1), Y9
+	ADDQ         DX, R8
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y6, Y9, Y9
+	VADDPS       Y9, Y8, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y4, Y8, Y8
+	VADDPS       Y5, Y8, Y8
+	VMINPS       Y8, Y1, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPACKSSDW    Y8, Y7, Y7
+	VCVTDQ2PS    (DI)(BX*4), Y8
+	ADDQ         CX, DI
+	VMULPS       Y2, Y8, Y8
+	VADDPS       Y3, Y8, Y8
+	VPMOVZXBD    (R8)(BX*1), Y9
+	ADDQ         DX, R8
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y6, Y9, Y9
+	VADDPS       Y9, Y8, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y4, Y8, Y8
+	VADDPS       Y5, Y8, Y8
+	VMINPS       Y8, Y1, Y8
+	VCVTPS2DQ    Y8, Y8
+	VCVTDQ2PS    (DI)(BX*4), Y9
+	ADDQ         CX, DI
+	VMULPS       Y2, Y9, Y9
+	VADDPS       Y3, Y9, Y9
+	VPMOVZXBD    (R8)(BX*1), Y10
+	ADDQ         DX, R8
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y6, Y10, Y10
+	VADDPS       Y10, Y9, Y9
+	VMAXPS       Y9, Y0, Y9
+	VMULPS       Y4, Y9, Y9
+	VADDPS       Y5, Y9, Y9
+	VMINPS       Y9, Y1, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPACKSSDW    Y9, Y8, Y8
+	VPACKUSWB    Y8, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X8
+	VPUNPCKLDQ   X8, X7, X9
+	VPUNPCKHDQ   X8, X7, X7
+	VMOVQ        X9, (SI)(BX*1)
+	ADDQ         AX, SI
+	VMOVHPS      X9, (SI)(BX*1)
+	ADDQ         AX, SI
+	VMOVQ        X7, (SI)(BX*1)
+	ADDQ         AX, SI
+	VMOVHPS      X7, (SI)(BX*1)
+	ADDQ         AX, SI
+	SUBQ         $0x04, R9
+	JNZ          added
+	JMP          next
 
-store:
-	VMAXPS       Y2, Y0, Y2
-	VMULPS       (R8)(R12*4), Y2, Y2
-	VADDPS       (R9)(R12*4), Y2, Y2
-	VMINPS       Y2, Y1, Y2
-	VCVTPS2DQ    Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, (AX)(R12*1)
-	ADDQ         $0x08, R12
-	CMPQ         R12, R11
-	JB           vector
-	ADDQ         (SP), AX
-	ADDQ         8(SP), CX
-	ADDQ         16(SP), DX
-	DECQ         R10
-	JNZ          row
+plain:
+	VCVTDQ2PS    (DI)(BX*4), Y6
+	ADDQ         CX, DI
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VMAXPS       Y6, Y0, Y6
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y5, Y6, Y6
+	VMINPS       Y6, Y1, Y6
+	VCVTPS2DQ    Y6, Y6
+	VCVTDQ2PS    (DI)(BX*4), Y7
+	ADDQ         CX, DI
+	VMULPS       Y2, Y7, Y7
+	VADDPS       Y3, Y7, Y7
+	VMAXPS       Y7, Y0, Y7
+	VMULPS       Y4, Y7, Y7
+	VADDPS       Y5, Y7, Y7
+	VMINPS       Y7, Y1, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPACKSSDW    Y7, Y6, Y6
+	VCVTDQ2PS    (DI)(BX*4), Y7
+	ADDQ         CX, DI
+	VMULPS       Y2, Y7, Y7
+	VADDPS       Y3, Y7, Y7
+	VMAXPS       Y7, Y0, Y7
+	VMULPS       Y4, Y7, Y7
+	VADDPS       Y5, Y7, Y7
+	VMINPS       Y7, Y1, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTDQ2PS    (DI)(BX*4), Y8
+	ADDQ         CX, DI
+	VMULPS       Y2, Y8, Y8
+	VADDPS       Y3, Y8, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y4, Y8, Y8
+	VADDPS       Y5, Y8, Y8
+	VMINPS       Y8, Y1, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPACKSSDW    Y8, Y7, Y7
+	VPACKUSWB    Y7, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPUNPCKLDQ   X7, X6, X8
+	VPUNPCKHDQ   X7, X6, X6
+	VMOVQ        X8, (SI)(BX*1)
+	ADDQ         AX, SI
+	VMOVHPS      X8, (SI)(BX*1)
+	ADDQ         AX, SI
+	VMOVQ        X6, (SI)(BX*1)
+	ADDQ         AX, SI
+	VMOVHPS      X6, (SI)(BX*1)
+	ADDQ         AX, SI
+	SUBQ         $0x04, R9
+	JNZ          plain
+
+next:
+	ADDQ $0x08, BX
+	MOVQ scale_len+104(FP), SI
+	CMPQ BX, SI
+	JB   column
 	VZEROUPPER
 	RET
 

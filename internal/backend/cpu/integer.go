@@ -74,7 +74,7 @@ func (s *scratch) finishCodes(dst backend.Matrix, sums simd.Rows, e *backend.Cod
 	own := func(vector []float32) []float32 {
 		return vector[min(t.first, len(vector)):min(t.first+t.cols, len(vector))]
 	}
-	height := parallel.Chunks(4<<10, t.cols)
+	height := parallel.Chunks(1<<10, t.cols) * 4 // Recode takes four at a time
 	for first := 0; first < t.rows; first += height {
 		strip := tile{t.firstRow + first, min(height, t.rows-first), t.block}
 		values, out := simd.Rows{Data: sums.Data[first*sums.Stride:][:strip.rows*sums.Stride], Stride: sums.Stride}, strip.of(dst)

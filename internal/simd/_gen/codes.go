@@ -83,16 +83,69 @@ func encode() {
 	})
 }
 
-// recode writes a simd.recodeFunc.
+// recode writes a simd.recodeFunc. It goes down one vector of columns at a time, with their factors in
+// registers, and packs the codes of four rows together.
 func recode() {
 	TEXT("recodeAVX2", NOSPLIT, "func(dst []uint8, dstStride int, "+decodingParameters+", codeScale, zero []float32, rows int)")
 	Pragma("noescape")
-	dst, dstStride, from := base("dst"), spill(Load(Param("dstStride"), GP64())), newDecoding()
-	store := storeCodes(dst, base("codeScale"), base("zero"))
-	eachWholeVector(func(c column) { store(c, from.value(c)) }, func() {
-		ADDQ(dstStride, dst)
-		from.nextRow()
-	})
+	dstStride, sumsStride, residualStride := Load(Param("dstStride"), GP64()), inBytes("sumsStride"), Load(Param("residualStride"), GP64())
+	floor, top, c := broadcast("floor")[0], constant(255), column{index: GP64()}
+	XORQ(c.index, c.index)
+
+	Label("column")
+	scale, shift, codeScale, zero := c.load(base("scale")), c.load(base("shift")), c.load(base("codeScale")), c.load(base("zero"))
+	dst, sums, residual, rows := base("dst"), base("sums"), base("residual"), Load(Param("rows"), GP64())
+	down := func(label string, residualScale vec) {
+		code := func() vec {
+			v := YMM()
+			VCVTDQ2PS(c.of(sums), v)
+			ADDQ(sumsStride, sums)
+			VMULPS(scale, v, v)
+			VADDPS(shift, v, v)
+			if residualScale != nil {
+				r := YMM()
+				VPMOVZXBD(c.byteOf(residual), r)
+				ADDQ(residualStride, residual)
+				VCVTDQ2PS(r, r)
+				VADDPS(mul(r, residualScale), v, v)
+			}
+			VMAXPS(v, floor, v)
+			VMULPS(codeScale, v, v)
+			VADDPS(zero, v, v)
+			VMINPS(v, top, v) // as in storeCodes
+			VCVTPS2DQ(v, v)
+			return v
+		}
+		Label(label)
+		first, second := code(), code()
+		VPACKSSDW(second, first, first)
+		third, fourth := code(), code()
+		VPACKSSDW(fourth, third, third)
+		VPACKUSWB(third, first, first) // each half has four codes of each row
+		upper, earlier, later := XMM(), XMM(), XMM()
+		VEXTRACTI128(U8(1), first, upper)
+		VPUNPCKLDQ(upper, first.AsX(), earlier)
+		VPUNPCKHDQ(upper, first.AsX(), later)
+		for _, two := range []vec{earlier, later} {
+			VMOVQ(two, c.byteOf(dst))
+			ADDQ(dstStride, dst)
+			VMOVHPS(two, c.byteOf(dst))
+			ADDQ(dstStride, dst)
+		}
+		SUBQ(U8(4), rows)
+		JNZ(LabelRef(label))
+	}
+	hasResidual := length("residual")
+	TESTQ(hasResidual, hasResidual)
+	JZ(LabelRef("plain"))
+	down("added", c.load(base("residualScale")))
+	JMP(LabelRef("next"))
+	down("plain", nil)
+	Label("next")
+	ADDQ(U8(lanes), c.index)
+	CMPQ(c.index, length("scale"))
+	JB(LabelRef("column"))
+	done()
 }
 
 func (c column) byteOf(row reg.Register) Mem { return Mem{Base: row, Index: c.index, Scale: 1} }

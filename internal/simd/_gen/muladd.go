@@ -131,7 +131,7 @@ func (s mulAdd) group(at walk, name string, partial bool) {
 	for i := range rows {
 		rows[i] = Mem{Base: rowAddress(at.field(i, 0, partial), xStride, xEnd)}
 	}
-	if !partial {
+	if !partial && s.width > lanes {
 		s.prefetch(at, xStride, xEnd)
 	}
 	if s.halves {
@@ -172,8 +172,10 @@ func (s mulAdd) group(at walk, name string, partial bool) {
 }
 
 // prefetch asks for the input rows of the next group, if it is a whole one. Asking for the sums or
-// the weights too gains nothing.
+// the weights too gains nothing, and for short rows the asking costs more than it saves.
 func (s mulAdd) prefetch(at walk, xStride, xEnd reg.Register) {
+	CMPQ(at.firstInput, I8(-64))
+	JGE(LabelRef("fetched"))
 	last := GP64()
 	LEAQ(Mem{Base: at.pair, Disp: (2*s.height - 1) * pairBytes}, last)
 	CMPQ(last, at.lastPair)
