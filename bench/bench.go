@@ -78,20 +78,20 @@ func Run(ctx context.Context, d *tensor.Device, o Options) (*Report, error) {
 		Version: ReportVersion, Environment: environment(d, o.Precision),
 		Cloud: name, Points: len(c.Points), Skipped: f.skipped, VoxelSize: o.VoxelSize, Voxels: f.voxels.Len(),
 	}
-	report.Environment.measureLimits(f.backend.Core())
+	report.Environment.measureLimits(f.backend.Core(), o.Precision)
 	var works []work
 	for _, c := range o.selected() {
 		result, w, err := c.measure(ctx, f)
 		if err != nil {
 			return nil, fmt.Errorf("case %s: %w", c.name, err)
 		}
-		result.Setting = Setting{name, report.Voxels, d.Name(), d.Threads(), o.Precision.String()}
+		result.Setting = Setting{name, report.Voxels, d.Name(), d.Threads(), precisionOn(d, o.Precision)}
 		report.Results, works = append(report.Results, result), append(works, w)
 		if report.Environment.isOutrun(w, result.MedianMS) { // the machine may be faster now than it was
-			report.Environment.measureLimits(f.backend.Core())
+			report.Environment.measureLimits(f.backend.Core(), o.Precision)
 		}
 	}
-	report.Environment.measureLimits(f.backend.Core())
+	report.Environment.measureLimits(f.backend.Core(), o.Precision)
 	report.setShares(works)
 	return report, nil
 }

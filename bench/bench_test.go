@@ -115,13 +115,13 @@ type withLimits struct {
 	limits backend.Limits
 }
 
-func (b withLimits) MeasureLimits() backend.Limits { return b.limits }
+func (b withLimits) MeasureLimits(backend.DType) backend.Limits { return b.limits }
 
 func TestEachLimitIsTheBestThatWasMeasured(t *testing.T) {
 	t.Parallel()
 	var e Environment
-	e.measureLimits(withLimits{limits: backend.Limits{FloatOps: 100e9, IntegerOps: 340e9, Bytes: 47.84e9}})
-	e.measureLimits(withLimits{limits: backend.Limits{FloatOps: 183e9, IntegerOps: 200e9, Bytes: 20e9}})
+	e.measureLimits(withLimits{limits: backend.Limits{FloatOps: 100e9, IntegerOps: 340e9, Bytes: 47.84e9}}, tensor.Float32)
+	e.measureLimits(withLimits{limits: backend.Limits{FloatOps: 183e9, IntegerOps: 200e9, Bytes: 20e9}}, tensor.Float32)
 	assert.Equal(t, Environment{PeakGFLOPS: 183, PeakInt8GOPS: 340, BandwidthGBS: 47.8}, e)
 }
 

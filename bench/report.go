@@ -2,6 +2,7 @@ package bench
 
 import (
 	"runtime"
+	"strings"
 
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -80,7 +81,15 @@ type Setting struct {
 
 func environment(d *tensor.Device, precision tensor.DType) Environment {
 	return Environment{
-		Backend: d.Name(), Hardware: d.String(), ISA: d.ISA(), Threads: d.Threads(), DType: precision.String(),
+		Backend: d.Name(), Hardware: d.String(), ISA: d.ISA(), Threads: d.Threads(), DType: precisionOn(d, precision),
 		Go: runtime.Version(), OS: runtime.GOOS, Arch: runtime.GOARCH,
 	}
+}
+
+// precisionOn names what a device computes in.
+func precisionOn(d *tensor.Device, precision tensor.DType) string {
+	if precision == tensor.Float32 && strings.HasSuffix(d.ISA(), "-tf32") {
+		return "tf32"
+	}
+	return precision.String()
 }

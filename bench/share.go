@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/tensor"
 )
 
 // work is what one run of a job does, to be set against the machine's limits.
@@ -19,14 +20,14 @@ type work struct {
 
 // measureLimits raises the limits to what b reaches now. Other programs can only lower a rate,
 // and a peak that was taken in a busy moment alone would flatter every case.
-func (e *Environment) measureLimits(b backend.Core) {
+func (e *Environment) measureLimits(b backend.Core, precision tensor.DType) {
 	limited, ok := b.(backend.Limited)
 	if !ok {
 		return
 	}
 	debug.FreeOSMemory() // or the collector would take a core in the middle
 	raise := func(giga *float64, rate float64) { *giga = max(*giga, math.Round(rate/1e8)/10) }
-	l := limited.MeasureLimits()
+	l := limited.MeasureLimits(backend.DType(precision))
 	raise(&e.PeakGFLOPS, l.FloatOps)
 	raise(&e.PeakInt8GOPS, l.IntegerOps)
 	raise(&e.BandwidthGBS, l.Bytes)

@@ -13,9 +13,10 @@ import (
 type Option func(*config)
 
 type config struct {
-	device    *op.Device
-	precision backend.DType
-	int8      *Calibration
+	narrowOutputs bool
+	device        *op.Device
+	precision     backend.DType
+	int8          *Calibration
 	// everyLayer keeps a node for each convolution, as calibrating needs.
 	everyLayer bool
 }
@@ -30,6 +31,11 @@ func OnDevice(d *tensor.Device) Option {
 // inputs and outputs keep the dtypes that were traced.
 func WithPrecision(dtype tensor.DType) Option {
 	return func(c *config) { c.precision, c.int8 = backend.DType(dtype), nil }
+}
+
+// WithNarrowOutputs leaves the outputs in the type of [WithPrecision], so that less has to leave a card.
+func WithNarrowOutputs() Option {
+	return func(c *config) { c.narrowOutputs = true }
 }
 
 // WithInt8 runs the calibrated layers in integer arithmetic, and keeps the features between them
@@ -63,9 +69,9 @@ func (g *Graph) Compile(opts ...Option) (*Plan, error) {
 		if err := c.checkInt8(); err != nil {
 			return nil, err
 		}
-		passes = append(passes, computeIn(backend.Float32), computeInIntegers(c.int8))
+		passes = append(passes, computeIn(backend.Float32, false), computeInIntegers(c.int8))
 	case c.precision.IsFloat():
-		passes = append(passes, computeIn(c.precision))
+		passes = append(passes, computeIn(c.precision, c.narrowOutputs))
 	case c.precision != 0:
 		return nil, fault.New(fault.ErrDType, "the precision must be floating point or int8, not %v", c.precision)
 	}

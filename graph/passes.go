@@ -55,10 +55,10 @@ func takeShortcuts(s *ir.Site) (*op.Value, error) {
 	return s.Keep()
 }
 
-// computeIn casts features and weights to another dtype, and the outputs back. Vectors
+// computeIn casts features and weights to another dtype, and the outputs back unless they are to stay. Vectors
 // (biases and statistics) are too small to be worth the rounding, and points that are
 // to be placed in cells must not be moved by it.
-func computeIn(dtype backend.DType) pass {
+func computeIn(dtype backend.DType, outputsStay bool) pass {
 	return func(g *ir.Graph) (*ir.Graph, error) {
 		cast := once(func(v *op.Value) (*op.Value, error) {
 			if t := v.Type(); len(t.Shape) < 2 || !t.DType.IsFloat() {
@@ -83,6 +83,9 @@ func computeIn(dtype backend.DType) pass {
 				return s.Keep()
 			},
 			Output: func(_ *ir.Recorder, i int, v *op.Value) (*op.Value, error) {
+				if outputsStay {
+					return v, nil
+				}
 				return op.AsDType(v, g.Outputs[i].Type().DType)
 			},
 		}.Apply(g)

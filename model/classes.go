@@ -18,6 +18,12 @@ var ErrClasses = errors.New("no LAS classes")
 // Class returns the output channel that is greatest for point i, the first if several
 // are, or -1 if its row has a NaN or has overflowed.
 func (r *Result) Class(i int) int {
+	if r.classesOnly {
+		if class := r.Row(i)[0]; class >= 0 {
+			return int(class)
+		}
+		return -1
+	}
 	best, greatest := 0, float32(math.Inf(-1))
 	for channel, v := range r.Row(i) { // with no branch, since a point's class is hard to predict
 		if v > greatest {
@@ -34,7 +40,10 @@ func (r *Result) Class(i int) int {
 // Confidence returns the probability of point i's class, by a softmax of its row, or NaN if it has none.
 func (r *Result) Confidence(i int) float32 {
 	class, row := r.Class(i), r.Row(i)
-	if class < 0 {
+	switch {
+	case r.classesOnly && len(row) > 1:
+		return row[1]
+	case r.classesOnly || class < 0:
 		return float32(math.NaN())
 	}
 	sum := 0.0
@@ -145,7 +154,7 @@ func needsWords(code uint32) bool { return code > math.MaxUint8 }
 
 // withVerdicts stores the codes as bytes, unless they are wide or the model's own could be.
 func (m *Model) withVerdicts(c *cloud.Cloud, v verdicts, wide bool) *cloud.Cloud {
-	for class := range m.outputs[0].channels {
+	for class := range m.classes {
 		wide = wide || needsWords(m.code(class))
 	}
 	classes := cloud.NewAttribute("classification", v.codes)

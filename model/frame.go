@@ -3,13 +3,14 @@ package model
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/op/voxel"
+	"github.com/golattice/go-lattice/internal/plan"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -17,14 +18,14 @@ import (
 // frame is the voxels of a cloud or of a tile, while they are lent.
 type frame struct {
 	*Model
-	start  time.Time
+	op.Stopwatch
 	meter  *op.Meter
 	x      *lattice.Tensor
 	points *voxel.Points
 	where  *placement
 	shifts [3]shift
 
-	// flop is the work of a run, if countsFLOP was set. On a card, counting has to wait for it.
+	// flop is the work of a run, if countsFLOP was set.
 	countsFLOP bool
 	flop       int64
 
@@ -35,7 +36,7 @@ type frame struct {
 
 // newFrame checks that there is room to voxelize that many points.
 func (m *Model) newFrame(ctx context.Context, meter *op.Meter, points int) (*frame, error) {
-	f := &frame{Model: m, start: time.Now(), meter: meter}
+	f := &frame{Model: m, Stopwatch: m.device.StartStopwatch(), meter: meter}
 	return f, cmp.Or(ctx.Err(), m.device.Check(), op.CheckRows(points), meter.Take(int64(points)*m.pointBytes()))
 }
 
@@ -147,41 +148,26 @@ func (f *frame) predict(ctx context.Context, r *Result) error {
 }
 
 // run lends the network's outputs to deliver, and times each stage.
-func (f *frame) run(ctx context.Context, stages *Stages, deliver func([]graph.Value) error) error {
+func (f *frame) run(ctx context.Context, stages *Stages, deliver func([]graph.Value) error) (err error) {
 	*stages = Stages{}
-	if err := f.lap(&stages.Voxelize, nil); err != nil {
+	if err := f.Lap(&stages.Voxelize, nil); err != nil {
 		return err
 	}
-	if err := f.lap(&stages.Maps, f.plan.Prepare(ctx, f.x)); err != nil {
+	if err := f.Lap(&stages.Maps, f.plan.Prepare(ctx, f.x)); err != nil {
 		return err
 	}
-	outputs, err := f.network(ctx)
-	defer func() {
-		for _, y := range outputs {
-			y.Free()
+	f.flop, err = (*plan.Plan)(f.plan).Lend(ctx, []*op.Value{(*op.Value)(f.x)}, f.countsFLOP, func(values []*op.Value) error {
+		if err := f.Lap(&stages.Network, nil); err != nil {
+			return err
 		}
-	}()
-	if err := f.lap(&stages.Network, err); err != nil {
-		return err
-	}
-	return f.lap(&stages.Output, deliver(outputs))
-}
-
-// lap adds the time since the last one to a stage, unless that has failed.
-func (f *frame) lap(stage *time.Duration, err error) error {
-	if err != nil {
-		return err
-	}
-	err = f.device.Backend().Sync()
-	now := time.Now()
-	*stage, f.start = *stage+now.Sub(f.start), now
+		return f.Stop(&stages.Output, deliver(public(values)))
+	})
 	return err
 }
 
-func (f *frame) network(ctx context.Context) (outputs []graph.Value, err error) {
-	if !f.countsFLOP {
-		return f.plan.RunAll(ctx, f.x)
+func public(values []*op.Value) (outputs []graph.Value) {
+	for _, v := range values {
+		outputs = append(outputs, ir.Public(v).(graph.Value))
 	}
-	outputs, f.flop, err = f.plan.RunAndCount(ctx, f.x)
-	return outputs, err
+	return outputs
 }

@@ -28,6 +28,19 @@ func (m *Model) estimate(plan *graph.Plan) {
 	}
 }
 
+// fitToCard keeps the frames that are chosen within what a card has free.
+func (m *Model) fitToCard() error {
+	const mapBytes = 1200 // for each point: its cells at all levels, with their tables, maps and sorts
+	card := m.device.Queue()
+	if card == nil {
+		return nil
+	}
+	room, err := card.Room()
+	points := room / 10 * 9 / (m.plan.EstimateMemory(sampleVoxels)/sampleVoxels + mapBytes)
+	m.budget.Comfortable = min(m.budget.Comfortable, max(points, 1)*m.likelyBytes)
+	return err
+}
+
 // pointBytes is what a frame takes for each point, before there is any map or layer.
 func (m *Model) pointBytes() int64 {
 	const sortBytes = 72 // its cell, its key twice, its row, and its voxel's cell and key

@@ -10,10 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/budget"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/codes"
@@ -50,7 +52,10 @@ type Model struct {
 	note       func(string)
 
 	input       graph.Input
-	outputs     []output
+	names       []string // of the network's outputs
+	outputs     []output // as a Result has them
+	classes     int      // the channels of the network's first
+	classesOnly bool
 	notPerPoint error // why the first output cannot have a row for each point
 	precision   tensor.DType
 	digest      string // of all that decides a result
@@ -64,8 +69,9 @@ type Model struct {
 	likelyBytes int64 // of a frame, for each point
 	fixedBytes  int64 // of any frame
 	staging     hostmem.Pool
-	// spare, unless it is nil, returns the same model on the CPU.
-	spare func() (*Model, error)
+	// spare, unless it is nil, is the same model on the CPU. It does all the work once the card has failed.
+	spare  *Model
+	failed atomic.Bool
 }
 
 // New is [Define], compiled.
@@ -85,7 +91,7 @@ func Load(d *tensor.Device, dir string, opts ...Option) (*Model, error) {
 	}
 	loader := artifact.Loader{Functions: c.functions}
 	a, err := loader.Load(d, dir)
-	if spare := (*op.Device)(d).Spare(); spare != nil && errors.Is(err, fault.ErrNoMemory) {
+	if spare := (*op.Device)(d).Spare(); spare != nil && spareCanHelp(err) {
 		a, err = loader.Load((*tensor.Device)(spare), dir)
 	}
 	if err != nil {
@@ -142,7 +148,7 @@ func configure(a *artifact.Artifact, opts []Option) (*artifact.Artifact, config,
 // Compile makes a model of a graph with one sparse input. To give a row for each point, its first output
 // must be on the input's cells. The artifact or the options must give the voxel size and the features, or it is an [ErrUnrecorded].
 //
-// On a card that "auto" chose, what the card has no room or no kernels for runs on the CPU.
+// On a card that "auto" chose, what the card has no room or no kernels for, or fails at, runs on the CPU.
 func Compile(a *artifact.Artifact, opts ...Option) (*Model, error) {
 	configured, c, err := configure(a, opts)
 	if err != nil {
@@ -181,6 +187,9 @@ func prepare(g *graph.Graph, c config, d *op.Device) (*Model, *graph.Graph, erro
 	if err != nil {
 		return nil, nil, err
 	}
+	if m.classes = m.outputs[0].channels; c.classesOnly && m.notPerPoint == nil {
+		m.keepClassesOnly()
+	}
 	m.relief = channels.NewRelief(m.channels, c.VoxelSides())
 	m.geometry = geometryOf(flat, m.relief.Reach())
 	m.budget = budget.New(c.maxMemory, flat)
@@ -192,10 +201,17 @@ func (m *Model) build(g *graph.Graph) (err error) {
 	if m.precision == tensor.Int8 {
 		precision = graph.WithInt8(m.settings.Int8)
 	}
-	if m.plan, err = g.Compile(precision, graph.OnDevice((*tensor.Device)(m.device))); err != nil {
+	opts := []graph.Option{precision, graph.OnDevice((*tensor.Device)(m.device))}
+	if m.device.Queue() != nil && backend.DType(m.precision).Size() == 2 {
+		opts = append(opts, graph.WithNarrowOutputs())
+	}
+	if m.plan, err = g.Compile(opts...); err != nil {
 		return err
 	}
 	m.estimate(m.plan)
+	if err := m.fitToCard(); err != nil {
+		return err
+	}
 	if m.notLocal == nil && m.notPerPoint == nil && !m.clips && !m.anchored { // those need a frame's cells where they are
 		m.split, m.mostInPiece = (*plan.Plan)(m.plan).Split(), 300_000
 	}

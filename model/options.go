@@ -16,12 +16,13 @@ type Option func(*config) error
 
 type config struct {
 	artifact.Metadata
-	precision  tensor.DType
-	maxMemory  int64
-	keep       []int // nil for the default rule
-	confidence bool
-	note       func(string)
-	functions  []*graph.Function
+	precision   tensor.DType
+	maxMemory   int64
+	keep        []int // nil for the default rule
+	confidence  bool
+	classesOnly bool
+	note        func(string)
+	functions   []*graph.Function
 }
 
 // newConfig lays the options over a model's own settings.

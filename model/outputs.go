@@ -11,6 +11,8 @@ import (
 	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/parallel"
+	"github.com/golattice/go-lattice/internal/simd"
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -46,16 +48,12 @@ func (m *Model) findOutputs(g *ir.Graph) (*ir.Graph, error) {
 		t := flat.Outputs[i].Type()
 		m.outputs = append(m.outputs, output{flat.OutputNames[i], max(t.Channels(), 1), t.Support == nil})
 	}
+	m.names = flat.OutputNames
 	return flat, nil
 }
 
-// Outputs names those of the network's outputs that a [Result] has as its Others.
-func (m *Model) Outputs() (names []string) {
-	for _, o := range m.outputs[1:] {
-		names = append(names, o.name)
-	}
-	return names
-}
+// Outputs names the network's outputs after its first, which a [Result] has as its Others.
+func (m *Model) Outputs() []string { return append([]string(nil), m.names[1:]...) }
 
 // rowWidth is the number of values that a point gets from all the outputs.
 func (m *Model) rowWidth() (width int) {
@@ -67,7 +65,7 @@ func (m *Model) rowWidth() (width int) {
 
 // reset empties r, and gives it a place for each output. It keeps r's memory.
 func (m *Model) reset(r *Result) {
-	r.Channels, r.Features = m.outputs[0].channels, r.Features[:0]
+	r.Channels, r.Features, r.classesOnly = m.outputs[0].channels, r.Features[:0], m.classesOnly
 	others := m.outputs[1:]
 	r.Others = slices.Grow(r.Others[:0], len(others))[:len(others)]
 	for i, o := range others {
@@ -96,13 +94,15 @@ func (f *frame) deliver(r *Result, outputs []graph.Value) error {
 		return f.notPerPoint
 	}
 	f.reset(r)
-	for i, y := range outputs {
+	for i, y := range outputs[:len(f.outputs)] {
 		var err error
 		switch y := y.(type) {
 		case *tensor.Tensor:
 			*r.features(i), err = op.DownloadAs[float32]((*op.Value)(y))
 		case *lattice.Tensor:
 			switch {
+			case f.points.Holds((*op.Value)(y)) && f.classesOnly:
+				err = f.classify(&r.Features, (*op.Value)(y))
 			case f.points.Holds((*op.Value)(y)):
 				err = f.gather(r.features(i), (*op.Value)(y))
 			case i == 0:
@@ -120,6 +120,9 @@ func (f *frame) deliver(r *Result, outputs []graph.Value) error {
 
 // gather gives each point the row of its voxel.
 func (f *frame) gather(to *[]float32, y *op.Value) error {
+	if f.device.Queue() != nil && y.DType().Size() == 2 {
+		return f.gatherHalves(to, y)
+	}
 	wide, err := op.AsDType(y, backend.Float32)
 	if err != nil {
 		return err
@@ -132,6 +135,23 @@ func (f *frame) gather(to *[]float32, y *op.Value) error {
 	return y.Backend().Deliver(hostmem.As[byte](*to), func(dst backend.Buffer) error {
 		return f.points.GatherInto(backend.View(dst, backend.Float32, rows, channels), wide)
 	})
+}
+
+// gatherHalves widens on the host, so that half as much leaves the card.
+func (f *frame) gatherHalves(to *[]float32, y *op.Value) error {
+	rows, channels := f.points.Rows().Dims()[0], y.Channels()
+	halves, kernels := hostmem.Get[uint16](&f.staging, rows*channels), simd.Named("")
+	defer hostmem.Put(&f.staging, halves)
+	err := y.Backend().Deliver(hostmem.As[byte](halves), func(dst backend.Buffer) error {
+		return f.points.GatherInto(backend.View(dst, y.DType(), rows, channels), y)
+	})
+	widen := kernels.F16.Widen
+	if y.DType() == backend.BFloat16 {
+		widen = kernels.BF16.Widen
+	}
+	*to = slices.Grow((*to)[:0], len(halves))[:len(halves)]
+	parallel.Ranges(f.threads(), len(halves), pointsInJob*channels, func(lo, hi int) { widen((*to)[lo:hi], halves[lo:hi]) })
+	return err
 }
 
 // lookUp gives each point the row of the cell of y that its voxel lies in.

@@ -28,6 +28,8 @@ type Result struct {
 	// Notes says what had to be assumed about the cloud.
 	Notes  []string
 	Stages Stages
+
+	classesOnly bool
 }
 
 // Row returns the output for point i.

@@ -7,10 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/fault"
-	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/parallel"
 	"github.com/golattice/go-lattice/internal/plan"
@@ -159,22 +157,24 @@ func (r *relay) start(ctx context.Context, p *piece, tile Tile, meter *op.Meter)
 	}
 	f, stages := p.frame, &p.result.Stages
 	p.box = r.box
-	if err := f.lap(&stages.Voxelize, f.makeVoxels(&p.table, p.where)); err != nil {
+	if err := f.Lap(&stages.Voxelize, f.makeVoxels(&p.table, p.where)); err != nil {
 		return rows, err
 	}
 	x := (*op.Value)(f.x)
 	defer x.Free()
-	if err := f.lap(&stages.Maps, r.split.Prepare(ctx, x)); err != nil {
+	if err := f.Lap(&stages.Maps, r.split.Prepare(ctx, x)); err != nil {
 		return rows, err
 	}
 	p.paused, err = r.split.Down(ctx, x)
-	if err := f.lap(&stages.Network, err); err != nil {
+	if err := f.Lap(&stages.Network, err); err != nil {
 		return rows, err
 	}
-	if p.flop, err = p.paused.FLOP(); err != nil {
+	rows, err = f.fetchCoarse(p.paused.Coarse(), tile.core())
+	if err := f.Stop(&stages.Network, err); err != nil {
 		return rows, err
 	}
-	return f.fetchCoarse(p.paused.Coarse(), tile.core())
+	p.flop, err = p.paused.FLOP()
+	return rows, err
 }
 
 // keptBytes is what a piece holds while it waits: all that was metered, but for the rows of its points.
@@ -231,26 +231,27 @@ func (h *halfDone) Unwrap() error { return h.error }
 
 func (p *piece) up(ctx context.Context, across coarseRows) error {
 	f, stages := p.frame, &p.result.Stages
-	f.start = time.Now()
+	f.Stopwatch = f.device.StartStopwatch()
 	f.meter.Used = 0 // the tile's meter has what it kept
 	given, err := across.on(p.paused.Coarse().Support())
 	if err != nil {
 		return err
 	}
 	defer given.Free()
+	if err := f.Lap(&stages.Network, nil); err != nil {
+		return err
+	}
 	values, err := p.paused.Up(ctx, given)
-	var outputs []graph.Value
 	for _, v := range values {
 		defer v.Free()
-		outputs = append(outputs, ir.Public(v).(graph.Value))
 	}
-	if err := f.lap(&stages.Network, err); err != nil {
+	if err := f.Lap(&stages.Network, err); err != nil {
+		return err
+	}
+	if err := f.Stop(&stages.Output, f.deliver(&p.result, public(values))); err != nil {
 		return err
 	}
 	if p.flop, err = p.paused.FLOP(); err != nil {
-		return err
-	}
-	if err := f.lap(&stages.Output, f.deliver(&p.result, outputs)); err != nil {
 		return err
 	}
 	return p.countVoxels(f)

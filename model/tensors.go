@@ -82,7 +82,7 @@ func (f *frame) tensors(ctx context.Context) (*Tensors, error) {
 	f.countsFLOP = true
 	err := f.run(ctx, &t.Stages, func(outputs []graph.Value) error {
 		for i, y := range outputs {
-			out, err := f.download(f.outputs[i].name, ir.Unwrap(y))
+			out, err := f.download(f.names[i], ir.Unwrap(y))
 			if err != nil {
 				return fmt.Errorf("output %s: %w", out.Name, err)
 			}

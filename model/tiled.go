@@ -91,7 +91,7 @@ func (m *Model) inOneFrame(ctx context.Context, c *cloud.Cloud, o TileOptions) (
 	}
 	return &TiledResult{
 		Points: len(c.Points), Tiles: 1, Source: c.Source, Whole: c,
-		Channels: r.Channels, Voxels: r.Voxels, Notes: r.Notes, FLOP: flop, Stages: r.Stages,
+		Channels: m.classes, Voxels: r.Voxels, Notes: r.Notes, FLOP: flop, Stages: r.Stages,
 		Skipped: r.Skipped, Noise: r.Noise, Outside: r.Outside, Overflowed: r.Overflowed(),
 		Device: (*tensor.Device)(m.device), model: m, rows: r,
 	}, nil

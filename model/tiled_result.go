@@ -18,7 +18,7 @@ type TiledResult struct {
 	// Source is the cloud's. Whole is the cloud itself if it was held in memory and run as one frame, or else nil.
 	Source cloud.Source
 	Whole  *cloud.Cloud
-	// These are as for a [Result], and Overflowed as [Result.Overflowed].
+	// Channels counts those of the network's first output. The others are as for a [Result], and Overflowed as [Result.Overflowed].
 	Channels, Voxels, Skipped, Noise, Outside, Overflowed int
 	Notes                                                 []string
 	// FLOP and Stages are summed over the tiles, halos included.
@@ -46,7 +46,7 @@ func newTiledResult(b *blocks) *TiledResult {
 	m := b.model
 	rows := max(pageValues/m.rowWidth(), 1)
 	return &TiledResult{
-		Points: b.points, Source: b.sample.Source, Channels: m.outputs[0].channels,
+		Points: b.points, Source: b.sample.Source, Channels: m.classes,
 		Skipped: b.census.skipped(), Noise: b.census.noise, Outside: b.census.outside,
 		Device: (*tensor.Device)(m.device), model: m, chunks: b.chunks, decoded: &b.decoded,
 		spool: spool.New(b.disk), pages: make([]spool.Bin, b.points/rows+1), pageRows: rows,

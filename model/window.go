@@ -2,7 +2,6 @@ package model
 
 import (
 	"context"
-	"time"
 
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/op"
@@ -56,7 +55,7 @@ func (m *Model) seenFrom(t Tile) cellBox { return t.within([2]int64(m.sight[:2])
 
 // newFrame measures the heights, and leaves the rows in sight.
 func (w *window) newFrame(ctx context.Context, meter *op.Meter) (*frame, error) {
-	start, each := time.Now(), w.model.tableBytes()
+	start, each := w.model.device.StartStopwatch(), w.model.tableBytes()
 	if err := meter.Take(int64(len(w.cells))*each + int64(len(w.own))*ownPointBytes); err != nil {
 		return nil, err
 	}
@@ -66,7 +65,7 @@ func (w *window) newFrame(ctx context.Context, meter *op.Meter) (*frame, error) 
 	w.table, w.patches = w.slice(0, w.inSight), nil
 	meter.Add(-int64(w.inSight) * each) // the frame counts its own rows
 	f, err := w.model.newFrame(ctx, meter, w.inSight)
-	f.start = start
+	f.Stopwatch = start
 	return f, err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/spool"
 	"github.com/golattice/go-lattice/store"
 )
@@ -34,7 +35,7 @@ func each(ctx context.Context, n, atOnce int, do func(i int) error) error {
 
 // isFilesFault is false for an error that says nothing of the file, and so must not go into an index or a record.
 func isFilesFault(err error) bool {
-	others := []error{store.ErrUnavailable, spool.ErrDisk, context.Canceled, context.DeadlineExceeded}
+	others := []error{store.ErrUnavailable, spool.ErrDisk, fault.ErrFaulty, context.Canceled, context.DeadlineExceeded}
 	for _, other := range others {
 		if errors.Is(err, other) {
 			return false

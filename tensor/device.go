@@ -25,7 +25,7 @@ var names = []string{cuda.Name, "cpu", "ref", cuda.SimName}
 //   - "cuda" is the first NVIDIA card that CUDA_VISIBLE_DEVICES leaves visible.
 //     It needs only the card's driver.
 //   - "cpu" has SIMD kernels, chosen for the processor, and uses every core.
-//   - "auto" is "cuda" if that works, and otherwise "cpu": see [Device.Fallback].
+//   - "auto" is "cuda" if that works and agrees with the CPU, and otherwise "cpu": see [Device.Fallback].
 //   - "ref" is plain loops in float64. It is slow, and is for checking the others.
 //   - "cudasim" runs the CUDA kernels on an interpreter, to check them without a
 //     card. It is slower still.
@@ -105,8 +105,8 @@ func (d *Device) info() backend.Info {
 // Name returns the name of the back end, which is never "auto".
 func (d *Device) Name() string { return d.info().Name }
 
-// ISA names the instruction set that the kernels use, such as "avx2", "sm_90"
-// or "portable". With one back end, ISA and dtype, results have the same bits on
+// ISA names the instruction set that the kernels use, such as "avx2", "sm_90",
+// "sm_90-tf32" or "portable". With one back end, ISA and dtype, results have the same bits on
 // every run.
 func (d *Device) ISA() string { return d.info().ISA }
 
@@ -115,3 +115,23 @@ func (d *Device) Threads() int { return d.info().Threads }
 
 // String describes the hardware.
 func (d *Device) String() string { return d.info().Detail }
+
+// Calls counts what the host has asked of a card.
+type Calls struct {
+	// Launches counts kernels, and fills and copies on the card. Waits counts every call that blocks the host.
+	Launches  int64 `json:"launches"`
+	Waits     int64 `json:"waits"`
+	BytesUp   int64 `json:"bytes_up"`
+	BytesDown int64 `json:"bytes_down"`
+}
+
+// CountCalls returns those that all goroutines make while work runs, or nil if the device is not "cuda" or "cudasim".
+func (d *Device) CountCalls(work func() error) (*Calls, error) {
+	queue := (*op.Device)(d).Queue()
+	if queue == nil {
+		return nil, work()
+	}
+	before, err := queue.Calls(), work()
+	after := queue.Calls()
+	return &Calls{after.Launches - before.Launches, after.Waits - before.Waits, after.BytesUp - before.BytesUp, after.BytesDown - before.BytesDown}, err
+}

@@ -19,6 +19,8 @@ var (
 	// ErrNoDriver marks, along with ErrUnavailable, that the machine has no NVIDIA driver at all, or
 	// that this build has no CUDA. A driver that is there and fails gives ErrUnavailable alone.
 	ErrNoDriver = driver.ErrNoDriver
+	// ErrFaulty marks a card or a driver that has failed, or has disagreed with the CPU. On a card that "auto" chose, a model then runs on the CPU.
+	ErrFaulty = fault.ErrFaulty
 	// ErrNoMemory marks work that does not fit on the card, or in the memory that the process may use. The device stays usable.
 	ErrNoMemory = fault.ErrNoMemory
 	// ErrRange marks a cell, a row number or a count that is out of range.

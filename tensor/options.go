@@ -9,7 +9,7 @@ import (
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
-// Option is a setting for [Open]. Only [WithISA] can change a result, and only by rounding.
+// Option is a setting for [Open]. Only [WithISA] and [WithTF32] can change a result, and only by rounding.
 type Option func(*config) error
 
 type config = backend.Config
@@ -63,6 +63,24 @@ func WithISA(name string) Option {
 		if c.ISA = name; !slices.Contains(append(names, ""), name) {
 			return fault.New(ErrArgument, "this processor has no instruction set named %q; choose from %s", name, strings.Join(names, ", "))
 		}
+		return nil
+	}
+}
+
+// WithTF32 lets a card of sm_80 or later run float32 convolutions on its tensor cores, which round each factor to
+// 10 bits of mantissa. All else stays float32, as everything does on other back ends.
+func WithTF32() Option {
+	return func(c *config) error {
+		c.TF32 = true
+		return nil
+	}
+}
+
+// WithCompileNotice has a function called, once and from any goroutine, if a card's driver has to compile
+// kernels. That takes some seconds, and the driver then keeps them for later runs.
+func WithCompileNotice(notify func()) Option {
+	return func(c *config) error {
+		c.Compiling = notify
 		return nil
 	}
 }

@@ -19,7 +19,7 @@ func (s *sweep) register(cmd *cobra.Command) {
 	s.commonFlags.register(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&s.backends, "backend", []string{"auto"}, "`LIST` of back ends, as 'devices' lists them; auto is cuda if it works, else cpu")
-	flags.StringSliceVar(&s.precisions, "precision", []string{"f32"}, "`LIST` of types for weights and features: f32, f16, bf16 or int8")
+	flags.StringSliceVar(&s.precisions, "precision", []string{"f32"}, "`LIST` of types for weights and features: f32, tf32, f16, bf16 or int8")
 	flags.StringSliceVar(&s.layouts, "layout", nil, "`LIST` of simulated clouds: isolated, line, plane, blocks, street or survey")
 	flags.IntSliceVar(&s.threads, "threads", nil, "`LIST` of limits on threads (default: every core)")
 	flags.IntSliceVar(&s.voxels, "voxels", nil, "`LIST` of sizes to cut or repeat each cloud to")

@@ -10,9 +10,9 @@ import (
 )
 
 // onDevice opens a back end, calls work and closes it. With "auto", work that
-// does not fit on the card starts again on the CPU, so it must not print results.
-func onDevice(cmd *cobra.Command, name string, open func(string) (*tensor.Device, error), work func(*tensor.Device) error) error {
-	d, err := open(name)
+// does not fit on the card, or fails there, starts again on the CPU, so it must not print results.
+func onDevice(cmd *cobra.Command, name string, open func(*cobra.Command, string) (*tensor.Device, error), work func(*tensor.Device) error) error {
+	d, err := open(cmd, name)
 	if err != nil {
 		return usageOrFailed(err)
 	}
@@ -21,6 +21,11 @@ func onDevice(cmd *cobra.Command, name string, open func(string) (*tensor.Device
 	case name == "auto" && d.Name() != "cpu" && errors.Is(err, tensor.ErrNoMemory):
 		note(cmd, "using cpu, because the card is full: %v", err)
 		return onDevice(cmd, "cpu", open, work)
+	case name == "auto" && d.Name() != "cpu" && errors.Is(err, tensor.ErrFaulty):
+		note(cmd, "using cpu, because the card has failed: %v", err)
+		return onDevice(cmd, "cpu", open, work)
+	case err == nil && errors.Is(d.Fallback(), tensor.ErrFaulty):
+		note(cmd, "using cpu, because the card has failed: %v", d.Fallback())
 	case err == nil && d.Fallback() != nil && !errors.Is(d.Fallback(), tensor.ErrNoDriver):
 		// This comes after the work, so that an error is the only line.
 		note(cmd, "using cpu, because cuda is not available ('latticebench devices' says why)")

@@ -9,11 +9,11 @@ import (
 	"github.com/golattice/go-lattice/tensor"
 )
 
-var precisions = map[string]tensor.DType{"f32": tensor.Float32, "f16": tensor.Float16, "bf16": tensor.BFloat16, "int8": tensor.Int8}
+var precisions = map[string]tensor.DType{"f32": tensor.Float32, "tf32": tensor.Float32, "f16": tensor.Float16, "bf16": tensor.BFloat16, "int8": tensor.Int8}
 
 func precisionName(dtype tensor.DType) string {
 	for name, d := range precisions {
-		if d == dtype {
+		if d == dtype && name != "tf32" {
 			return name
 		}
 	}
@@ -42,7 +42,7 @@ type deviceFlags struct {
 func (f *deviceFlags) register(cmd *cobra.Command) {
 	f.commonFlags.register(cmd)
 	cmd.Flags().StringVar(&f.backend, "backend", "auto", "back end `NAME`, as 'devices' lists them; auto is cuda if it works, else cpu")
-	cmd.Flags().StringVar(&f.precision, "precision", "", "`TYPE` of weights and features: f32, f16, bf16 or int8 (default f32, or int8 for a quantized model)")
+	cmd.Flags().StringVar(&f.precision, "precision", "", "`TYPE` of weights and features: f32, tf32, f16, bf16 or int8 (default f32, or int8 for a quantized model)")
 	registerThreads(cmd, &f.threads)
 }
 
@@ -52,7 +52,7 @@ func registerThreads(cmd *cobra.Command, threads *int) {
 
 func (f *deviceFlags) check() error {
 	if f.precision != "" && precisions[f.precision] == 0 {
-		return fmt.Errorf("--precision %s is not supported: choose from f32, f16, bf16, int8", f.precision)
+		return fmt.Errorf("--precision %s is not supported: choose from f32, tf32, f16, bf16, int8", f.precision)
 	}
 	if precisions[f.precision] == tensor.Int8 && f.backend == "auto" {
 		f.backend = "cpu" // a card has no int8 kernels
@@ -60,8 +60,15 @@ func (f *deviceFlags) check() error {
 	return nil
 }
 
-func (f *deviceFlags) open(name string) (*tensor.Device, error) {
-	return tensor.Open(name, tensor.WithThreads(f.threads), tensor.WithRoute(tensor.Route(f.maps)), tensor.WithISA(f.isa))
+func (f *deviceFlags) open(cmd *cobra.Command, name string) (*tensor.Device, error) {
+	opts := []tensor.Option{
+		tensor.WithThreads(f.threads), tensor.WithRoute(tensor.Route(f.maps)), tensor.WithISA(f.isa),
+		tensor.WithCompileNotice(func() { note(cmd, "the driver is compiling kernels for this card, which it keeps for later runs") }),
+	}
+	if f.precision == "tf32" {
+		opts = append(opts, tensor.WithTF32())
+	}
+	return tensor.Open(name, opts...)
 }
 
 func checkRepeat(cmd *cobra.Command, repeat int) error {

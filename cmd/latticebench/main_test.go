@@ -131,7 +131,7 @@ func TestOnlyAutoMovesToTheCPUWhenTheCardFillsUp(t *testing.T) {
 		var stderr strings.Builder
 		cmd := &cobra.Command{}
 		cmd.SetErr(&stderr)
-		open := func(name string) (*tensor.Device, error) {
+		open := func(_ *cobra.Command, name string) (*tensor.Device, error) {
 			if name == "cpu" {
 				return kit.CPU(), nil
 			}

@@ -160,12 +160,14 @@ func (f *modelFlags) loadWithin(cmd *cobra.Command, d *tensor.Device, memory *me
 }
 
 // compile returns the model for a run on the clouds. With no precision it has its own.
-func (f *modelFlags) compile(cmd *cobra.Command, d *tensor.Device, precision string, memory *memoryFlag, clouds []cloud.Chunks) (*model.Model, error) {
+func (f *modelFlags) compile(cmd *cobra.Command, d *tensor.Device, precision string, memory *memoryFlag, clouds []cloud.Chunks,
+	more ...model.Option) (*model.Model, error) {
 	a, opts, err := f.loadWithin(cmd, d, memory)
 	if err != nil {
 		return nil, err
 	}
-	m, err := model.CompileFor(cmd.Context(), a, clouds, append(opts, model.WithPrecision(precisions[precision]))...)
+	opts = append(opts, model.WithPrecision(precisions[precision]))
+	m, err := model.CompileFor(cmd.Context(), a, clouds, append(opts, more...)...)
 	if err != nil {
 		return nil, failed(blame(f.model, err))
 	}

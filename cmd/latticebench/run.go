@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +31,8 @@ type runFlags struct {
 	tile, halo           float64
 	maxMemory            memoryFlag
 	topic                topicFlag
+
+	calls callCounter // not a flag: it is for the device that is open
 }
 
 func runCommand() *cobra.Command {
@@ -130,7 +133,10 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if f.isDetector {
 		runAll = r.detectAll
 	}
-	if err := onDevice(cmd, f.backend, f.open, runAll); err != nil {
+	if err := onDevice(cmd, f.backend, f.open, func(d *tensor.Device) error {
+		f.calls = callCounter{device: d}
+		return runAll(d)
+	}); err != nil {
 		return err
 	}
 	return r.print()
@@ -154,6 +160,9 @@ func (r *runner) classifyAll(d *tensor.Device) error {
 	settings := fmt.Sprint("finite ", r.finite)
 	if cmd.Flags().Changed("halo") {
 		settings += fmt.Sprint(", halo ", r.halo, ", tile ", r.tile, ", memory ", int64(r.maxMemory))
+	}
+	if r.precision == "tf32" {
+		settings += ", tf32"
 	}
 	runOf := func(j job, shown progressOf) *cloudRun {
 		return &cloudRun{runFlags: r.runFlags, job: j, cmd: cmd, m: m, shown: shown, whole: r.whole}
@@ -185,6 +194,11 @@ func (f *runFlags) tileOptions(cmd *cobra.Command) model.TileOptions {
 	return o
 }
 
+// wantsScores is true with no output too, since the whole frame is then what is timed.
+func (f *runFlags) wantsScores(j job) bool {
+	return len(j.files.all()) == 0 || cloud.FormatOf(j.files.extension) == cloud.NPY || isTensorFile(j.files.extension)
+}
+
 func (f *runFlags) compileFor(cmd *cobra.Command, d *tensor.Device, jobs []job) (*model.Model, error) {
 	var clouds []cloud.Chunks
 	for _, j := range jobs {
@@ -198,7 +212,11 @@ func (f *runFlags) compileFor(cmd *cobra.Command, d *tensor.Device, jobs []job) 
 			clouds = append(clouds, some...)
 		}
 	}
-	m, err := f.compile(cmd, d, f.precision, &f.maxMemory, clouds)
+	var opts []model.Option
+	if !slices.ContainsFunc(jobs, f.wantsScores) {
+		opts = append(opts, model.WithClassesOnly())
+	}
+	m, err := f.compile(cmd, d, f.precision, &f.maxMemory, clouds, opts...)
 	if err != nil {
 		return nil, err
 	}

@@ -67,26 +67,35 @@ func (r *cloudRun) compute() error {
 
 // predict runs the cloud once, and then times it again for --repeat.
 func (r *cloudRun) predict() error {
-	if err := r.once(); err != nil {
+	if err := r.calls.count(r.once); err != nil {
 		return err
 	}
-	ctx, whole := r.cmd.Context(), r.result.Whole
+	whole := r.result.Whole
 	var times frameTimes
-	var again model.Result
-	for range r.repeat {
-		var err error
+	var rows model.Result
+	again := func() (err error) {
 		if whole != nil {
-			err = r.m.PredictInto(ctx, &again, whole)
-		} else if err = r.once(); err == nil {
-			again.Stages = r.result.Stages
+			return r.m.PredictInto(r.cmd.Context(), &rows, whole)
 		}
-		if err != nil {
+		if err = r.once(); err == nil {
+			rows.Stages = r.result.Stages
+		}
+		return err
+	}
+	for range r.repeat {
+		if err := r.calls.count(again); err != nil {
 			return err
 		}
-		times.add(again.Stages)
+		times.add(rows.Stages)
 	}
 	if r.repeat == 0 {
 		times.add(r.result.Stages)
+	}
+	if r.json && whole != nil {
+		var err error
+		if r.report.Calls, err = r.calls.ofWarmFrame(r.result.Device, again); err != nil {
+			return err
+		}
 	}
 	times.summarize(&r.report)
 	if !r.layers || whole == nil {

@@ -132,8 +132,12 @@ func (r *detectorRun) detect(l *frameLoop, file *boxFile) ([]runReport, error) {
 // next runs a frame once, and then times it again for --repeat.
 func (r *detectorRun) next(l *frameLoop, stream *detect.Stream, frame recording.Frame) (result *detect.Result, report runReport, err error) {
 	var times frameTimes
-	for i := range 1 + r.repeat {
+	run := func() (err error) {
 		result, err = stream.Next(r.cmd.Context(), sweepOf(frame))
+		return err
+	}
+	for i := range 1 + r.repeat {
+		err = r.calls.count(run)
 		if err == nil && l.recorded == nil && !r.several {
 			err = stream.Misfit()
 		}
@@ -145,6 +149,12 @@ func (r *detectorRun) next(l *frameLoop, stream *detect.Stream, frame recording.
 		}
 	}
 	report, err = r.describe(frame.Cloud, &times, result)
+	if err == nil && r.json {
+		report.Calls, err = r.calls.ofWarmFrame(r.d.Device(), run)
+	}
+	if err != nil {
+		return nil, report, err
+	}
 	report.Detections, report.Sweeps = new(len(result.Boxes)), result.Sweeps
 	if r.out == "" && (r.json || frame.Cloud.Source.Format != recording.Format) {
 		report.Boxes = result.Boxes

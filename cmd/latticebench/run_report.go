@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/golattice/go-lattice/detect"
@@ -43,6 +44,8 @@ type runReport struct {
 		Network  float64 `json:"network"`
 		Output   float64 `json:"output"`
 	} `json:"stages_ms"`
+	// Calls are those of a warm frame, on a card.
+	Calls   *tensor.Calls  `json:"device_calls,omitempty"`
 	Seconds float64        `json:"seconds"`
 	Outputs []outputReport `json:"outputs,omitempty"`
 	Layers  []layerReport  `json:"layers,omitempty"`
@@ -67,6 +70,9 @@ type messageReport struct {
 
 func (r *runReport) ranOn(d *tensor.Device, precision tensor.DType) {
 	r.Backend, r.ISA, r.Threads, r.Precision = d.Name(), d.ISA(), d.Threads(), precisionName(precision)
+	if precision == tensor.Float32 && strings.HasSuffix(r.ISA, "-tf32") {
+		r.Precision = "tf32"
+	}
 }
 
 // MarshalJSON leaves out the figures of a run that did not take place.

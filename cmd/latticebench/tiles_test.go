@@ -78,5 +78,5 @@ func TestVersionAndCompletion(t *testing.T) {
 	t.Parallel()
 	assert.Regexp(t, `^latticebench version \S+\n$`, latticebench(t, "--version").stdout)
 	assert.Contains(t, latticebench(t, "completion", "bash").stdout, "__start_latticebench")
-	assert.Equal(t, "bf16\nf16\nf32\nint8\n:4\n", latticebench(t, "__complete", "run", "--precision", "").stdout)
+	assert.Equal(t, "bf16\nf16\nf32\nint8\ntf32\n:4\n", latticebench(t, "__complete", "run", "--precision", "").stdout)
 }

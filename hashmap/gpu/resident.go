@@ -8,7 +8,7 @@ import "github.com/golattice/go-lattice/internal/cuda/device"
 func Query(t *device.Task, rows, queries, references device.Span) {
 	n := references.Bytes / keyBytes
 	table := newSlotTable(t, references, n)
-	table.insert(t, insertKeys, 0, n)
+	table.insert(t, insertKeys, 0, n, device.Span{})
 	table.find(t, rows, queries)
 }
 
@@ -17,13 +17,14 @@ func Query(t *device.Task, rows, queries, references device.Span) {
 type CellTable struct{ table slotTable }
 
 // NewCellTable queues the filling of a table with cells, which are rows of four int32 and must
-// outlive it. The table outlives t, if that succeeds. repeats is an int32 that counts the cells
+// outlive it. The table outlives t, if that succeeds. repeats is an int32 that counts from -1 the cells
 // that an earlier one equals, and is left on the card so that nobody has to wait for it.
 func NewCellTable(t *device.Task, cells device.Span) (_ *CellTable, repeats device.Span) {
 	n := cells.Bytes / cellBytes
 	table := newSlotTable(t, cells, n)
 	t.Keep(table.slots)
-	return &CellTable{table}, table.insert(t, insertCells, 0, n)
+	table.insert(t, insertCells, 0, n, table.spare)
+	return &CellTable{table}, table.spare
 }
 
 // Map queues the filling of entries, an int32 for each of the output cells o and each kernel

@@ -25,13 +25,17 @@ var (
 )
 
 // slotTable is the Table of table.cuh. It borrows its keys, which are int64 or cells.
-type slotTable struct{ slots, keys device.Span }
+type slotTable struct {
+	slots, keys device.Span
+	spare       device.Span // one more int32, which the same fill has made -1
+}
 
 // newSlotTable returns an empty table that is at most half full with that many keys in it. Its
 // slots end with the task, unless they are kept.
 func newSlotTable(t *device.Task, keys device.Span, capacity int) slotTable {
 	slots := 2 << bits.Len(uint(max(capacity, 1)-1))
-	return slotTable{slots: t.Fill(t.Alloc(slots*slotBytes), absent), keys: keys}
+	all := t.Fill(t.Alloc(slots*slotBytes+countBytes), absent)
+	return slotTable{slots: all.Part(0, slots*slotBytes), spare: all.Part(slots*slotBytes, countBytes), keys: keys}
 }
 
 // parameters returns those that a kernel makes a Table of.
@@ -40,11 +44,9 @@ func (s slotTable) parameters(t *device.Task) []any {
 	return []any{s.slots, mask, t.Device().Scramble, s.keys}
 }
 
-// insert adds n rows of the keys. It returns an int32 that counts those that were there already.
-func (s slotTable) insert(t *device.Task, k device.Kernel, first, n int) (repeats device.Span) {
-	repeats = t.Fill(t.Alloc(countBytes), 0)
+// insert adds n rows of the keys. repeats, unless it is empty, is an int32 that counts those that were there already.
+func (s slotTable) insert(t *device.Task, k device.Kernel, first, n int, repeats device.Span) {
 	t.Each(k, n, s.parameters(t), first, repeats)
-	return repeats
 }
 
 // find sets the int64 rows to those of the int64 queries.

@@ -63,7 +63,8 @@ func (t *Table) with(keys []int64) (next Table, err error) {
 	}
 	device.Write(task, next.table.keys.Part(t.rows*keyBytes, len(keys)*keyBytes), keys)
 	inserted := next.rows - first
-	repeats := next.table.insert(task, insertKeys, first, inserted)
+	repeats := task.Fill(task.Alloc(countBytes), 0)
+	next.table.insert(task, insertKeys, first, inserted, repeats)
 	next.distinct += inserted - int(device.Read[int32](task, repeats))
 	return next, nil
 }
@@ -71,7 +72,7 @@ func (t *Table) with(keys []int64) (next Table, err error) {
 // grown returns a table with room for more rows. It has a copy of t's keys, and empty slots.
 func (t *Table) grown(task *device.Task, capacity int) slotTable {
 	keys := task.Alloc(capacity * keyBytes)
-	task.CopyWords(keys, t.table.keys.Part(0, t.rows*keyBytes))
+	task.Copy(keys, t.table.keys.Part(0, t.rows*keyBytes))
 	larger := newSlotTable(task, keys, capacity)
 	task.Keep(larger.keys)
 	task.Keep(larger.slots)

@@ -53,6 +53,9 @@ type Config struct {
 	Threads int // 0 for every core
 	Route   Route
 	ISA     string // for the CPU; empty for the fastest
+	TF32    bool   // a card may round the factors of float32 convolutions
+	// Compiling, unless it is nil, is called once if a driver is slow to load kernels.
+	Compiling func()
 }
 
 // ThreadLimit returns Threads, or its default.
@@ -98,9 +101,16 @@ type QueryInverter interface {
 	InvertQuery(dst, table Matrix) error
 }
 
+// Foreseer is a Core that makes the levels of an encoder more cheaply together than one by one.
+type Foreseer interface {
+	// Foresee says that Outputs is about to be called with each reach in turn, first on in and then on its own results.
+	Foresee(in Cells, chain []Reach) error
+}
+
 // Limited is a Core that can measure what its hardware allows.
 type Limited interface {
-	MeasureLimits() Limits
+	// MeasureLimits takes the float type that layers compute in.
+	MeasureLimits(dtype DType) Limits
 }
 
 // Limits are rates for a second, with all of a back end's threads. A multiply-add is two operations.

@@ -38,6 +38,12 @@ func New(limit int64, g *ir.Graph) Budget {
 	return Budget{processMemory(), limit, min(limit, comfortableBytes)}
 }
 
+// SharedWith returns b, but drawing on the same memory as another.
+func (b Budget) SharedWith(other Budget) Budget {
+	b.free = other.free
+	return b
+}
+
 var errTaken = errors.New("other frames hold the memory")
 
 // Lend waits until the estimate is free, and calls work with a meter that allows up to the limit. If the

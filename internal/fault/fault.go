@@ -19,6 +19,7 @@ var (
 	ErrArgument    = errors.New("invalid argument")
 	ErrRange       = errors.New("out of range")
 	ErrTrace       = errors.New("cannot trace")
+	ErrFaulty      = errors.New("the card is faulty")
 	ErrNoMemory    = errors.New("not enough memory")
 )
 

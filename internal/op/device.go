@@ -1,6 +1,7 @@
 package op
 
 import (
+	"errors"
 	"sync/atomic"
 
 	"github.com/golattice/go-lattice/internal/backend"
@@ -38,7 +39,7 @@ func (d *Device) Fallback() error {
 	return d.fallback
 }
 
-// SetSpare names the device that may take over work which this one has no room for. It is closed with this one.
+// SetSpare names the device that may take over work which this one has no room for, or fails at. It is closed with this one.
 func (d *Device) SetSpare(spare *Device) { d.spare = spare }
 
 // Spare returns what SetSpare was given, or nil.
@@ -71,6 +72,9 @@ func (d *Device) Close() error {
 	d.guard.WhenIdle(func() { result <- d.backend.Close() })
 	select {
 	case err := <-result:
+		if d.spare != nil && errors.Is(err, fault.ErrFaulty) { // whatever the fault has spoiled was reported, or done again
+			return nil
+		}
 		return err
 	default:
 		return nil
@@ -84,4 +88,12 @@ func (d *Device) HasIntegers() bool { return d.Backend() != nil && d.backend.Has
 func (d *Device) OnHost() bool {
 	_, hosted := d.backend.Core().(backend.Hosted)
 	return hosted
+}
+
+// Queue returns nil unless the device works apart from the host.
+func (d *Device) Queue() (q backend.Queue) {
+	if d.Backend() != nil {
+		q, _ = d.backend.Core().(backend.Queue)
+	}
+	return q
 }

@@ -82,6 +82,14 @@ func Indices(v *Value) ([]int64, error) {
 	return DownloadAs[int64](v)
 }
 
+// View is DownloadAs for a caller that only reads, while it holds v. On the host it may then need no copy.
+func View[T float32 | float64 | int32](v *Value) ([]T, error) {
+	if RequireData(v, "value") == nil && v.Device().OnHost() && v.DType() == DTypeOf[T]() && v.Data().Contiguous() {
+		return backend.Host[T](v.Data()), nil
+	}
+	return DownloadAs[T](v)
+}
+
 // DownloadAs returns a copy of v, cast to T on its device.
 func DownloadAs[T float32 | float64 | int32 | int64 | int8 | uint8](v *Value) ([]T, error) {
 	if err := RequireData(v, "tensor"); err != nil {

@@ -72,6 +72,11 @@ func (f *frame) each(ctx context.Context, s stage, visit func(id int, o op.Op, i
 // infer gives each node of a stage a value with cells, but no memory.
 func (f *frame) infer(ctx context.Context, s stage) error {
 	return f.each(ctx, s, func(id int, o op.Op, in []*op.Value) error {
+		if descent := s.descents[id]; descent != nil {
+			if err := descent.Announce(in[0].Support()); err != nil {
+				return err
+			}
+		}
 		t, err := op.Infer(o, in)
 		f.values[id] = op.NewValue(t, backend.Matrix{})
 		return err

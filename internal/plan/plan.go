@@ -52,6 +52,23 @@ func (p *Plan) Run(ctx context.Context, inputs []*op.Value, count bool) (outputs
 	return f.takeOutputs(), flop, nil
 }
 
+// Lend is Run for a caller that needs the outputs only during use. It counts afterwards, when a card has nothing left to wait for.
+func (p *Plan) Lend(ctx context.Context, inputs []*op.Value, count bool, use func(outputs []*op.Value) error) (flop int64, err error) {
+	f := frame{Plan: p}
+	defer f.release()
+	if err := f.start(inputs); err != nil {
+		return 0, err
+	}
+	if err := f.run(ctx, p.storage.stages); err != nil {
+		return 0, err
+	}
+	f.freeArena()
+	if err := use(ir.Substitute(nil, p.graph.Outputs, f.values)); err != nil || !count {
+		return 0, err
+	}
+	return f.totalFLOP()
+}
+
 // Step is a node that is about to run.
 type Step struct {
 	ID    int

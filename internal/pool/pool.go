@@ -24,6 +24,9 @@ const (
 type Pool[B any] struct {
 	// Release, if set, is called for each block that the pool lets go.
 	Release func(B)
+	// KeepSmaller is for memory that is slow to let go. A larger block then replaces no smaller one,
+	// which the next frame would have to allocate again.
+	KeepSmaller bool
 
 	mu       sync.Mutex
 	classes  []class[B]
@@ -64,7 +67,7 @@ func (p *Pool[B]) Take(atLeast int) (block B, size int, ok bool) {
 		}
 	}
 	// The new block can do the work of one down to half its size.
-	for c := min(fit, len(p.classes)) - 1; c > max(fit-steps, 0); c-- {
+	for c := min(fit, len(p.classes)) - 1; !p.KeepSmaller && c > max(fit-steps, 0); c-- {
 		if len(p.classes[c].idle) > 0 {
 			p.release(p.classes[c].pop())
 			break
@@ -87,6 +90,16 @@ func (p *Pool[B]) Give(block B, size int) {
 		p.sweeping = true
 		time.AfterFunc(idlePeriod, p.sweep)
 	}
+}
+
+// IdleBytes returns the size of all the idle blocks.
+func (p *Pool[B]) IdleBytes() (bytes int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for c := range p.classes {
+		bytes += int64(len(p.classes[c].idle)) * int64(sizeOf(c))
+	}
+	return bytes
 }
 
 // Drain lets go of every idle block.

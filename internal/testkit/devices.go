@@ -51,10 +51,13 @@ func Interpreted(d *tensor.Device) bool { return d.Name() == cuda.SimName }
 // Slow skips a test that would keep a plain go test from finishing quickly. CI runs it.
 func Slow(t *testing.T) {
 	t.Helper()
-	if os.Getenv("LATTICE_SLOW_TESTS") == "" || testing.Short() {
+	if !RunsSlow() {
 		t.Skip("slow; set LATTICE_SLOW_TESTS=1")
 	}
 }
+
+// RunsSlow reports whether [Slow] lets tests run.
+func RunsSlow() bool { return os.Getenv("LATTICE_SLOW_TESTS") != "" && !testing.Short() }
 
 // Scaled returns large, or small on the interpreter.
 func Scaled(d *tensor.Device, large, small int) int {

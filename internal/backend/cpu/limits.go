@@ -17,7 +17,7 @@ const (
 )
 
 // MeasureLimits implements backend.Limited.
-func (b *Backend) MeasureLimits() backend.Limits {
+func (b *Backend) MeasureLimits(backend.DType) backend.Limits {
 	var l backend.Limits
 	l.FloatOps = b.peak(false)
 	l.IntegerOps = b.peak(true)

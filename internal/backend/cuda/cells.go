@@ -1,9 +1,6 @@
 package cuda
 
 import (
-	"errors"
-	"math"
-	"slices"
 	"sync"
 
 	"github.com/golattice/go-lattice/hashmap/gpu"
@@ -17,7 +14,6 @@ import (
 var (
 	listCells        = kernel{"cells", "list_cells"}
 	listOutputs      = kernel{"cells", "list_outputs"}
-	boundCells       = kernel{"cells", "bound_cells"}
 	findBatches      = kernel{"cells", "find_batches"}
 	countDifferences = kernel{"cells", "count_differences"}
 )
@@ -25,11 +21,15 @@ var (
 type cells struct {
 	coords  backend.Matrix
 	inOrder bool
+	// around holds them all. If it is tight, they touch each of its sides.
+	around extent
+	tight  bool
 
 	// The two ways to find a cell's row, each built when a map first needs it.
 	mu     sync.Mutex
 	table  *gpu.CellTable
 	sorted list
+	next   *foreseen
 }
 
 func (t *task) newCells(n int) *cells {
@@ -41,6 +41,9 @@ func (t *task) newCells(n int) *cells {
 func (c *cells) Coords() backend.Matrix { return c.coords }
 
 func (c *cells) Free() {
+	if c.next != nil {
+		c.next.cells.Free()
+	}
 	c.table.Free()
 	freeAll(c.coords, c.sorted.keys, c.sorted.rows)
 }
@@ -57,11 +60,18 @@ func (b *Backend) Index(coords backend.Matrix) (_ backend.Cells, err error) {
 	defer t.End(&err)
 	c := t.newCells(coords.Rows)
 	t.copy(c.coords, coords)
-	table, repeats := gpu.NewCellTable(t.Task, span(c.coords))
-	if device.Read[int32](t.Task, repeats) > 0 {
-		return nil, b.firstDuplicate(coords)
-	}
-	c.table = table
+	found := t.zeros(backend.Int32, 1, len(c.around))
+	t.each(boundCells, coords.Rows, c.coords, backend.Matrix{}, found)
+	table, onCard := gpu.NewCellTable(t.Task, span(c.coords))
+	repeats := t.ReadLater(onCard)
+	c.table, c.around, c.tight = table, read[extent](t, found), true
+	t.Do(func() error {
+		count, err := repeats.Bytes()
+		if err == nil && hostmem.As[int32](count)[0] >= 0 {
+			err = b.firstDuplicate(coords)
+		}
+		return err
+	})
 	return c, nil
 }
 
@@ -77,11 +87,14 @@ func (b *Backend) firstDuplicate(coords backend.Matrix) error {
 		}
 		seen[cell] = row
 	}
-	return errors.New("the card found a duplicate cell where there is none")
+	return device.Faulty("it has found a duplicate cell where there is none")
 }
 
 // Outputs implements backend.Indexer.
 func (b *Backend) Outputs(in backend.Cells, r backend.Reach) (_ backend.Cells, err error) {
+	if c := in.(*cells).takeForeseen(r); c != nil {
+		return c, nil
+	}
 	t := b.begin()
 	defer t.End(&err)
 	var period, choices [3]int
@@ -95,7 +108,7 @@ func (b *Backend) Outputs(in backend.Cells, r backend.Reach) (_ backend.Cells, e
 	}
 	l := t.newList(n)
 	t.each(listOutputs, n, l.keys, l.rows, in.Coords(), r.Size, r.Stride, r.Padding, r.Dilation, period, choices, r.Transposed, r.Lo, r.Hi)
-	c, _, _ := t.distinct(t.sort(l), 1, t.newTally())
+	c, _, _ := t.distinct(l, 1)
 	return c, nil
 }
 
@@ -107,16 +120,17 @@ func gcd(a, b int) int {
 }
 
 // Bounds implements backend.SetAlgebra.
-func (b *Backend) Bounds(c backend.Cells) (lo, hi backend.Cell, err error) {
-	t := b.begin()
+func (b *Backend) Bounds(of backend.Cells) (lo, hi backend.Cell, err error) {
+	t, c := b.begin(), of.(*cells)
 	defer t.End(&err)
-	bounds := write(t, t.alloc(backend.Int32, 2, 4), slices.Repeat([]int32{math.MinInt32}, 8))
-	t.each(boundCells, c.Coords().Rows, c.Coords(), bounds)
-	found := read[[2]backend.Cell](t, bounds)
-	for i, complement := range found[1] {
-		lo[i] = ^complement
+	around := c.around
+	if !c.tight {
+		found := t.zeros(backend.Int32, 1, len(around))
+		t.each(boundCells, c.coords.Rows, c.coords, backend.Matrix{}, found)
+		around = read[extent](t, found)
 	}
-	return lo, found[0], nil
+	lo, hi = around.bounds()
+	return lo, hi, nil
 }
 
 // Batches implements backend.SetAlgebra.
@@ -125,7 +139,8 @@ func (b *Backend) Batches(c backend.Cells, count int) (_ backend.Groups, err err
 	defer t.End(&err)
 	sorted := list{keys: c.Coords()}
 	if !c.(*cells).inOrder {
-		sorted = t.sortCells(c.Coords())
+		sorted = t.listCells(c.Coords())
+		t.sort(sorted, c.(*cells).around.keyBits())
 	}
 	g, starts := backend.Groups{Order: sorted.rows, Starts: t.alloc(backend.Int32, count+1, 1)}, make([]int32, count+1)
 	t.keep(g.Order, g.Starts)
@@ -156,12 +171,12 @@ func (b *Backend) Join(left, right backend.Cells, kind backend.Join) (_ backend.
 	if kind == backend.Intersection {
 		least = 2
 	}
-	c, _, _ := t.distinct(t.sortCells(left.Coords(), right.Coords()), least, t.newTally())
+	c, _, _ := t.distinct(t.listCells(left.Coords(), right.Coords()), least)
 	return c, nil
 }
 
-// sortCells sorts the rows of the matrices, numbered one after the other.
-func (t *task) sortCells(parts ...backend.Matrix) list {
+// listCells lists the rows of the matrices, numbered one after the other.
+func (t *task) listCells(parts ...backend.Matrix) list {
 	n := 0
 	for _, part := range parts {
 		n += part.Rows
@@ -171,5 +186,5 @@ func (t *task) sortCells(parts ...backend.Matrix) list {
 		t.each(listCells, part.Rows, l.keys, l.rows, part, first)
 		first += part.Rows
 	}
-	return t.sort(l)
+	return l
 }

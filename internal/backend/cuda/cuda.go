@@ -2,7 +2,7 @@
 // device, so the same code and the same PTX run on a card and, as the back end
 // cudasim, on an interpreter. Its hash table is package hashmap/gpu.
 //
-// The host waits only to learn how many cells a step has made.
+// The host waits only to learn how many cells a step has made, and does so once for all the levels of an encoder.
 package cuda
 
 import (
@@ -21,6 +21,10 @@ const (
 
 var (
 	_ backend.Core           = (*Backend)(nil)
+	_ backend.Foreseer       = (*Backend)(nil)
+	_ backend.Queue          = (*Backend)(nil)
+	_ backend.Limited        = (*Backend)(nil)
+	_ backend.Classifier     = (*Backend)(nil)
 	_ backend.Hasher         = (*Backend)(nil)
 	_ backend.Voxelizer      = (*Backend)(nil)
 	_ backend.SetAlgebra     = (*Backend)(nil)
@@ -36,6 +40,10 @@ type Backend struct {
 
 	info  backend.Info
 	route backend.Route
+	tf32  bool
+
+	untiled untiled
+	checker checker
 }
 
 // Open opens the back end called Name or SimName.
@@ -44,7 +52,7 @@ func Open(name string, config backend.Config) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return onDevice(name, d, config), nil
+	return checked(name, d, config)
 }
 
 // New takes over a driver, and closes it if it is of no use.
@@ -53,7 +61,22 @@ func New(name string, from driver.Driver, config backend.Config) (*Backend, erro
 	if err != nil {
 		return nil, err
 	}
-	return onDevice(name, d, config), nil
+	return checked(name, d, config)
+}
+
+// checked finds out now whether a card works at all, while "auto" can still choose another back end.
+func checked(name string, d *device.Device, config backend.Config) (*Backend, error) {
+	d.Compiling = config.Compiling
+	b := onDevice(name, d, config)
+	if name == SimName {
+		return b, nil
+	}
+	b.checker.unchecked, b.checker.verdicts = onDevice(name, d, config), map[string]error{}
+	if err := b.checker.trust(listCells); err != nil {
+		_ = d.Close() // the first error is the one that says what to do
+		return nil, device.Unavailable(name, err)
+	}
+	return b, nil
 }
 
 func onDevice(name string, d *device.Device, config backend.Config) *Backend {
@@ -63,7 +86,11 @@ func onDevice(name string, d *device.Device, config backend.Config) *Backend {
 		Threads: config.ThreadLimit(),
 		Detail:  d.String(),
 	}
-	return &Backend{Device: d, info: info, route: config.Route}
+	tf32 := config.TF32 && d.Card().Capability >= 80
+	if tf32 {
+		info.ISA += "-tf32"
+	}
+	return &Backend{Device: d, info: info, route: config.Route, tf32: tf32}
 }
 
 // Info implements backend.Core.

@@ -61,14 +61,14 @@ func (s *spy) Alloc(bytes int) (p driver.Ptr, err error) {
 	return p, err
 }
 
-func (s *spy) Upload(dst driver.Ptr, src []byte) error {
+func (s *spy) Upload(dst driver.Ptr, src []byte, on driver.Stream) error {
 	s.uploads = append(s.uploads, len(src))
-	return s.call(func() error { return s.Driver.Upload(dst, src) })
+	return s.call(func() error { return s.Driver.Upload(dst, src, on) })
 }
 
-func (s *spy) Download(dst []byte, src driver.Ptr) error {
+func (s *spy) Download(dst []byte, src driver.Ptr, on driver.Stream) error {
 	s.downloads = append(s.downloads, len(dst))
-	return s.call(func() error { return s.Driver.Download(dst, src) })
+	return s.call(func() error { return s.Driver.Download(dst, src, on) })
 }
 
 func (s *spy) Fill(dst driver.Ptr, value byte, bytes int) error {
@@ -78,6 +78,8 @@ func (s *spy) Fill(dst driver.Ptr, value byte, bytes int) error {
 func (s *spy) Launch(f driver.Function, grid [2]int, threads int, args []uint64) error {
 	return s.call(func() error { return s.Driver.Launch(f, grid, threads, args) })
 }
+
+func (s *spy) Wait(e driver.Event) error { return s.call(func() error { return s.Driver.Wait(e) }) }
 
 func (s *spy) Sync() error { return s.call(s.Driver.Sync) }
 
@@ -98,16 +100,6 @@ func downAndUp(d *tensor.Device) *model.Model {
 func withoutCollector(t *testing.T) {
 	percent := debug.SetGCPercent(-1)
 	t.Cleanup(func() { debug.SetGCPercent(percent) })
-}
-
-func TestAFrameCrossesOnceEachWayAndOnceForEachLevel(t *testing.T) {
-	s, _, d := open(t, sim.Config{})
-	const points, channels, tally = 20, 3, 12
-	m := kit.Must(model.ResUNet42(d, 1.0/32, model.WithFeatures("one"), model.WithPrecision(tensor.Float16)))
-	s.uploads, s.downloads = nil, nil
-	kit.Must(m.Predict(t.Context(), line(points)))
-	assert.Equal(t, []int{points * (3 + 1) * 4}, s.uploads)
-	assert.Equal(t, []int{tally, tally, tally, tally, tally, points * channels * 4}, s.downloads)
 }
 
 // everyKind has a layer of each kind that is meant to stay on the card.

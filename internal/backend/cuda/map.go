@@ -3,57 +3,49 @@ package cuda
 import (
 	"github.com/golattice/go-lattice/hashmap/gpu"
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/cuda/kernels"
 	"github.com/golattice/go-lattice/internal/fault"
-	"github.com/golattice/go-lattice/internal/parallel"
+	"github.com/golattice/go-lattice/internal/hostmem"
 )
 
 var (
-	mapBySearch   = kernel{"map", "map_by_search"}
-	loadMap       = kernel{"map", "load_map"}
-	invertMap     = kernel{"map", "invert_map"}
-	countPairs    = kernel{"map", "count_pairs"}
-	rankPositions = kernel{"tiles", "rank_positions"}
-	listMasks     = kernel{"tiles", "list_masks"}
-	writeTiles    = kernel{"tiles", "write_tiles"}
+	mapBySearch = kernel{"map", "map_by_search"}
+	loadMap     = kernel{"map", "load_map"}
+	invertMap   = kernel{"map", "invert_map"}
 )
 
-// tiledMap is an out-in table, and its arrangement into tiles (see tiles.cu).
+// tiledMap is an out-in table, and its tiles. Those may be read only after tileAll.
 type tiledMap struct {
 	b       *Backend
 	inputs  int
 	entries backend.Matrix // (outputs, volume)
-
-	order, positions, lists backend.Matrix
+	tiles
 }
 
-// tile makes a map of a filled table.
-func (t *task) tile(entries backend.Matrix, inputs int) *tiledMap {
-	outputs, volume := entries.Rows, entries.Cols
-	tiles := parallel.Chunks(outputs, kernels.TileRows)
-	masks, places := t.newList(outputs), t.alloc(backend.Int32, kernels.MaskBits, 1)
-	t.launch(rankPositions, [2]int{min(tiles, 1), 1}, kernels.Threads, places, entries, outputs, volume)
-	t.each(listMasks, outputs, masks.keys, masks.rows, entries, volume, places)
-	m := &tiledMap{
-		b: t.b, inputs: inputs, entries: entries, order: t.sort(masks).rows,
-		positions: t.alloc(backend.Int32, tiles, volume+1),
-		lists:     t.alloc(backend.Int32, tiles, volume*kernels.TileRows),
+// newMap takes over a filled table. It must be a task's last step.
+func (t *task) newMap(entries backend.Matrix, inputs int) *tiledMap {
+	m := &tiledMap{b: t.b, inputs: inputs, entries: entries}
+	if t.keep(entries); !t.Failed() && entries.Rows > 0 {
+		t.b.untiled.add(m)
 	}
-	t.launch(writeTiles, [2]int{tiles, 1}, kernels.TileRows, m.positions, m.lists, entries, m.order, outputs, volume)
-	t.keep(m.entries, m.order, m.positions, m.lists)
 	return m
 }
 
-func (m *tiledMap) Free() { freeAll(m.entries, m.order, m.positions, m.lists) }
+func (m *tiledMap) Free() {
+	m.b.untiled.remove(m)
+	freeAll(m.entries, m.order, m.positions, m.lists)
+}
 
 func (m *tiledMap) Volume() int { return m.entries.Cols }
 
-func (m *tiledMap) Pairs() (_ int64, err error) {
-	t := m.b.begin()
-	defer t.End(&err)
-	count := t.zeros(backend.Int64, 1, 1)
-	t.each(countPairs, m.entries.Column().Rows, m.entries, count)
-	return read[int64](t, count), nil
+func (m *tiledMap) Pairs() (int64, error) {
+	if err := m.b.tileAll(); err != nil || m.pairs == nil {
+		return 0, err
+	}
+	counts, err := m.pairs.Bytes()
+	if err != nil {
+		return 0, err
+	}
+	return hostmem.As[int64](counts)[m.index], nil
 }
 
 func (m *tiledMap) Table(dst backend.Matrix) error {
@@ -70,7 +62,7 @@ func (b *Backend) Map(in, out backend.Cells, g backend.Geometry) (_ backend.Map,
 	} else {
 		t.searchTable(entries, in.(*cells), out.Coords(), g)
 	}
-	return t.tile(entries, in.Coords().Rows), nil
+	return t.newMap(entries, in.Coords().Rows), nil
 }
 
 func (t *task) searchTable(entries backend.Matrix, in *cells, outputs backend.Matrix, g backend.Geometry) {
@@ -119,10 +111,11 @@ func (b *Backend) sorted(c *cells) (_ list, err error) {
 	}
 	t := b.begin()
 	defer t.End(&err)
-	l := t.sortCells(c.coords)
+	l := t.listCells(c.coords)
+	t.sort(l, c.around.keyBits())
 	if !t.Failed() {
 		t.keep(l.keys, l.rows)
-		c.sorted = l
+		c.sorted = list{n: l.n, keys: l.keys, rows: l.rows}
 	}
 	return c.sorted, nil
 }
@@ -137,7 +130,7 @@ func (b *Backend) LoadMap(given backend.Matrix, inputs int) (_ backend.Map, err 
 		at := int(^complement)
 		return nil, fault.MapEntry(at/given.Cols, at%given.Cols, read[int32](t, given.Column().Row(at)), inputs)
 	}
-	return t.tile(entries, inputs), nil
+	return t.newMap(entries, inputs), nil
 }
 
 // Invert implements backend.Indexer.
@@ -147,5 +140,5 @@ func (b *Backend) Invert(forward backend.Map) (_ backend.Map, err error) {
 	m := forward.(*tiledMap)
 	entries := t.absent(m.inputs, m.entries.Cols)
 	t.each(invertMap, m.entries.Column().Rows, entries, m.entries, m.entries.Cols)
-	return t.tile(entries, m.entries.Rows), nil
+	return t.newMap(entries, m.entries.Rows), nil
 }

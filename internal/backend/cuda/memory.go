@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"sync/atomic"
-	"time"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/cuda/device"
@@ -69,12 +68,6 @@ func (b *Backend) Deliver(dst []byte, write func(backend.Buffer) error) error {
 	}
 	return b.Download(dst, staged)
 }
-
-// Sync implements backend.Memory.
-func (b *Backend) Sync() error { return b.Device.Sync() }
-
-// Time implements backend.Memory.
-func (b *Backend) Time(queue func() error) (time.Duration, error) { return b.Device.Time(queue) }
 
 // Close implements backend.Memory.
 func (b *Backend) Close() error { return b.Device.Close() }

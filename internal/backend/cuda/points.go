@@ -17,14 +17,13 @@ func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.
 	t := b.begin()
 	defer t.End(&err)
 	n, channels := p.XYZ.Rows, features.Cols
-	l, onDevice := t.newList(n), t.newTally()
-	t.each(listPoints, n, l.keys, l.rows, points(p), p.Batch, p.Crop, p.Range, onDevice.Row(1), onDevice.Row(2))
-	l = t.sort(l)
-	c, starts, counted := t.distinct(l, 1, onDevice)
+	l := t.newList(n)
+	t.each(listPoints, n, l.keys, l.rows, points(p), p.Batch, p.Crop, p.Range, l.tally.Columns(skippedColumn, 1), l.tally.Columns(tooFarColumn, 1))
+	c, starts, counted := t.distinct(l, 1)
 	if counted.tooFar != 0 {
 		return backend.Voxels{}, fault.PointRange(int(^counted.tooFar), p.VoxelSize)
 	}
-	voxels := int(counted.cells)
+	voxels := c.coords.Rows
 	v := backend.Voxels{Cells: c, Features: t.alloc(backend.Float32, voxels, channels), Rows: t.absent(n, 1), Skipped: int(counted.skipped)}
 	t.keep(v.Features, v.Rows)
 	t.each(reduceVoxels, voxels*channels, v.Features, v.Rows, starts, voxels, l.rows, n-v.Skipped, features, features.Stride, channels, int(r))
@@ -36,5 +35,13 @@ func (b *Backend) Interpolate(dst, src backend.Matrix, p backend.Points, voxels,
 	t := b.begin()
 	defer t.End(&err)
 	t.eachElement(computing("points", "interpolate", dst.DType), dst, matrix(dst), matrix(src), points(p), voxels, corners, nearest)
+	return nil
+}
+
+// Classify implements backend.Classifier.
+func (b *Backend) Classify(classes, confidences, src, rows backend.Matrix) (err error) {
+	t := b.begin()
+	defer t.End(&err)
+	t.each(kernel{"classify", "classify"}, rows.Rows, classes, confidences, matrix(src), src.Cols, rows)
 	return nil
 }

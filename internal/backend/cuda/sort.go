@@ -1,67 +1,65 @@
 package cuda
 
 import (
+	"math/bits"
+
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/cuda/device"
 	"github.com/golattice/go-lattice/internal/cuda/kernels"
+	"github.com/golattice/go-lattice/internal/parallel"
 )
 
 var (
-	sortBlocks  = kernel{"sort", "sort_blocks"}
-	mergeRuns   = kernel{"sort", "merge_runs"}
-	countGroups = kernel{"group", "count_groups"}
-	sumCounts   = kernel{"group", "sum_counts"}
-	writeGroups = kernel{"group", "write_groups"}
+	boundCells  = kernel{"cells", "bound_cells"}
+	countDigits = kernel{"sort", "count_digits"}
+	sortPass    = kernel{"sort", "sort_pass"}
 )
 
-// list is cells, each with a distinct row number, which is negative for an entry
-// that is absent.
+// list is cells, each with a row number, which is negative for an entry that is absent.
 type list struct {
 	n          int
 	keys, rows backend.Matrix
+	tally      backend.Matrix // a tally, as one row of int32
 }
 
 func (t *task) newList(n int) list {
 	t.Do(func() error { return backend.CheckResultRows(n) })
-	return list{n, t.alloc(backend.Int32, n, 4), t.alloc(backend.Int32, n, 1)}
+	return list{n, t.alloc(backend.Int32, n, 4), t.alloc(backend.Int32, n, 1), t.newTally()}
 }
 
-// sort orders a list by cell and then by row, with absent entries last. It uses
-// up its argument.
-func (t *task) sort(l list) list {
-	t.each(sortBlocks, l.n, l.keys, l.rows)
-	if l.n <= kernels.Threads {
-		return l
+// extent is the box around some cells, as bound_cells finds it.
+type extent [8]uint32
+
+func (e *extent) bounds() (lo, hi backend.Cell) {
+	for i := range lo {
+		lo[i], hi[i] = int32(^e[4+i]^1<<31), int32(e[i]^1<<31)
 	}
-	merged := t.newList(l.n)
-	for run := kernels.Threads; run < l.n; run *= 2 {
-		t.each(mergeRuns, l.n, merged.keys, merged.rows, l.keys, l.rows, run)
-		l, merged = merged, l
-	}
-	return l
+	return lo, hi
 }
 
-// tally is all that the host learns of a level, in one transfer. Only
-// voxelizing sets more than the count of cells.
-type tally struct {
-	cells, skipped int32
-	tooFar         uint32 // the complement of the first such point, or 0
+// keyBits is what a cell in the box takes when it is packed.
+func (e *extent) keyBits() (n int) {
+	for i, greatest := range e[:4] {
+		n += bits.Len32(greatest - min(^e[4+i], greatest))
+	}
+	return n
 }
 
-func (t *task) newTally() backend.Matrix { return t.zeros(backend.Int32, 3, 1) }
+// passesFor equals Packing::passes in sort.cu.
+func passesFor(keyBits int) int { return (keyBits/16 + 1) * 2 }
 
-// distinct returns the sorted cells that a sorted list has at least `least`
-// times, and where each starts in it. It counts them in a matrix from newTally.
-func (t *task) distinct(l list, least int, onDevice backend.Matrix) (c *cells, starts backend.Matrix, counted tally) {
-	blocks := device.BlocksFor(l.n)
-	counts := t.alloc(backend.Int32, blocks, 1)
-	if blocks > 0 {
-		t.each(countGroups, l.n, l.keys, l.rows, least, counts)
-		t.launch(sumCounts, [2]int{1, 1}, kernels.Threads, counts, blocks, onDevice)
-		counted = read[tally](t, onDevice)
+// sort orders a list by cell, in place. Equal cells keep their order, and absent entries go last.
+// It leaves the list as it is if its keys have more bits than are given.
+func (t *task) sort(l list, keyBits int) {
+	const leastChunkBits, mostBlocks = 10, 128
+	passes, chunkBits := passesFor(keyBits), max(bits.Len(uint(max(l.n-1, 0)/mostBlocks)), leastChunkBits)
+	grid, extent := [2]int{parallel.Chunks(l.n, 1<<chunkBits), 1}, l.tally.Columns(0, len(extent{}))
+	counts := t.alloc(backend.Int32, passes*grid[0], kernels.Threads)
+	source := func() []any { return []any{counts, l.keys, l.rows, l.n, chunkBits, extent, passes} }
+	t.each(boundCells, l.n, l.keys, l.rows, extent)
+	t.launch(countDigits, grid, kernels.Threads, source())
+	keys, rows := t.alloc(backend.Int32, l.n, 4), t.alloc(backend.Int32, l.n, 1)
+	for pass := range passes {
+		t.launch(sortPass, grid, kernels.Threads, keys, rows, pass, source())
+		keys, rows, l.keys, l.rows = l.keys, l.rows, keys, rows
 	}
-	c, starts = t.newCells(int(counted.cells)), t.alloc(backend.Int32, int(counted.cells), 1)
-	c.inOrder = true
-	t.each(writeGroups, l.n, l.keys, l.rows, least, counts, c.coords, starts)
-	return c, starts, counted
 }

@@ -54,11 +54,20 @@ type kernel struct{ file, name string }
 
 func (k kernel) onDevice() device.Kernel { return device.Kernel{File: k.file, Name: k.name} }
 
+// trust checks a kernel that is about to have some work.
+func (t *task) trust(k kernel, work int) {
+	if work > 0 {
+		t.Do(func() error { return t.b.checker.trust(k) })
+	}
+}
+
 func (t *task) each(k kernel, items int, args ...any) {
+	t.trust(k, items)
 	t.Each(k.onDevice(), items, spans(args)...)
 }
 
 func (t *task) launch(k kernel, grid [2]int, threads int, args ...any) {
+	t.trust(k, grid[0])
 	t.Launch(k.onDevice(), grid, threads, spans(args)...)
 }
 

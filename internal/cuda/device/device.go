@@ -2,8 +2,8 @@
 // that load on first use, and tasks that clean up after a failure. It is written against
 // driver.Driver, so it serves a card and the interpreter alike.
 //
-// All work goes on one stream, in call order, so a block of memory can be handed out again as soon
-// as it is freed.
+// All kernels go on one stream, in call order, so a block of memory can be handed out again as soon
+// as it is freed. Large transfers run beside them, each on a stream of its own.
 package device
 
 import (
@@ -30,12 +30,21 @@ type Device struct {
 	// make every key collide.
 	Scramble uint64
 
-	card driver.Card
+	// Compiling, if it is set before first use, is called once if the driver is slow to load kernels.
+	Compiling func()
+
+	card    driver.Card
+	counter *counter
+	marks   marks
 
 	loading   sync.Mutex
+	slow      sync.Once
 	modules   map[string]driver.Module
 	functions map[Kernel]driver.Function
 }
+
+// OpenCard is how Name is opened. Tests put faulty cards here.
+var OpenCard = driver.Open
 
 // Open opens the device called Name or SimName.
 func Open(name string) (*Device, error) {
@@ -43,9 +52,9 @@ func Open(name string) (*Device, error) {
 	case SimName:
 		return New(name, sim.New(sim.Config{}))
 	case Name:
-		d, err := driver.Open()
+		d, err := OpenCard()
 		if err != nil {
-			return nil, unavailable(name, err)
+			return nil, Unavailable(name, err)
 		}
 		return New(name, d)
 	}
@@ -54,16 +63,18 @@ func Open(name string) (*Device, error) {
 
 // New takes over a driver, and closes it if it is of no use.
 func New(name string, from driver.Driver) (*Device, error) {
+	counted := &counter{Driver: from}
 	d := &Device{
-		memory:    newMemory(from),
+		memory:    newMemory(counted),
+		counter:   counted,
 		Scramble:  0x9E3779B97F4A7C15,
 		card:      from.Card(),
 		modules:   map[string]driver.Module{},
 		functions: map[Kernel]driver.Function{},
 	}
-	if err := d.probe(); err != nil {
+	if err := d.checkVersions(); err != nil {
 		_ = d.Close() // the first error is the one that says what to do
-		return nil, unavailable(name, err)
+		return nil, Unavailable(name, err)
 	}
 	return d, nil
 }
@@ -76,28 +87,24 @@ func (d *Device) String() string {
 	return fmt.Sprintf("%s, sm_%d, %.0f GiB, CUDA %s", d.card.Name, d.card.Capability, gibibytes, version(d.card.Version))
 }
 
-// probe finds out now whether the card can work, while "auto" can still choose another back end.
-func (d *Device) probe() (err error) {
+func (d *Device) checkVersions() error {
 	switch {
 	case d.card.Capability < kernels.OldestCapability:
 		return fmt.Errorf("the %s is sm_%d, and the kernels need sm_%d (Turing) or later",
 			d.card.Name, d.card.Capability, kernels.OldestCapability)
 	case d.card.Version < kernels.OldestVersion:
-		return fmt.Errorf("the driver supports CUDA %s, and the kernels need %s: install NVIDIA driver 535 or later",
-			version(d.card.Version), version(kernels.OldestVersion))
+		return fmt.Errorf("the driver supports CUDA %s, and the kernels need %s: %s",
+			version(d.card.Version), version(kernels.OldestVersion), driver.Advise("install NVIDIA driver 535 or later"))
 	}
-	const cellBytes, countBytes = 16, 4
-	t := d.Begin()
-	defer t.End(&err)
-	cell := t.Fill(t.Alloc(cellBytes), 0)
-	count := t.Fill(t.Alloc(countBytes), 0)
-	t.Each(Kernel{"cells", "count_differences"}, 1, cell, cell, count)
-	Read[int32](t, count)
 	return nil
 }
 
 func version(v int) string { return fmt.Sprintf("%d.%d", v/1000, v%1000/10) }
 
-func unavailable(name string, err error) error {
+// Faulty is the error for a card that has given a wrong result.
+func Faulty(format string, args ...any) error { return fault.New(fault.ErrFaulty, format, args...) }
+
+// Unavailable is the error for a card that cannot be used.
+func Unavailable(name string, err error) error {
 	return fmt.Errorf("%w: %s: %w", fault.ErrUnavailable, name, err)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"time"
 
 	"github.com/golattice/go-lattice/internal/cuda/driver"
 	"github.com/golattice/go-lattice/internal/cuda/kernels"
@@ -27,7 +28,7 @@ func (d *Device) function(k Kernel) (driver.Function, error) {
 		if err != nil {
 			return 0, err
 		}
-		module, err = d.driver.Load(ptx)
+		module, err = d.load(ptx)
 		if err != nil {
 			return 0, err
 		}
@@ -38,6 +39,14 @@ func (d *Device) function(k Kernel) (driver.Function, error) {
 		d.functions[k] = f
 	}
 	return f, err
+}
+
+func (d *Device) load(ptx string) (driver.Module, error) {
+	const fromCache = 300 * time.Millisecond // or less
+	if d.Compiling != nil {
+		defer time.AfterFunc(fromCache, func() { d.slow.Do(d.Compiling) }).Stop()
+	}
+	return d.driver.Load(ptx)
 }
 
 // BlocksFor returns the number of blocks that Each launches.
@@ -58,13 +67,6 @@ func (t *Task) Launch(k Kernel, grid [2]int, threads int, args ...any) {
 	if err := t.device.launch(k, grid, threads, args); err != nil {
 		t.err = fmt.Errorf("kernel %s: %w", k.Name, err)
 	}
-}
-
-// CopyWords queues a copy of src, which is whole 64-bit words, to the start of dst.
-func (t *Task) CopyWords(dst, src Span) {
-	const cols, stride, fill = 1, 1, 0
-	var inOrder Span
-	t.Each(Kernel{"copy", "copy_rows_u64"}, src.Bytes/8, cols, dst, stride, src, stride, inOrder, fill)
 }
 
 func (d *Device) launch(k Kernel, grid [2]int, threads int, args []any) error {

@@ -21,6 +21,7 @@ var errClosed = fault.New(fault.ErrDevice, "the device is closed")
 type memory struct {
 	driver driver.Driver
 	idle   pool.Pool[driver.Ptr]
+	lanes  lanes
 	closed atomic.Bool
 
 	mu      sync.Mutex
@@ -29,8 +30,8 @@ type memory struct {
 }
 
 func newMemory(d driver.Driver) *memory {
-	m := &memory{driver: d, blocks: map[driver.Ptr]int{}}
-	m.idle.Release = m.release
+	m := &memory{driver: d, lanes: lanes{driver: d}, blocks: map[driver.Ptr]int{}}
+	m.idle.Release, m.idle.KeepSmaller = m.release, true
 	return m
 }
 
@@ -89,12 +90,12 @@ func (m *memory) Alloc(bytes int) (*Buffer, error) {
 }
 
 func (m *memory) grow(b *block) (err error) {
-	b.ptr, err = m.driver.Alloc(b.size)
+	b.ptr, err = m.allocIfFree(b.size)
 	if errors.Is(err, fault.ErrNoMemory) {
 		// The collector cannot see device memory, so it may be sitting on plenty.
 		collect()
 		m.Drain()
-		b.ptr, err = m.driver.Alloc(b.size)
+		b.ptr, err = m.allocIfFree(b.size)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -113,6 +114,24 @@ func (m *memory) grow(b *block) (err error) {
 	}
 	m.blocks[b.ptr] = b.size
 	return nil
+}
+
+// allocIfFree asks first, since on Windows a full card spills to the host's memory, where a frame would crawl.
+func (m *memory) allocIfFree(bytes int) (driver.Ptr, error) {
+	free, err := m.driver.FreeMemory()
+	if err == nil && free < int64(bytes) {
+		err = fault.ErrNoMemory
+	}
+	if err != nil {
+		return 0, err
+	}
+	return m.driver.Alloc(bytes)
+}
+
+// Room returns the bytes that could be allocated now.
+func (m *memory) Room() (int64, error) {
+	free, err := m.driver.FreeMemory()
+	return free + m.idle.IdleBytes(), err
 }
 
 // collect frees the buffers that have become unreachable. Cleanups run in no
@@ -174,7 +193,7 @@ func (m *memory) Close() error {
 		m.freeErr = cmp.Or(m.freeErr, m.driver.Free(p))
 	}
 	clear(m.blocks)
-	return cmp.Or(m.freeErr, m.driver.Close())
+	return cmp.Or(m.freeErr, m.lanes.close(), m.driver.Close())
 }
 
 // Sync waits for the work that has been queued.
@@ -189,6 +208,3 @@ func (m *memory) Sync() error {
 	m.freeErr = nil
 	return err
 }
-
-// Time returns how long the work that queue queues takes, by the card's clock.
-func (m *memory) Time(queue func() error) (time.Duration, error) { return m.driver.Time(queue) }

@@ -2,6 +2,7 @@ package device
 
 import (
 	"runtime"
+	"slices"
 
 	"github.com/golattice/go-lattice/internal/cuda/driver"
 	"github.com/golattice/go-lattice/internal/fault"
@@ -49,12 +50,24 @@ func (m *memory) at(s Span, use func(driver.Ptr) error) error {
 	return use(p)
 }
 
-// Upload copies src to the card.
+// Upload queues a copy of src to the card. It is done with src when it returns.
 func (m *memory) Upload(dst Span, src []byte) error {
-	return m.at(dst, func(p driver.Ptr) error { return m.driver.Upload(p, src) })
+	return m.inPieces(dst, src, m.lanes.upload)
 }
 
 // Download waits for the card, and copies from it.
 func (m *memory) Download(dst []byte, src Span) error {
-	return m.at(src, func(p driver.Ptr) error { return m.driver.Download(dst, p) })
+	return m.inPieces(src, dst, func(p driver.Ptr, piece []byte) error { return m.lanes.download(piece, p) })
+}
+
+func (m *memory) inPieces(s Span, host []byte, transfer func(driver.Ptr, []byte) error) error {
+	return m.at(s, func(p driver.Ptr) error {
+		for piece := range slices.Chunk(host, largestTransfer) {
+			if err := transfer(p, piece); err != nil {
+				return err
+			}
+			p += largestTransfer
+		}
+		return nil
+	})
 }

@@ -68,6 +68,16 @@ func (t *Task) Fill(s Span, value byte) Span {
 	return s
 }
 
+// Copy queues a copy of src to the start of dst.
+func (t *Task) Copy(dst, src Span) {
+	d := t.device
+	t.Do(func() error {
+		return d.at(src, func(from driver.Ptr) error {
+			return d.at(dst, func(to driver.Ptr) error { return d.driver.Copy(to, from, src.Bytes) })
+		})
+	})
+}
+
 // Write uploads values to dst, and returns dst.
 func Write[T any](t *Task, dst Span, values []T) Span {
 	t.Do(func() error { return t.device.Upload(dst, hostmem.As[byte](values)) })
@@ -79,4 +89,26 @@ func Read[T any](t *Task, src Span) T {
 	value := make([]T, 1)
 	t.Do(func() error { return t.device.Download(hostmem.As[byte](value), src) })
 	return value[0]
+}
+
+// ReadLater queues a download of a few bytes. src can then be freed.
+func (t *Task) ReadLater(src Span) (later *Later) {
+	d := t.device
+	t.Do(func() error {
+		return d.at(src, func(p driver.Ptr) (err error) {
+			later, err = d.lanes.downloadLater(p, src.Bytes)
+			return err
+		})
+	})
+	return later
+}
+
+// Address is for a table of pointers. The caller keeps s alive until the kernels that read it have been queued.
+func (t *Task) Address(s Span) uint64 {
+	var p driver.Ptr
+	t.Do(func() (err error) {
+		p, err = t.device.address(s)
+		return err
+	})
+	return uint64(p)
 }

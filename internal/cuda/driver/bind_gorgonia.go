@@ -2,8 +2,12 @@
 
 package driver
 
+// #cgo LDFLAGS: -lcuda
+// #cgo linux CFLAGS: -I/usr/local/cuda/include
+// #include <cuda.h>
+import "C" // cu has no pinned memory
+
 import (
-	"bytes"
 	"reflect"
 	"unsafe"
 
@@ -32,7 +36,7 @@ func statusOf(err error) Status {
 
 // handle is a driver handle: bare, or as the one hidden field of a cu type.
 type handle interface {
-	~uintptr | cu.CUContext | cu.Module | cu.Function | cu.Event
+	~uintptr | cu.CUContext | cu.Module | cu.Function | cu.Stream | cu.Event
 }
 
 func as[To, From handle](h From) To { return *(*To)(unsafe.Pointer(&h)) }
@@ -110,48 +114,67 @@ func (gorgonia) cuMemAlloc(size int) (Ptr, Status) {
 
 func (gorgonia) cuMemFree(p Ptr) Status { return statusOf(cu.MemFree(cu.DevicePtr(p))) }
 
-// cgo panics when host memory is a field of an object that also holds pointers.
-// Buffers small enough to be such a field go through a copy.
-const largestField = 64 << 10
-
-func (gorgonia) cuMemcpyHtoD(dst Ptr, src []byte) Status {
-	if len(src) <= largestField {
-		src = bytes.Clone(src)
-	}
-	return statusOf(cu.MemcpyHtoD(cu.DevicePtr(dst), unsafe.Pointer(unsafe.SliceData(src)), int64(len(src))))
+func (gorgonia) cuMemGetInfo() (int64, Status) {
+	free, _, err := cu.MemInfo()
+	return free, statusOf(err)
 }
 
-func (gorgonia) cuMemcpyDtoH(dst []byte, src Ptr) Status {
-	host := dst
-	if len(dst) <= largestField {
-		host = bytes.Clone(dst)
-		defer copy(dst, host)
-	}
-	return statusOf(cu.MemcpyDtoH(unsafe.Pointer(unsafe.SliceData(host)), cu.DevicePtr(src), int64(len(host))))
+func (gorgonia) cuMemHostAlloc(size int) (p unsafe.Pointer, s Status) {
+	s = Status(C.cuMemHostAlloc(&p, C.size_t(size), 0))
+	return p, s
 }
 
-func (gorgonia) cuMemsetD8(dst Ptr, value byte, size int) Status {
-	return statusOf(cu.MemsetD8(cu.DevicePtr(dst), value, int64(size)))
+func (gorgonia) cuMemFreeHost(p unsafe.Pointer) Status { return Status(C.cuMemFreeHost(p)) }
+
+func (gorgonia) cuMemcpyHtoDAsync(dst Ptr, src []byte, s Stream) Status {
+	return statusOf(cu.MemcpyHtoDAsync(cu.DevicePtr(dst), unsafe.Pointer(unsafe.SliceData(src)), int64(len(src)), as[cu.Stream](s)))
 }
+
+func (gorgonia) cuMemcpyDtoHAsync(dst []byte, src Ptr, s Stream) Status {
+	return statusOf(cu.MemcpyDtoHAsync(unsafe.Pointer(unsafe.SliceData(dst)), cu.DevicePtr(src), int64(len(dst)), as[cu.Stream](s)))
+}
+
+func (gorgonia) cuMemcpyDtoDAsync(dst, src Ptr, size int) Status {
+	return statusOf(cu.MemcpyDtoDAsync(cu.DevicePtr(dst), cu.DevicePtr(src), int64(size), cu.NoStream))
+}
+
+func (gorgonia) cuMemsetD8Async(dst Ptr, value byte, size int) Status {
+	return statusOf(cu.MemsetD8Async(cu.DevicePtr(dst), value, int64(size), cu.NoStream))
+}
+
+func (gorgonia) cuStreamCreate() (Stream, Status) {
+	s, err := cu.MakeStream(cu.NonBlocking)
+	return as[Stream](s), statusOf(err)
+}
+
+func (gorgonia) cuStreamWaitEvent(s Stream, e Event) Status {
+	return statusOf(as[cu.Stream](s).Wait(as[cu.Event](e), 0))
+}
+
+func (gorgonia) cuStreamDestroy(s Stream) Status { return statusOf(new(as[cu.Stream](s)).Destroy()) }
 
 func (gorgonia) cuLaunchKernel(f Function, grid [2]int, threads int, params []unsafe.Pointer) Status {
 	return statusOf(as[cu.Function](f).Launch(grid[0], grid[1], 1, threads, 1, 1, 0, cu.NoStream, params))
 }
 
-func (gorgonia) cuEventCreate() (event, Status) {
+func (gorgonia) cuEventCreate() (Event, Status) {
 	e, err := cu.MakeEvent(cu.DefaultEvent)
-	return as[event](e), statusOf(err)
+	return as[Event](e), statusOf(err)
 }
 
-func (gorgonia) cuEventRecord(e event) Status { return statusOf(as[cu.Event](e).Record(cu.NoStream)) }
+func (gorgonia) cuEventRecord(e Event, s Stream) Status {
+	return statusOf(as[cu.Event](e).Record(as[cu.Stream](s)))
+}
 
-func (gorgonia) cuEventSynchronize(e event) Status { return statusOf(as[cu.Event](e).Synchronize()) }
+func (gorgonia) cuEventQuery(e Event) Status { return statusOf(as[cu.Event](e).Query()) }
 
-func (gorgonia) cuEventElapsedTime(start, end event) (float64, Status) {
+func (gorgonia) cuEventSynchronize(e Event) Status { return statusOf(as[cu.Event](e).Synchronize()) }
+
+func (gorgonia) cuEventElapsedTime(start, end Event) (float64, Status) {
 	milliseconds, err := as[cu.Event](start).Elapsed(as[cu.Event](end))
 	return milliseconds, statusOf(err)
 }
 
-func (gorgonia) cuEventDestroy(e event) Status {
+func (gorgonia) cuEventDestroy(e Event) Status {
 	return statusOf(cu.DestroyEvent(new(as[cu.Event](e))))
 }

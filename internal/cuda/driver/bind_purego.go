@@ -26,7 +26,9 @@ type symbols struct {
 	deviceCount, device, name, attribute, totalMem        uintptr
 	retain, release, push, pop, sync                      uintptr
 	load, function, unload, launch                        uintptr
-	alloc, free, upload, download, fill                   uintptr
+	alloc, free, memInfo, hostAlloc, hostFree             uintptr
+	upload, download, copy, fill                          uintptr
+	streamCreate, await, streamDestroy, query             uintptr
 	eventCreate, record, eventSync, elapsed, eventDestroy uintptr
 }
 
@@ -38,7 +40,7 @@ var bind = sync.OnceValues(func() (calls, error) {
 	defer runtime.UnlockOSThread()
 	find, err := openLibrary()
 	if err != nil {
-		const advice = "install the NVIDIA driver, and start a container with --gpus"
+		advice := Advise("install the NVIDIA driver, and start a container with --gpus")
 		if isAbsent(err) {
 			return nil, fmt.Errorf("%w: cannot load %s: %s (%w)", ErrNoDriver, library, advice, err)
 		}
@@ -67,9 +69,17 @@ var bind = sync.OnceValues(func() (calls, error) {
 		{"cuModuleUnload", &s.unload},
 		{"cuMemAlloc_v2", &s.alloc},
 		{"cuMemFree_v2", &s.free},
-		{"cuMemcpyHtoD_v2", &s.upload},
-		{"cuMemcpyDtoH_v2", &s.download},
-		{"cuMemsetD8_v2", &s.fill},
+		{"cuMemGetInfo_v2", &s.memInfo},
+		{"cuMemHostAlloc", &s.hostAlloc},
+		{"cuMemFreeHost", &s.hostFree},
+		{"cuMemcpyHtoDAsync_v2", &s.upload},
+		{"cuMemcpyDtoHAsync_v2", &s.download},
+		{"cuMemcpyDtoDAsync_v2", &s.copy},
+		{"cuMemsetD8Async", &s.fill},
+		{"cuStreamCreate", &s.streamCreate},
+		{"cuStreamWaitEvent", &s.await},
+		{"cuStreamDestroy_v2", &s.streamDestroy},
+		{"cuEventQuery", &s.query},
 		{"cuLaunchKernel", &s.launch},
 		{"cuEventCreate", &s.eventCreate},
 		{"cuEventRecord", &s.record},
@@ -78,7 +88,7 @@ var bind = sync.OnceValues(func() (calls, error) {
 		{"cuEventDestroy_v2", &s.eventDestroy},
 	} {
 		if *symbol.address, err = find(symbol.name); err != nil {
-			return nil, fmt.Errorf("%s has no %s, so it is too old: update the NVIDIA driver", library, symbol.name)
+			return nil, fmt.Errorf("%s has no %s, so it is too old: %s", library, symbol.name, Advise("update the NVIDIA driver"))
 		}
 	}
 	return s, nil
@@ -170,16 +180,47 @@ func (s *symbols) cuMemAlloc(bytes int) (p Ptr, status Status) {
 
 func (s *symbols) cuMemFree(p Ptr) Status { return invoke(s.free, uintptr(p)) }
 
-func (s *symbols) cuMemcpyHtoD(dst Ptr, src []byte) Status {
-	return invoke(s.upload, uintptr(dst), uintptr(unsafe.Pointer(unsafe.SliceData(src))), uintptr(len(src)))
+func (s *symbols) cuMemGetInfo() (free int64, status Status) {
+	var total int64
+	status = invoke(s.memInfo, uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))
+	return free, status
 }
 
-func (s *symbols) cuMemcpyDtoH(dst []byte, src Ptr) Status {
-	return invoke(s.download, uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(src), uintptr(len(dst)))
+func (s *symbols) cuMemHostAlloc(bytes int) (p unsafe.Pointer, status Status) {
+	status = invoke(s.hostAlloc, uintptr(unsafe.Pointer(&p)), uintptr(bytes), 0)
+	return p, status
 }
 
-func (s *symbols) cuMemsetD8(dst Ptr, value byte, bytes int) Status {
-	return invoke(s.fill, uintptr(dst), uintptr(value), uintptr(bytes))
+func (s *symbols) cuMemFreeHost(p unsafe.Pointer) Status { return invoke(s.hostFree, uintptr(p)) }
+
+func (s *symbols) cuMemcpyHtoDAsync(dst Ptr, src []byte, on Stream) Status {
+	return invoke(s.upload, uintptr(dst), uintptr(unsafe.Pointer(unsafe.SliceData(src))), uintptr(len(src)), uintptr(on))
+}
+
+func (s *symbols) cuMemcpyDtoHAsync(dst []byte, src Ptr, on Stream) Status {
+	return invoke(s.download, uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(src), uintptr(len(dst)), uintptr(on))
+}
+
+func (s *symbols) cuMemcpyDtoDAsync(dst, src Ptr, bytes int) Status {
+	return invoke(s.copy, uintptr(dst), uintptr(src), uintptr(bytes), uintptr(Main))
+}
+
+func (s *symbols) cuMemsetD8Async(dst Ptr, value byte, bytes int) Status {
+	return invoke(s.fill, uintptr(dst), uintptr(value), uintptr(bytes), uintptr(Main))
+}
+
+func (s *symbols) cuStreamCreate() (made Stream, status Status) {
+	const nonBlocking = 1
+	status = invoke(s.streamCreate, uintptr(unsafe.Pointer(&made)), nonBlocking)
+	return made, status
+}
+
+func (s *symbols) cuStreamWaitEvent(on Stream, e Event) Status {
+	return invoke(s.await, uintptr(on), uintptr(e), 0)
+}
+
+func (s *symbols) cuStreamDestroy(stream Stream) Status {
+	return invoke(s.streamDestroy, uintptr(stream))
 }
 
 func (s *symbols) cuLaunchKernel(f Function, grid [2]int, threads int, params []unsafe.Pointer) Status {
@@ -188,19 +229,23 @@ func (s *symbols) cuLaunchKernel(f Function, grid [2]int, threads int, params []
 		sharedBytes, stream, uintptr(unsafe.Pointer(unsafe.SliceData(params))), extra)
 }
 
-func (s *symbols) cuEventCreate() (e event, status Status) {
+func (s *symbols) cuEventCreate() (e Event, status Status) {
 	status = invoke(s.eventCreate, uintptr(unsafe.Pointer(&e)), 0)
 	return e, status
 }
 
-func (s *symbols) cuEventRecord(e event) Status { return invoke(s.record, uintptr(e), 0) }
+func (s *symbols) cuEventRecord(e Event, on Stream) Status {
+	return invoke(s.record, uintptr(e), uintptr(on))
+}
 
-func (s *symbols) cuEventSynchronize(e event) Status { return invoke(s.eventSync, uintptr(e)) }
+func (s *symbols) cuEventQuery(e Event) Status { return invoke(s.query, uintptr(e)) }
 
-func (s *symbols) cuEventElapsedTime(start, end event) (float64, Status) {
+func (s *symbols) cuEventSynchronize(e Event) Status { return invoke(s.eventSync, uintptr(e)) }
+
+func (s *symbols) cuEventElapsedTime(start, end Event) (float64, Status) {
 	var milliseconds float32
 	status := invoke(s.elapsed, uintptr(unsafe.Pointer(&milliseconds)), uintptr(start), uintptr(end))
 	return float64(milliseconds), status
 }
 
-func (s *symbols) cuEventDestroy(e event) Status { return invoke(s.eventDestroy, uintptr(e)) }
+func (s *symbols) cuEventDestroy(e Event) Status { return invoke(s.eventDestroy, uintptr(e)) }

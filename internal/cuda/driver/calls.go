@@ -6,19 +6,19 @@ import "unsafe"
 type (
 	device    int32
 	cuContext uintptr
-	event     uintptr
 )
 
 // attribute is a CUdevice_attribute.
 type attribute int
 
 const (
+	multiprocessors attribute = 16
 	capabilityMajor attribute = 75
 	capabilityMinor attribute = 76
 )
 
 // calls is all that a binding provides. Each method is one call of cuda.h, under
-// its name there, with no flags and on the legacy default stream. Threads,
+// its name there, with no flags and on the legacy default stream unless it says so. Threads,
 // ownership and errors are left to conn.
 type calls interface {
 	cuInit() Status
@@ -42,16 +42,25 @@ type calls interface {
 
 	cuMemAlloc(bytes int) (Ptr, Status)
 	cuMemFree(p Ptr) Status
-	cuMemcpyHtoD(dst Ptr, src []byte) Status
-	cuMemcpyDtoH(dst []byte, src Ptr) Status
-	cuMemsetD8(dst Ptr, value byte, bytes int) Status
-
+	cuMemGetInfo() (free int64, s Status)
+	cuMemHostAlloc(bytes int) (unsafe.Pointer, Status)
+	cuMemFreeHost(p unsafe.Pointer) Status
+	cuMemcpyHtoDAsync(dst Ptr, src []byte, s Stream) Status
+	cuMemcpyDtoHAsync(dst []byte, src Ptr, s Stream) Status
+	cuMemcpyDtoDAsync(dst, src Ptr, bytes int) Status
+	cuMemsetD8Async(dst Ptr, value byte, bytes int) Status
 	// cuLaunchKernel takes the address of each argument's slot, which is pinned.
 	cuLaunchKernel(f Function, grid [2]int, threads int, params []unsafe.Pointer) Status
 
-	cuEventCreate() (event, Status)
-	cuEventRecord(e event) Status
-	cuEventSynchronize(e event) Status
-	cuEventElapsedTime(start, end event) (milliseconds float64, s Status)
-	cuEventDestroy(e event) Status
+	// cuStreamCreate makes one that does not wait for the default stream.
+	cuStreamCreate() (Stream, Status)
+	cuStreamWaitEvent(s Stream, e Event) Status
+	cuStreamDestroy(s Stream) Status
+
+	cuEventCreate() (Event, Status)
+	cuEventRecord(e Event, s Stream) Status
+	cuEventQuery(e Event) Status
+	cuEventSynchronize(e Event) Status
+	cuEventElapsedTime(start, end Event) (milliseconds float64, s Status)
+	cuEventDestroy(e Event) Status
 }

@@ -41,7 +41,7 @@ func TestConformanceOnStandIn(t *testing.T) {
 	if !inChild(t, buildStandIn(t)) {
 		return
 	}
-	assert.Equal(t, Card{Name: standin.CardName, Capability: 86, Memory: 8 << 30, Version: 12090}, open(t).Card())
+	assert.Equal(t, Card{Name: standin.CardName, Capability: 86, Memory: 8 << 30, Multiprocessors: 46, Version: 12090}, open(t).Card())
 	conform(t, func(t *testing.T) {
 		assert.Equal(t, standin.Live{References: 1}, ownReport(t).Live)
 	})
@@ -72,7 +72,7 @@ func conform(t *testing.T, after func(*testing.T)) {
 	}{
 		{"card", describesCard},
 		{"copies", copiesAtOffsets},
-		{"field", copiesField},
+		{"streams", copiesOnStreams},
 		{"fill", fillsRange},
 		{"launch", passesArguments},
 		{"refusals", survivesRefusals},
@@ -107,11 +107,50 @@ func alloc(t *testing.T, d Driver, size int) Ptr {
 	return p
 }
 
+// staged lends pinned memory, and waits before it frees that.
+func staged(d Driver, size int, use func(pinned []byte) error) error {
+	pinned, err := d.AllocPinned(size)
+	if err != nil {
+		return err
+	}
+	err = use(pinned)
+	errFree := d.FreePinned(pinned)
+	if e, ok := errors.AsType[*Error](errFree); ok && e.Call == "cuCtxPushCurrent" {
+		_ = d.FreePinned(pinned) // The first may not have reached the driver.
+	}
+	return cmp.Or(err, errFree)
+}
+
+func send(d Driver, dst Ptr, src []byte) error {
+	return staged(d, len(src), func(pinned []byte) error { return d.Upload(dst, pinned[:copy(pinned, src)], Main) })
+}
+
+func fetch(d Driver, dst []byte, src Ptr) error {
+	return staged(d, len(dst), func(pinned []byte) error {
+		err := cmp.Or(d.Download(pinned, src, Main), d.Sync())
+		copy(dst, pinned)
+		return err
+	})
+}
+
 func download(t *testing.T, d Driver, p Ptr, size int) []byte {
 	t.Helper()
 	got := make([]byte, size)
-	require.NoError(t, d.Download(got, p))
+	require.NoError(t, fetch(d, got, p))
 	return got
+}
+
+// timed runs some work between two events.
+func timed(d Driver, work func() error) (time.Duration, error) {
+	start, errStart := d.NewEvent()
+	end, errEnd := d.NewEvent()
+	if err := cmp.Or(errStart, errEnd); err != nil {
+		return 0, err
+	}
+	if err := cmp.Or(d.Record(start, Main), work(), d.Record(end, Main), d.Wait(end)); err != nil {
+		return 0, err
+	}
+	return d.Elapsed(start, end)
 }
 
 func loadRecord(d Driver) (Function, error) {
@@ -133,7 +172,7 @@ func (r record) launch(d Driver, f Function) error {
 // roundTrip launches the kernel and compares what it wrote with r.
 func (r record) roundTrip(d Driver, f Function) error {
 	var raw [recordSize]byte
-	if err := cmp.Or(r.launch(d, f), d.Download(raw[:], r.Out)); err != nil {
+	if err := cmp.Or(r.launch(d, f), fetch(d, raw[:], r.Out)); err != nil {
 		return err
 	}
 	var got record
@@ -166,6 +205,11 @@ func describesCard(t *testing.T, d Driver) {
 	assert.GreaterOrEqual(t, card.Capability, 75)
 	assert.Greater(t, card.Memory, int64(1<<30))
 	assert.GreaterOrEqual(t, card.Version, 11000)
+	assert.Positive(t, card.Multiprocessors)
+	free, err := d.FreeMemory()
+	require.NoError(t, err)
+	assert.Positive(t, free)
+	assert.LessOrEqual(t, free, card.Memory)
 }
 
 func copiesAtOffsets(t *testing.T, d Driver) {
@@ -176,29 +220,34 @@ func copiesAtOffsets(t *testing.T, d Driver) {
 	for _, span := range [][2]int{{0, size}, {0, 1}, {size - 1, size}, {3, 1000}, {255, 257}, {4097, 300_000}} {
 		from, to := span[0], span[1]
 		_, _ = random.Read(want[from:to])
-		src := bytes.Clone(want[from:to])
-		require.NoError(t, d.Upload(p+Ptr(from), src))
-		clear(src) // Upload is done with it.
+		require.NoError(t, send(d, p+Ptr(from), want[from:to]))
 		require.True(t, bytes.Equal(want, download(t, d, p, size)), "after an upload to %v", span)
-
-		guarded := make([]byte, to-from+2)
-		require.NoError(t, d.Download(guarded[1:len(guarded)-1], p+Ptr(from)))
-		require.True(t, bytes.Equal(want[from:to], guarded[1:len(guarded)-1]), "download of %v", span)
-		require.Zero(t, guarded[0]|guarded[len(guarded)-1])
+		require.True(t, bytes.Equal(want[from:to], download(t, d, p+Ptr(from), to-from)), "download of %v", span)
 	}
 }
 
-// cgo's pointer check looks at the whole object that a buffer is part of.
-func copiesField(t *testing.T, d Driver) {
-	object := &struct {
-		other    *int
-		src, dst [4]byte
-	}{other: new(int), src: [4]byte{1, 2, 3, 4}}
-	p := alloc(t, d, 4)
-	require.NoError(t, d.Upload(p, object.src[:]))
-	require.NoError(t, d.Download(object.dst[:], p))
-	assert.Equal(t, object.src, object.dst)
+// relay takes bytes up on a side stream, copies them on the main one, and brings them down on the side again.
+func relay(d Driver, p Ptr) error {
+	side, errStream := d.NewStream()
+	e, errEvent := d.NewEvent()
+	if err := cmp.Or(errStream, errEvent); err != nil {
+		return err
+	}
+	return staged(d, 8, func(pinned []byte) error {
+		copy(pinned, "abcd....")
+		err := cmp.Or(
+			d.Upload(p, pinned[:4], side), d.Record(e, side), d.Await(Main, e),
+			d.Copy(p+4, p, 4), d.Record(e, Main), d.Await(side, e),
+			d.Download(pinned[4:], p+4, side), d.Record(e, side), d.Wait(e))
+		reached, errQuery := d.Reached(e)
+		if err = cmp.Or(err, errQuery); err == nil && (!reached || string(pinned) != "abcdabcd") {
+			return fmt.Errorf("reached %v, with %q", reached, pinned)
+		}
+		return err
+	})
 }
+
+func copiesOnStreams(t *testing.T, d Driver) { require.NoError(t, relay(d, alloc(t, d, 8))) }
 
 func fillsRange(t *testing.T, d Driver) {
 	p := alloc(t, d, 8)
@@ -255,8 +304,8 @@ func timesWork(t *testing.T, d Driver) {
 	p := alloc(t, d, 1024)
 	var inner time.Duration
 	start := time.Now()
-	outer, err := d.Time(func() (err error) {
-		inner, err = d.Time(func() error {
+	outer, err := timed(d, func() (err error) {
+		inner, err = timed(d, func() error {
 			// The card has passed the first event when Sync returns.
 			err := d.Sync()
 			time.Sleep(pause)
@@ -268,10 +317,6 @@ func timesWork(t *testing.T, d Driver) {
 	assert.Greater(t, inner, pause/2)
 	assert.GreaterOrEqual(t, outer, inner)
 	assert.Less(t, outer, time.Since(start)+pause)
-
-	_, err = d.Time(func() error { return assert.AnError })
-	require.ErrorIs(t, err, assert.AnError)
-	assert.Panics(t, func() { _, _ = d.Time(func() error { panic("in the callback") }) })
 }
 
 func servesGoroutines(t *testing.T, d Driver) {
@@ -284,7 +329,7 @@ func servesGoroutines(t *testing.T, d Driver) {
 		}
 		r := sample(p)
 		r.Narrow = int32(id)
-		_, err = d.Time(func() error {
+		_, err = timed(d, func() error {
 			runtime.Gosched()
 			return r.roundTrip(d, f)
 		})
@@ -322,10 +367,10 @@ func refusesAfterClose(t *testing.T, d Driver) {
 	_, errLoad := d.Load(recordPTX)
 	_, errFunction := d.Function(0, "record")
 	_, errAlloc := d.Alloc(1)
-	_, errTime := d.Time(func() error { return assert.AnError })
+	_, errTime := timed(d, func() error { return assert.AnError })
 	for _, err := range []error{
 		errLoad, errFunction, errAlloc, errTime,
-		d.Free(p), d.Upload(p, []byte{0}), d.Download([]byte{0}, p), d.Fill(p, 0, 1), sample(p).launch(d, f), d.Sync(),
+		d.Free(p), d.Upload(p, []byte{0}, Main), d.Download([]byte{0}, p, Main), d.Fill(p, 0, 1), sample(p).launch(d, f), d.Sync(),
 	} {
 		require.ErrorContains(t, requireStatus(t, err, contextDestroyed), "closed")
 	}
@@ -339,15 +384,15 @@ func closesInUse(t *testing.T, d Driver) {
 	started.Add(len(errs))
 	for i := range errs {
 		wg.Go(func() {
-			_, errs[i] = d.Time(d.Sync)
+			_, errs[i] = timed(d, d.Sync)
 			started.Done()
 			for errs[i] == nil {
-				_, errs[i] = d.Time(d.Sync)
+				_, errs[i] = timed(d, d.Sync)
 			}
 		})
 	}
 	started.Wait()
-	_, err := d.Time(d.Close)
+	_, err := timed(d, d.Close)
 	wg.Wait()
 	for _, err := range append(errs, err) {
 		require.ErrorContains(t, requireStatus(t, err, contextDestroyed), "closed")

@@ -17,8 +17,8 @@ type conn struct {
 	life   sync.RWMutex
 	closed bool
 
-	// What Close must give back, as sets of Module and of event.
-	modules, events sync.Map
+	// What Close must give back, as sets of Module, Stream and Event.
+	modules, streams, events sync.Map
 }
 
 func (c *conn) Card() Card { return c.card }
@@ -58,7 +58,10 @@ func (c *conn) Close() error {
 		// A module must outlive its running kernels.
 		err := check("cuCtxSynchronize", c.cu.cuCtxSynchronize())
 		for e := range c.events.Range {
-			err = cmp.Or(err, check("cuEventDestroy", c.cu.cuEventDestroy(e.(event))))
+			err = cmp.Or(err, check("cuEventDestroy", c.cu.cuEventDestroy(e.(Event))))
+		}
+		for s := range c.streams.Range {
+			err = cmp.Or(err, check("cuStreamDestroy", c.cu.cuStreamDestroy(s.(Stream))))
 		}
 		for m := range c.modules.Range {
 			err = cmp.Or(err, check("cuModuleUnload", c.cu.cuModuleUnload(m.(Module))))

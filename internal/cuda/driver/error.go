@@ -23,7 +23,7 @@ type Error struct {
 func (e *Error) Error() string {
 	text := fmt.Sprintf("%s: %v", e.Call, e.Status)
 	if advice := statuses[e.Status].advice; advice != "" {
-		text += ": " + advice
+		text += ": " + Advise(advice)
 	}
 	if e.Detail != "" {
 		text += " (" + e.Detail + ")"
@@ -31,9 +31,12 @@ func (e *Error) Error() string {
 	return text
 }
 
-// Is makes OutOfMemory match fault.ErrNoMemory.
+// Is makes OutOfMemory match fault.ErrNoMemory, and any other status fault.ErrFaulty.
 func (e *Error) Is(target error) bool {
-	return target == fault.ErrNoMemory && e.Status == OutOfMemory
+	if e.Status == OutOfMemory {
+		return target == fault.ErrNoMemory
+	}
+	return target == fault.ErrFaulty
 }
 
 // check turns the status of a call into an error, or nil.

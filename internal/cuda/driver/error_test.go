@@ -42,3 +42,10 @@ func TestFirstLine(t *testing.T) {
 		assert.Equal(t, want, firstLine([]byte(buffer)))
 	}
 }
+
+func TestAdviceForAJetsonNamesJetPack(t *testing.T) {
+	for _, known := range statuses {
+		assert.NotContains(t, forJetson.Replace(known.advice), "NVIDIA driver")
+	}
+	assert.Contains(t, forJetson.Replace(statuses[222].advice), "update JetPack")
+}

@@ -43,8 +43,9 @@ func useAll() (err, errClose error) {
 	if err != nil {
 		return err, nil
 	}
-	_, err = d.Time(func() error {
-		return cmp.Or(d.Upload(p, []byte{1}), d.Fill(p, 0, recordSize), sample(p).roundTrip(d, f))
+	_, err = timed(d, func() error {
+		_, err := d.FreeMemory()
+		return cmp.Or(err, relay(d, p), d.Fill(p, 0, recordSize), sample(p).roundTrip(d, f))
 	})
 	errFree := d.Free(p)
 	if e, ok := errors.AsType[*Error](errFree); ok && e.Call == "cuCtxPushCurrent" {
@@ -59,6 +60,8 @@ func TestEachCallFails(t *testing.T) {
 	// A call that fails to give something back leaves that, and nothing more.
 	left := map[string]standin.Live{
 		"cuMemFree":                 {Allocations: 1},
+		"cuMemFreeHost":             {Pinned: 1},
+		"cuStreamDestroy":           {Streams: 1},
 		"cuModuleUnload":            {Modules: 1},
 		"cuEventDestroy":            {Events: 1},
 		"cuDevicePrimaryCtxRelease": {References: 1},
@@ -85,7 +88,7 @@ func TestEachCallFails(t *testing.T) {
 			assert.Equal(t, call, requireStatus(t, cmp.Or(err, errClose), status).Call)
 			want := left[call]
 			if call == "cuCtxPushCurrent" && errClose != nil {
-				want.Modules = 1 // Without the context, only its release can free them.
+				want = standin.Live{Modules: 1, Streams: 1, Events: 3} // Without the context, only its release can free them.
 			}
 			assert.Equal(t, want, report.Live)
 		})
@@ -193,10 +196,10 @@ func TestHardCases(t *testing.T) {
 		d := open(t)
 		p := alloc(t, d, 8)
 		for call, err := range map[string]error{
-			"cuMemcpyHtoD": d.Upload(p+1, make([]byte, 8)),
-			"cuMemcpyDtoH": d.Download(make([]byte, 9), p),
-			"cuMemsetD8":   d.Fill(p-1, 0, 2),
-			"cuMemFree":    d.Free(p + 1),
+			"cuMemcpyHtoDAsync": send(d, p+1, make([]byte, 8)),
+			"cuMemcpyDtoHAsync": fetch(d, make([]byte, 9), p),
+			"cuMemsetD8Async":   d.Fill(p-1, 0, 2),
+			"cuMemFree":         d.Free(p + 1),
 		} {
 			assert.Equal(t, call, requireStatus(t, err, invalidValue).Call)
 		}

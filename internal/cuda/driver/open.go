@@ -47,11 +47,12 @@ func describe(cu calls, dev device) (Card, error) {
 	name, nameStatus := cu.cuDeviceGetName(dev)
 	major, majorStatus := cu.cuDeviceGetAttribute(capabilityMajor, dev)
 	minor, minorStatus := cu.cuDeviceGetAttribute(capabilityMinor, dev)
+	count, countStatus := cu.cuDeviceGetAttribute(multiprocessors, dev)
 	memory, memoryStatus := cu.cuDeviceTotalMem(dev)
 	version, versionStatus := cu.cuDriverGetVersion()
-	return Card{Name: name, Capability: 10*major + minor, Memory: memory, Version: version}, cmp.Or(
+	return Card{Name: name, Capability: 10*major + minor, Memory: memory, Multiprocessors: count, Version: version}, cmp.Or(
 		check("cuDeviceGetName", nameStatus),
-		check("cuDeviceGetAttribute", cmp.Or(majorStatus, minorStatus)),
+		check("cuDeviceGetAttribute", cmp.Or(majorStatus, minorStatus, countStatus)),
 		check("cuDeviceTotalMem", memoryStatus),
 		check("cuDriverGetVersion", versionStatus),
 	)

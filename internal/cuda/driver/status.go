@@ -15,6 +15,7 @@ const (
 	success          Status = 0
 	invalidValue     Status = 1
 	noDevice         Status = 100
+	notReady         Status = 600
 	contextDestroyed Status = 709
 	unknown          Status = 999
 )
@@ -56,13 +57,13 @@ var statuses = map[Status]struct{ name, advice string }{
 	222: {"UNSUPPORTED_PTX_VERSION", "the driver is too old for the kernels: update the NVIDIA driver"},
 	223: {"JIT_COMPILATION_DISABLED", "the driver may not compile the kernels: unset CUDA_DISABLE_PTX_JIT"},
 
-	300: {"INVALID_SOURCE", ""},
-	302: {"SHARED_OBJECT_SYMBOL_NOT_FOUND", ""},
-	303: {"SHARED_OBJECT_INIT_FAILED", ""},
-	304: {"OPERATING_SYSTEM", "the system refused a call by the driver: check that this process may open the card's device files"},
-	400: {"INVALID_HANDLE", ""},
-	500: {"NOT_FOUND", ""},
-	600: {"NOT_READY", ""},
+	300:      {"INVALID_SOURCE", ""},
+	302:      {"SHARED_OBJECT_SYMBOL_NOT_FOUND", ""},
+	303:      {"SHARED_OBJECT_INIT_FAILED", ""},
+	304:      {"OPERATING_SYSTEM", "the system refused a call by the driver: check that this process may open the card's device files"},
+	400:      {"INVALID_HANDLE", ""},
+	500:      {"NOT_FOUND", ""},
+	notReady: {"NOT_READY", ""},
 
 	700:              {"ILLEGAL_ADDRESS", "a kernel used memory that is not its own" + kernelBug},
 	701:              {"LAUNCH_OUT_OF_RESOURCES", "the kernel needs more registers than a block has on this card, which is a bug to report"},

@@ -19,6 +19,10 @@ INLINE bool operator<(Cell a, Cell b) {
   return a.at[2] < b.at[2];
 }
 
+// These go between a column and an unsigned number that sorts as it does.
+INLINE u32 in_order(int column) { return static_cast<u32>(column) ^ 0x80000000; }
+INLINE int column_of(u32 v) { return static_cast<int>(v ^ 0x80000000); }
+
 // Returns the first place in sorted cells that is not below key.
 INLINE int lower_bound(const Cell* keys, int n, Cell key) {
   int low = 0;

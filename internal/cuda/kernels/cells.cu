@@ -45,21 +45,65 @@ KERNEL void list_outputs(i64 items, Cell* keys, int* rows, const Cell* inputs, u
   rows[i] = static_cast<int>(found ? i : ~i);
 }
 
+// One axis of an undilated strided layer. This equals stride in descend.go.
+struct Stride {
+  i64 size, step, padding, lo, hi;
+};
+
+INLINE i64 floor_div(i64 v, i64 d) { return (v < 0 ? v - d + 1 : v) / d; }
+
+// Lists the cells that each input leads to after some layers, which have three Strides each. On each axis
+// those are an interval of up to `choices` cells. blockIdx.y counts the layers after the first, and picks the
+// level's range of batch numbers (see group.cu).
+KERNEL void list_levels(i64 items, Cell* keys, int* rows, const Cell* inputs, const Stride* strides,
+                        u64 choices, int first_batch, int level_batches) {
+  const i64 i = item();
+  if (i >= items) return;
+  int rest = static_cast<int>(i);
+  int choice[3];
+  for (int axis = 0; axis < 3; axis++) {
+    choice[axis] = rest % on_axis(choices, axis);
+    rest /= on_axis(choices, axis);
+  }
+  Cell cell = inputs[rest];
+  cell.batch = cell.batch - first_batch + static_cast<int>(blockIdx.y) * level_batches;
+  bool found = true;
+#pragma unroll
+  for (int axis = 0; axis < 3; axis++) {
+    i64 lo = cell.at[axis];
+    i64 hi = lo;
+#pragma unroll 1
+    for (u32 layer = 0; layer <= blockIdx.y && lo <= hi; layer++) {
+      const Stride s = strides[3 * layer + axis];
+      lo = max(floor_div(lo + s.padding - s.size + s.step, s.step), s.lo);
+      hi = min(floor_div(hi + s.padding, s.step), s.hi);
+    }
+    found = found && lo + choice[axis] <= hi;
+    cell.at[axis] = static_cast<int>(lo + choice[axis]);
+  }
+  keys[blockIdx.y * items + i] = cell;
+  rows[blockIdx.y * items + i] = found ? 0 : -1;
+}
+
 KERNEL void count_differences(i64 items, const Cell* a, const Cell* b, int* count) {
   const i64 i = item();
   const int in_block = __syncthreads_count(i < items && !(a[i] == b[i]));
   if (threadIdx.x == 0 && in_block > 0) atomicAdd(count, in_block);
 }
 
-// bounds starts as eight of the least int32, and gets the greatest of each column and then of its complement.
-KERNEL void bound_cells(i64 items, const Cell* cells, int* bounds) {
-  const Cell cell = cells[min(item(), items - 1)];
+// extent starts as eight zeros, and gets the greatest in_order of each column, and then of its complement.
+// rows may be null, if no entry is absent.
+KERNEL void bound_cells(i64 items, const Cell* cells, const int* rows, u32* extent) {
+  const i64 at = min(item(), items - 1);
+  const Cell cell = cells[at];
+  const bool present = rows == nullptr || rows[at] >= 0;
   const int columns[] = {cell.batch, cell.at[0], cell.at[1], cell.at[2]};
 #pragma unroll
   for (int i = 0; i < 8; i++) {
-    int v = i < 4 ? columns[i] : ~columns[i - 4];
+    const u32 column = in_order(columns[i % 4]);
+    u32 v = present ? column ^ (i < 4 ? 0 : ~0U) : 0;
     for (int distance = 1; distance < kWarp; distance *= 2) v = max(v, __shfl_xor_sync(~0U, v, distance));
-    if (threadIdx.x % kWarp == 0) atomicMax(&bounds[i], v);
+    if (threadIdx.x % kWarp == 0) atomicMax(&extent[i], v);
   }
 }
 

@@ -19,6 +19,7 @@ constexpr int kStepBytes = 64;    // of each input row, in one step of a convolu
 constexpr int kReduceRows = 256;  // in a block of a sum across rows: backend.ReduceRows
 constexpr int kMaskBits = 64;     // in the neighbour mask that rows are sorted by
 
+constexpr int kParts = 3;  // of the kernel positions, in a deep convolution
 constexpr int kWarp = 32;
 
 // The item of a kernel that has one thread for each.

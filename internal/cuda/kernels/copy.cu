@@ -27,6 +27,17 @@ INLINE void pack_weights(i64 items, Bits* packed, const Bits* weights, i64 strid
   packed[i] = in < cin && out < cout ? weights[(slab / steps * cin + in) * stride + out] : 0;
 }
 
+// Puts the input rows of each output side by side, with zeros for those that are absent and as padding.
+template <typename Bits>
+INLINE void unfold(i64 items, i64 cols, Bits* dst, const Bits* src, i64 src_stride, int depth, const int* map,
+                   int volume) {
+  const i64 i = item();
+  if (i >= items) return;
+  const int col = static_cast<int>(i % cols);
+  const int from = col < volume * depth ? map[i / cols * volume + col / depth] : -1;
+  dst[i] = from < 0 ? 0 : src[from * src_stride + col % depth];
+}
+
 constexpr int kMaxRank = 6;  // backend.MaxRank
 
 struct Axis {
@@ -59,6 +70,10 @@ INLINE void rearrange(i64 items, Bits* dst, const Bits* src, const Axis (&axes)[
   KERNEL void pack_weights_##Bits(i64 items, Bits packed[], const Bits weights[], i64 stride, int cin,      \
                                   int cout, int steps, int padded_cout) {                                   \
     pack_weights<Bits>(items, packed, weights, stride, cin, cout, steps, padded_cout);                      \
+  }                                                                                                         \
+  KERNEL void unfold_##Bits(i64 items, i64 cols, Bits dst[], const Bits src[], i64 src_stride, int depth,   \
+                            const int* map, int volume) {                                                   \
+    unfold<Bits>(items, cols, dst, src, src_stride, depth, map, volume);                                    \
   }                                                                                                         \
   KERNEL void rearrange_##Bits(i64 items, Bits dst[], const Bits src[], AXIS(0), AXIS(1), AXIS(2), AXIS(3), \
                                AXIS(4), AXIS(5)) {                                                          \

@@ -50,3 +50,11 @@ INLINE void pool(Element at, Matrix dst, Matrix src, const int* map, int volume,
       pool<Real>(element(cols), MATRIX_OF(dst), MATRIX_OF(src), map, volume, reduction, shares);          \
   }
 FOR_EACH_REAL(DIRECT)
+
+// Finishes a convolution whose parts ran side by side (see conv.cuh).
+KERNEL void add_parts(ELEMENTS, OUTPUT, const float* parts) {
+  if (item() >= items) return;
+  float sum = 0;
+  for (int part = 0; part < kParts; part++) sum += parts[part * items + item()];
+  Output<float> OUTPUT_OF.store(element(cols), sum);
+}

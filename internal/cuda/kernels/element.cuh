@@ -10,6 +10,9 @@ struct F32 {
   static INLINE Bits narrow(float v) { return __float_as_uint(v); }
 };
 
+// Stored as float32, but multiplied with 10 bits of mantissa.
+struct TF32 : F32 {};
+
 struct F16 {
   using Bits = u16;
   static INLINE float widen(Bits bits) {

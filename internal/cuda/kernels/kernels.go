@@ -8,6 +8,8 @@ package kernels
 import (
 	"embed"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // These equal the constants in common.cuh and conv.cuh.
@@ -17,6 +19,7 @@ const (
 	TileRows    = 64
 	StepBytes   = 64
 	MaskBits    = 64
+	Parts       = 3
 )
 
 // What the PTX needs, in the units of driver.Card.
@@ -31,10 +34,19 @@ var files embed.FS
 // PTX returns a source file, named without its extension, as compiled for the
 // newest architecture that a card of the given capability runs.
 func PTX(file string, capability int) (string, error) {
-	arch := OldestCapability
-	if capability >= 80 {
-		arch = 80
+	text, err := files.ReadFile(fmt.Sprintf("ptx/%s.%d.ptx", file, min(capability, 80)))
+	if err != nil { // most have one form for all cards
+		text, err = files.ReadFile(fmt.Sprintf("ptx/%s.%d.ptx", file, OldestCapability))
 	}
-	text, err := files.ReadFile(fmt.Sprintf("ptx/%s.%d.ptx", file, arch))
 	return string(text), err
+}
+
+// Files lists the names that [PTX] takes.
+func Files() (names []string) {
+	entries, _ := files.ReadDir("ptx") // it is embedded
+	for _, entry := range entries {
+		name, _, _ := strings.Cut(entry.Name(), ".")
+		names = append(names, name)
+	}
+	return slices.Compact(names)
 }

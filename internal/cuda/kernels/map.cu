@@ -60,9 +60,3 @@ KERNEL void invert_map(i64 items, int* inverse, const int* map, int volume) {
   if (i >= items || map[i] == kEmpty) return;
   atomicMax(&inverse[static_cast<i64>(map[i]) * volume + i % volume], static_cast<int>(i / volume));
 }
-
-KERNEL void count_pairs(i64 items, const int* map, unsigned long long* count) {
-  const i64 i = item();
-  const int in_block = __syncthreads_count(i < items && map[i] != kEmpty);
-  if (threadIdx.x == 0) atomicAdd(count, static_cast<unsigned long long>(in_block));
-}

@@ -15,7 +15,8 @@ KERNEL void hash_cells(i64 items, u64* hashes, const Cell* cells, i64 n, const u
 template <typename Key>
 INLINE void insert(i64 items, Table<Key> table, int first_row, int* repeats) {
   const i64 i = item();
-  if (i < items && !table.insert(first_row + static_cast<int>(i))) atomicAdd(repeats, 1);
+  if (i < items && !table.insert(first_row + static_cast<int>(i)) && repeats != nullptr)
+    atomicAdd(repeats, 1);
 }
 
 KERNEL void insert_keys(i64 items, int* slots, u32 mask, u64 scramble, const i64* keys, int first_row,

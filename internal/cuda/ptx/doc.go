@@ -7,7 +7,7 @@
 // [Parse] decodes each instruction once, through the table in opcodes.go. An
 // opcode, modifier or directive that it does not know is a [SyntaxError], and so
 // is an instruction that the module's target lacks. There are no calls, textures,
-// asynchronous copies, floating-point atomics, or local, constant or dynamic shared
+// bulk copies, floating-point atomics, or local, constant or dynamic shared
 // memory, and only the approximate arithmetic that exp, tanh, erfc and log1p need.
 //
 // A [Machine] runs one launch at a time, on one goroutine. A register is a row of
@@ -25,6 +25,7 @@
 //   - a read of a global or shared byte that was never written
 //   - two threads that use one shared byte with no barrier between them, unless
 //     both read or both are atomic; this does not depend on the schedule
+//   - a use of the bytes that a cp.async writes, before its thread has waited for it
 //   - a barrier that some threads of the block do not reach
 //   - a vote, shuffle or matrix instruction that one of its lanes does not reach
 //   - integer division by zero, a trap, or a block that does not end

@@ -18,11 +18,13 @@ const (
 type Memory struct {
 	slots []*allocation // nil once freed
 	inUse int64
+	used  []uint64 // the slots whose uses are not 0
 }
 
 type allocation struct {
 	data    []byte   // the part that is in bounds; the capacity is the whole
 	written []uint64 // a bit for each byte
+	uses    uint8    // a bit for each kind, since Uses was last called
 }
 
 // Alloc returns the address of new, unwritten memory, of 1 to MaxAlloc bytes.
@@ -60,6 +62,23 @@ func (m *Memory) Recycle(addr uint64, bytes int) error {
 // InUse is the number of bytes allocated.
 func (m *Memory) InUse() int64 { return m.inUse }
 
+// Use is what was done with the allocation at Start.
+type Use struct {
+	Start uint64
+	Wrote bool
+}
+
+// Uses lists the allocations that have been accessed since the last call.
+func (m *Memory) Uses() (uses []Use) {
+	for _, slot := range m.used {
+		if a := m.slots[slot]; a != nil {
+			uses, a.uses = append(uses, Use{slot<<slotBits + slotStart, a.uses != 1<<read}), 0
+		}
+	}
+	m.used = m.used[:0]
+	return uses
+}
+
 // Readable returns a view of bytes that have all been written.
 func (m *Memory) Readable(addr uint64, bytes int) ([]byte, error) {
 	return m.access(addr, uint64(bytes), read)
@@ -93,6 +112,10 @@ func (m *Memory) access(addr, size uint64, u use) ([]byte, error) {
 	if a == nil || offset > uint64(len(a.data)) || size > uint64(len(a.data))-offset {
 		return nil, m.refuse(OutOfBounds, addr, size, u)
 	}
+	if a.uses == 0 {
+		m.used = append(m.used, addr>>slotBits)
+	}
+	a.uses |= 1 << u
 	for at, end := offset, offset+size; at < end; at = (at | 63) + 1 {
 		bits := (uint64(1)<<(end-at) - 1) << (at % 64)
 		if u == write {

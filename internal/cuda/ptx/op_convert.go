@@ -14,7 +14,24 @@ var integerRoundings = map[string]func(float64) float64{
 	"rni": math.RoundToEven, "rzi": math.Trunc, "rmi": math.Floor, "rpi": math.Ceil,
 }
 
+// tf32Bits are those of a float32 that a tf32 has.
+const tf32Bits = 0xFFFFE000
+
+// roundTF32 rounds to the nearest, and a tie away from zero.
+func roundTF32(a, _, _ uint64) uint64 {
+	if math.IsNaN(toF32(a)) {
+		return math.MaxInt32 & tf32Bits
+	}
+	return (a + 0x1000) & tf32Bits
+}
+
 func decodeCvt(d *decoder) {
+	if d.flag("tf32") {
+		d.needTarget(80)
+		d.choice("rna")
+		d.lanewise(roundTF32, b32, d.typ(f32))
+		return
+	}
 	to := d.typ(cvtResults...)
 	if to == f16x2 || to == bf16x2 {
 		convertPair(d, to)

@@ -66,6 +66,10 @@ func decodeMMA(d *decoder) {
 		d.fail("supported only with .row.col")
 	}
 	d.typ(f32)
+	if k == 8 && d.flag("tf32") {
+		decodeTF32MMA(d)
+		return
+	}
 	t := d.typ(f16, bf16)
 	d.typ(t)
 	d.typ(f32)
@@ -82,6 +86,43 @@ func decodeMMA(d *decoder) {
 		multiplyMatrices(w, in, uint(k), values)
 		return nil
 	}
+}
+
+func decodeTF32MMA(d *decoder) {
+	d.needTarget(80)
+	d.choice("tf32")
+	d.typ(f32)
+	d.dst(4, f32, exact)
+	d.src(4, b32, exact)
+	d.src(2, b32, exact)
+	d.src(4, f32, exact)
+	d.wholeWarp()
+	d.in.exec = multiplyTF32
+}
+
+// multiplyTF32 has one element in each register, whose low bits do not count.
+//
+//go:norace
+//go:nocheckptr
+func multiplyTF32(w *warp, in *instr, _ mask) error {
+	var f factors
+	for l := range uint(warpSize) {
+		group, thread := fragment(l)
+		for i, r := range in.src[:4] {
+			f.a[group+8*uint(i&1)][thread+4*uint(i>>1)] = toF32(w.regs[r][l] & tf32Bits)
+		}
+		for i, r := range in.src[4:6] {
+			f.b[group][thread+4*uint(i)] = toF32(w.regs[r][l] & tf32Bits)
+		}
+	}
+	f.multiply(w, in.dst, in.src[6:], 8)
+	return nil
+}
+
+// factors is A by rows, and B by columns.
+type factors struct {
+	a [16][16]float64
+	b [8][16]float64
 }
 
 // halfValues holds the value of every bit pattern of the 16-bit types.
@@ -104,8 +145,8 @@ func tabulateHalf(t scalar) func() *[1 << 16]float32 {
 //go:nocheckptr
 func multiplyMatrices(w *warp, in *instr, k uint, values *[1 << 16]float32) {
 	aRegs, bRegs, cRegs := in.src[:k/4], in.src[k/4:k/4+k/8], in.src[k/4+k/8:]
-	var a [16][16]float64 // by rows
-	var b [8][16]float64  // by columns
+	var f factors
+	a, b := &f.a, &f.b
 	for i, r := range aRegs {
 		for l, pair := range &w.regs[r] {
 			group, thread := fragment(uint(l))
@@ -120,8 +161,15 @@ func multiplyMatrices(w *warp, in *instr, k uint, values *[1 << 16]float32) {
 			b[col][row], b[col][row+1] = float64(values[uint16(pair)]), float64(values[uint16(pair>>16)])
 		}
 	}
+	f.multiply(w, in.dst, cRegs, k)
+}
+
+//go:norace
+//go:nocheckptr
+func (f *factors) multiply(w *warp, dRegs, cRegs []reg, k uint) {
+	a, b := &f.a, &f.b
 	c := [4]*row{&w.regs[cRegs[0]], &w.regs[cRegs[1]], &w.regs[cRegs[2]], &w.regs[cRegs[3]]}
-	d := [4]*row{&w.regs[in.dst[0]], &w.regs[in.dst[1]], &w.regs[in.dst[2]], &w.regs[in.dst[3]]}
+	d := [4]*row{&w.regs[dRegs[0]], &w.regs[dRegs[1]], &w.regs[dRegs[2]], &w.regs[dRegs[3]]}
 	for l := range uint(warpSize) {
 		group, thread := fragment(l)
 		upper, lower, left, right := &a[group], &a[group+8], &b[2*thread], &b[2*thread+1]

@@ -43,6 +43,7 @@ var opcodes = map[string]func(*decoder){
 	"cvta":   decodeCvta,
 	"ld":     decodeLd,
 	"st":     decodeSt,
+	"cp":     decodeCp,
 	"atom":   decodeAtom,
 	"red":    decodeRed,
 	"membar": decodeMembar,

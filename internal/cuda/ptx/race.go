@@ -28,7 +28,8 @@ const (
 	manyLanes  stamp = maxBlockThreads << 0
 	manyWarps  stamp = maxBlockThreads << 1
 	wasAtomic  stamp = maxBlockThreads << 2
-	timeShift        = 13
+	inFlight   stamp = maxBlockThreads << 3 // of a cp.async that has not been waited for
+	timeShift        = 14
 )
 
 func (s stamp) time() uint64 { return uint64(s >> timeShift) }
@@ -87,6 +88,9 @@ func (c *clock) record(cells []cell, u use, me stamp, synced uint64) error {
 		cell := &cells[i]
 		if u != write && cell.write.time() < c.start {
 			return Unwritten
+		}
+		if cell.write&inFlight != 0 && cell.write.time() >= c.start {
+			return Race.errorf("no wait since a cp.async by %v", cell.write)
 		}
 		wrote := me
 		if !cell.write.before(me, barrier, synced) {

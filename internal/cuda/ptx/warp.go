@@ -24,6 +24,7 @@ type warp struct {
 	live   mask   // the lanes that exist and have not exited
 	paths  []path // by pc; lanes that wait at a block barrier are in none
 	synced row    // the time of each lane's last warp barrier
+	async  [warpSize]asyncQueue
 }
 
 // path is the lanes of a warp that are about to run one instruction.
@@ -59,6 +60,9 @@ func (w *warp) start() {
 		for l := range uint(warpSize) {
 			w.regs[s.reg][l] = s.read(w, l)
 		}
+	}
+	for l := range w.async {
+		w.async[l].copies = w.async[l].copies[:0]
 	}
 	w.live = allLanes >> max(0, w.first+warpSize-w.m.threads)
 }

@@ -2,8 +2,9 @@
 // it, the CUDA back end and the PTX that ships run under go test, without a GPU.
 //
 // Work is done before each call returns, so a fault comes from the launch that
-// made it, and the driver can still be used afterwards. A missing Sync therefore
-// goes unnoticed. Package ptx lists what is checked in kernels, and what is not.
+// made it, and the driver can still be used afterwards. But the host sees a download only
+// once it has waited for it, and two streams that use one allocation with no event between them are an [ErrRace].
+// Package ptx lists what is checked in kernels, and what is not.
 package sim
 
 import (
@@ -11,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/golattice/go-lattice/internal/cuda/driver"
 	"github.com/golattice/go-lattice/internal/cuda/ptx"
@@ -24,17 +24,18 @@ const (
 	unsupportedVersion driver.Status = 222
 	invalidHandle      driver.Status = 400
 	notFound           driver.Status = 500
+	notReady           driver.Status = 600
 	contextDestroyed   driver.Status = 709
 )
 
-// Config describes the card. The zero value is an sm_80 with 4 GiB, under CUDA 12.2.
+// Config describes the card. The zero value is an sm_80 with 108 multiprocessors and 4 GiB, under CUDA 12.2.
 type Config struct {
 	// Seed decides the order in which threads run.
 	Seed uint64
 	// These are as in [driver.Card].
-	Capability int
-	Version    int
-	Memory     int64
+	Capability, Multiprocessors int
+	Version                     int
+	Memory                      int64
 }
 
 // Driver implements [driver.Driver]. Where the interpreter finds the mistake, the
@@ -48,6 +49,7 @@ type Driver struct {
 	modules []*ptx.Module // a handle is an index plus one
 	kernels []*ptx.Kernel
 	pending error // from Recycle, which cannot return it
+	order
 }
 
 var _ driver.Driver = (*Driver)(nil)
@@ -56,12 +58,14 @@ var _ driver.Driver = (*Driver)(nil)
 func New(c Config) *Driver {
 	return &Driver{
 		card: driver.Card{
-			Name:       "PTX interpreter",
-			Capability: cmp.Or(c.Capability, 80),
-			Version:    cmp.Or(c.Version, 12020),
-			Memory:     cmp.Or(c.Memory, 4<<30),
+			Name:            "PTX interpreter",
+			Capability:      cmp.Or(c.Capability, 80),
+			Multiprocessors: cmp.Or(c.Multiprocessors, 108),
+			Version:         cmp.Or(c.Version, 12020),
+			Memory:          cmp.Or(c.Memory, 4<<30),
 		},
 		machine: ptx.NewMachine(c.Seed),
+		order:   order{streams: []clock{{0}}, histories: map[uint64]history{}},
 	}
 }
 
@@ -137,26 +141,12 @@ func (d *Driver) Function(m driver.Module, name string) (handle driver.Function,
 
 // Launch runs a kernel to its end.
 func (d *Driver) Launch(f driver.Function, grid [2]int, threads int, args []uint64) error {
-	return d.do("cuLaunchKernel", func() error {
+	return d.queue("cuLaunchKernel", driver.Main, func() error {
 		if f == 0 || f > driver.Function(len(d.kernels)) {
 			return refusal(invalidHandle, "no function %d", f)
 		}
 		return d.machine.Launch(d.kernels[f-1], grid, threads, args)
 	})
-}
-
-// Sync has nothing to wait for.
-func (d *Driver) Sync() error {
-	return d.do("cuCtxSynchronize", func() error { return d.pending })
-}
-
-// Time uses the wall clock.
-func (d *Driver) Time(queue func() error) (time.Duration, error) {
-	start := time.Now()
-	if err := queue(); err != nil {
-		return 0, err
-	}
-	return time.Since(start), d.Sync()
 }
 
 // Close reports memory that is still allocated, and closes the driver regardless.

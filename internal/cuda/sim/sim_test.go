@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -42,9 +41,10 @@ func Example() {
 	f, _ := d.Function(m, "raise")
 	p, _ := d.Alloc(3)
 	text := []byte("HAL")
-	_ = d.Upload(p, text)
+	_ = d.Upload(p, text, driver.Main)
 	_ = d.Launch(f, oneBlock, 3, []uint64{uint64(p), 1})
-	_ = d.Download(text, p)
+	_ = d.Download(text, p, driver.Main)
+	_ = d.Sync()
 	fmt.Println(string(text))
 
 	err := d.Launch(f, oneBlock, 4, []uint64{uint64(p), 1})
@@ -79,7 +79,7 @@ func status(t *testing.T, err error) driver.Status {
 }
 
 func TestCard(t *testing.T) {
-	assert.Equal(t, driver.Card{Name: "PTX interpreter", Capability: 80, Version: 12020, Memory: 4 << 30},
+	assert.Equal(t, driver.Card{Name: "PTX interpreter", Capability: 80, Multiprocessors: 108, Version: 12020, Memory: 4 << 30},
 		sim.New(sim.Config{}).Card())
 }
 
@@ -128,21 +128,22 @@ func TestCopiesAreCheckedToTheByte(t *testing.T) {
 	d := sim.New(sim.Config{})
 	p := alloc(t, d, 301)
 	require.NoError(t, d.Fill(p+1, 7, 200))
-	require.NoError(t, d.Upload(p+202, make([]byte, 99)))
+	require.NoError(t, d.Upload(p+202, make([]byte, 99), driver.Main))
 
 	got := make([]byte, 200)
-	require.NoError(t, d.Download(got, p+1))
+	require.NoError(t, d.Download(got, p+1, driver.Main))
+	require.NoError(t, d.Sync())
 	assert.Equal(t, bytes.Repeat([]byte{7}, 200), got)
-	require.ErrorIs(t, d.Download(got, p), ptx.Unwritten)
-	require.ErrorIs(t, d.Download(got, p+2), ptx.Unwritten)
-	require.ErrorIs(t, d.Download(got, p+101), ptx.Unwritten)
+	require.ErrorIs(t, d.Download(got, p, driver.Main), ptx.Unwritten)
+	require.ErrorIs(t, d.Download(got, p+2, driver.Main), ptx.Unwritten)
+	require.ErrorIs(t, d.Download(got, p+101, driver.Main), ptx.Unwritten)
 
-	require.ErrorIs(t, d.Upload(p+102, got), ptx.OutOfBounds)
+	require.ErrorIs(t, d.Upload(p+102, got, driver.Main), ptx.OutOfBounds)
 	require.ErrorIs(t, d.Fill(p-1, 0, 2), ptx.OutOfBounds)
 	require.ErrorIs(t, d.Fill(driver.Ptr(uint32(p)), 0, 1), ptx.OutOfBounds)
 	assert.EqualValues(t, 1, status(t, d.Fill(p, 0, 0)))
 	require.NoError(t, d.Free(p))
-	require.ErrorContains(t, d.Download(got, p+1), "freed")
+	require.ErrorContains(t, d.Download(got, p+1, driver.Main), "freed")
 }
 
 func TestRecycle(t *testing.T) {
@@ -159,7 +160,7 @@ func TestRecycle(t *testing.T) {
 	require.ErrorIs(t, launch(6), ptx.OutOfBounds)
 	require.NoError(t, launch(5))
 	d.Recycle(p, 256)
-	require.ErrorIs(t, d.Download(make([]byte, 1), p+255), ptx.Unwritten)
+	require.ErrorIs(t, d.Download(make([]byte, 1), p+255, driver.Main), ptx.Unwritten)
 	assert.EqualValues(t, 256, d.InUse())
 
 	require.NoError(t, d.Sync())
@@ -167,16 +168,43 @@ func TestRecycle(t *testing.T) {
 	require.ErrorContains(t, d.Sync(), "Recycle")
 }
 
-func TestTime(t *testing.T) {
-	d := sim.New(sim.Config{})
-	took, err := d.Time(func() error {
-		time.Sleep(time.Millisecond)
-		return d.Sync()
-	})
+func TestARaceBetweenStreamsIsCaught(t *testing.T) {
+	// Each step names the wait that comes before it.
+	run := func(leftOut string) (string, error) {
+		d, f := open(t, sim.Config{})
+		p, text, got := alloc(t, d, 3), []byte("HAL"), []byte("...")
+		side, errStream := d.NewStream()
+		e, errEvent := d.NewEvent()
+		follow := func(wait string, s, other driver.Stream) error {
+			if wait == leftOut {
+				return nil
+			}
+			return errors.Join(d.Record(e, other), d.Await(s, e))
+		}
+		err := errors.Join(errStream, errEvent,
+			d.Upload(p, text, side),
+			follow("kernel", driver.Main, side), d.Launch(f, oneBlock, 3, []uint64{uint64(p), 1}),
+			follow("download", side, driver.Main), d.Download(got, p, side),
+			follow("fill", driver.Main, side), d.Fill(p, 0, 3),
+			d.Record(e, side))
+		if leftOut == "reuse" {
+			text[0] = 0
+		}
+		if leftOut != "host" {
+			err = errors.Join(err, d.Wait(e))
+		}
+		return string(got), err
+	}
+	got, err := run("")
 	require.NoError(t, err)
-	assert.GreaterOrEqual(t, took, time.Millisecond)
-	_, err = d.Time(func() error { return assert.AnError })
-	require.ErrorIs(t, err, assert.AnError)
+	assert.Equal(t, "IBM", got)
+	for _, wait := range []string{"kernel", "download", "fill", "reuse"} {
+		_, err := run(wait)
+		require.ErrorIs(t, err, sim.ErrRace, wait)
+	}
+	got, err = run("host")
+	require.NoError(t, err)
+	assert.Equal(t, "...", got)
 }
 
 func TestConcurrentUse(t *testing.T) {
@@ -190,7 +218,7 @@ func TestConcurrentUse(t *testing.T) {
 			errs[i] = errors.Join(err,
 				d.Fill(p, i, len(got)),
 				d.Launch(f, oneBlock, len(got), []uint64{uint64(p), uint64(i)}),
-				d.Download(got, p),
+				d.Download(got, p, driver.Main),
 				d.Free(p))
 			assert.Equal(t, bytes.Repeat([]byte{2 * i}, len(got)), got)
 		})

@@ -41,31 +41,29 @@ func (r Relation) boundsText() (text string) {
 	return text
 }
 
-// bound narrows a reach to the cells that r keeps.
-func (r Relation) bound(reach *backend.Reach, in *op.Support) error {
-	endBefore := func(size [3]int) {
-		for axis, n := range size {
-			reach.Hi[axis] = int32(max(min(n-1, int(reach.Hi[axis])), math.MinInt32))
-		}
-	}
+// reachFrom returns the reach of r, narrowed to the cells that it keeps. If it is trimmed, the input's greatest
+// cell has yet to narrow it further.
+func (r Relation) reachFrom(in op.Layout) (reach backend.Reach, trimmed bool) {
+	reach = backend.Unclipped(r.Geometry)
+	reach.Transposed = r.upwards()
 	if r.Clips() {
 		reach.Lo = [3]int32{}
 	}
 	if r.limited() {
-		endBefore(r.Limit)
+		endBefore(&reach, r.Limit)
+	}
+	if r.Clip && r.Kind == Strided && in.Ranged {
+		endBefore(&reach, r.SizeAfter(in.Range))
+		return reach, false
 	}
 	// Without a declared range, torch-lattice bounds only an undilated convolution, as if it were trimmed.
-	switch layout := in.Layout(); {
-	case r.Clip && r.Kind == Strided && layout.Ranged:
-		endBefore(r.SizeAfter(layout.Range))
-	case r.Trim || r.Clip && r.undilatedConv():
-		box, err := in.Bounds()
-		if err != nil {
-			return err
-		}
-		endBefore(r.sizeAfterGreatest(box.Hi))
+	return reach, r.Trim || r.Clip && r.undilatedConv()
+}
+
+func endBefore(reach *backend.Reach, size [3]int) {
+	for axis, n := range size {
+		reach.Hi[axis] = int32(max(min(n-1, int(reach.Hi[axis])), math.MinInt32))
 	}
-	return nil
 }
 
 // sizeAfterGreatest is SizeAfter for an input that ends at a cell, which may be negative.

@@ -92,7 +92,7 @@ func checkSubmanifold(g backend.Geometry, target *op.Support) error {
 }
 
 func (r Relation) checkTarget(in, target *op.Support) error {
-	stride, err := r.strideAfter(in)
+	stride, err := r.strideAfter(in.Layout())
 	if err != nil || stride != target.Layout().Stride {
 		return fault.New(fault.ErrArgument, "this does not lead from the input's stride %v to the target's %v",
 			in.Layout().Stride, target.Layout().Stride)
@@ -100,8 +100,8 @@ func (r Relation) checkTarget(in, target *op.Support) error {
 	return nil
 }
 
-func (r Relation) strideAfter(in *op.Support) ([3]int, error) {
-	stride := in.Layout().Stride
+func (r Relation) strideAfter(in op.Layout) ([3]int, error) {
+	stride := in.Stride
 	for axis, s := range r.Geometry.Stride {
 		switch {
 		case !r.upwards():
@@ -109,7 +109,7 @@ func (r Relation) strideAfter(in *op.Support) ([3]int, error) {
 		case stride[axis]%s == 0:
 			stride[axis] /= s
 		default:
-			return stride, fault.New(fault.ErrArgument, "the input's stride %v is not a multiple of the kernel's", in.Layout().Stride)
+			return stride, fault.New(fault.ErrArgument, "the input's stride %v is not a multiple of the kernel's", in.Stride)
 		}
 	}
 	return stride, nil
@@ -131,16 +131,21 @@ func (r Relation) SizeAfter(size [3]int) [3]int {
 	return size
 }
 
-// generate returns every cell that the input reaches.
-func (r Relation) generate(in *op.Support) (out *op.Support, err error) {
-	layout := in.Layout()
-	if layout.Stride, err = r.strideAfter(in); err != nil {
-		return nil, err
+// layoutAfter returns that of the cells which r makes.
+func (r Relation) layoutAfter(layout op.Layout) (_ op.Layout, err error) {
+	if layout.Stride, err = r.strideAfter(layout); err != nil {
+		return layout, err
 	}
 	if layout.Ranged {
 		layout.Range = cmp.Or(r.Limit, r.SizeAfter(layout.Range))
 	}
-	if err := layout.Check(); err != nil {
+	return layout, layout.Check()
+}
+
+// generate returns every cell that the input reaches.
+func (r Relation) generate(in *op.Support) (out *op.Support, _ error) {
+	layout, err := r.layoutAfter(in.Layout())
+	if err != nil {
 		return nil, err
 	}
 	if in.Traced() {
@@ -155,10 +160,13 @@ func (r Relation) generate(in *op.Support) (out *op.Support, err error) {
 }
 
 func (r Relation) reached(in *op.Support, layout op.Layout) (*op.Support, error) {
-	reach := backend.Unclipped(r.Geometry)
-	reach.Transposed = r.upwards()
-	if err := r.bound(&reach, in); err != nil {
-		return nil, err
+	reach, trimmed := r.reachFrom(in.Layout())
+	if trimmed {
+		box, err := in.Bounds()
+		if err != nil {
+			return nil, err
+		}
+		endBefore(&reach, r.sizeAfterGreatest(box.Hi))
 	}
 	return in.Reached(reach, layout)
 }

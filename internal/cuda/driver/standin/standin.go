@@ -8,6 +8,7 @@
 //	STANDIN_CARDS=0            have no card
 //	STANDIN_PTX=7.8            refuse newer PTX (8.8)
 //	STANDIN_MEMORY=1048576     have this many bytes (8 GiB)
+//	STANDIN_LAUNCH=0           give this CUresult for other kernels, which do nothing (801)
 //	STANDIN_FAIL=cuMemFree_v2  fail the call with this symbol
 //	STANDIN_FAIL_STATUS=700    with this CUresult (999)
 //	STANDIN_FAIL_TURN=2        only the second time (every time)
@@ -89,7 +90,7 @@ func (l Library) Env(settings ...string) []string {
 
 // Live counts what a process holds of the driver's.
 type Live struct {
-	Allocations, Modules, Events int
+	Allocations, Pinned, Modules, Streams, Events int
 	// References to the context, and pushes of it that were not popped.
 	References, Pushes int
 }
@@ -108,7 +109,7 @@ func ReadReport(tb testing.TB, path string) Report {
 	text, err := os.ReadFile(path)
 	if err == nil {
 		l := &r.Live
-		_, err = fmt.Sscan(string(text), &l.Allocations, &l.Modules, &l.Events, &l.References, &l.Pushes, &r.Injected)
+		_, err = fmt.Sscan(string(text), &l.Allocations, &l.Pinned, &l.Modules, &l.Streams, &l.Events, &l.References, &l.Pushes, &r.Injected)
 	}
 	if err != nil {
 		tb.Fatalf("reading the report of the stand-in CUDA driver: %v", err)

@@ -19,9 +19,9 @@
 // The order of the parameters is CUDA's.
 // NOLINTBEGIN(bugprone-easily-swappable-parameters)
 
-enum { kMajor = 8, kMinor = 6, kVersion = 12090, kObjects = 4096, kAlignment = 256 };
+enum { kMajor = 8, kMinor = 6, kMultiprocessors = 46, kVersion = 12090, kObjects = 4096, kAlignment = 256 };
 
-typedef enum { kUnused, kAllocation, kModule, kFunction, kEvent, kKinds } Kind;
+typedef enum { kUnused, kAllocation, kPinned, kModule, kFunction, kStream, kEvent, kKinds } Kind;
 
 // A handle is the address of its Object.
 typedef struct Object {
@@ -29,7 +29,7 @@ typedef struct Object {
   bool busy;      // Queued work uses it, and nobody has waited for that yet.
   bool runnable;  // A function is the kernel of record.ptx.
   char* data;     // An allocation's bytes, or a module's text.
-  size_t size;    // Of an allocation.
+  size_t size;    // Of an allocation, or of pinned memory.
   CUdeviceptr address;
   struct Object* module;  // Of a function.
   double recorded;        // When an event was, in milliseconds.
@@ -64,8 +64,9 @@ static void Report(void) {
   if (!path || !*path) return;
   if (file < 0) file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   char line[128];
-  int length = snprintf(line, sizeof line, "%9d %9d %9d %9d %9d %9d\n", live[kAllocation], live[kModule],
-                        live[kEvent], references, pushes, injected);
+  int length =
+      snprintf(line, sizeof line, "%9d %9d %9d %9d %9d %9d %9d %9d\n", live[kAllocation], live[kPinned],
+               live[kModule], live[kStream], live[kEvent], references, pushes, injected);
   if (file < 0 || pwrite(file, line, length, 0) != length) abort();
 }
 
@@ -113,7 +114,7 @@ static Object* New(Kind kind) {
 
 static void Delete(Object* o) {
   live[o->kind]--;
-  used -= o->size;
+  if (o->kind == kAllocation) used -= o->size;
   free(o->data);
   *o = (Object){.kind = kUnused};
 }
@@ -133,6 +134,16 @@ static Object* Holder(CUdeviceptr address, size_t bytes) {
   }
   return NULL;
 }
+
+static Object* Pinned(const void* memory, size_t bytes) {
+  for (Object* o = objects; o < objects + kObjects; o++) {
+    uintptr_t offset = (uintptr_t)memory - (uintptr_t)o->data;
+    if (o->kind == kPinned && offset < o->size && bytes <= o->size - offset) return o;
+  }
+  return NULL;
+}
+
+static bool IsStream(CUstream stream) { return !stream || Find(stream, kStream); }
 
 static char* At(const Object* o, CUdeviceptr address) { return o->data + (address - o->address); }
 
@@ -178,6 +189,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
   ENTER(kInit);
   if (device != 0) return CUDA_ERROR_INVALID_DEVICE;
   switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+      *value = kMultiprocessors;
+      return CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
       *value = kMajor;
       return CUDA_SUCCESS;
@@ -263,27 +277,65 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpyHtoD_v2(CUdeviceptr dst, const void* src, size_t bytes) {
+CUresult cuMemGetInfo_v2(size_t* left, size_t* total) {
   ENTER(kContext);
-  Object* o = Holder(dst, bytes);
-  if (!o || !src) return CUDA_ERROR_INVALID_VALUE;
-  memcpy(At(o, dst), src, bytes);
+  *total = Memory();
+  *left = Memory() - used;
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpyDtoH_v2(void* dst, CUdeviceptr src, size_t bytes) {
+CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned int flags) {
   ENTER(kContext);
-  Object* o = Holder(src, bytes);
-  if (!o || !dst) return CUDA_ERROR_INVALID_VALUE;
-  Drain();
-  memcpy(dst, At(o, src), bytes);
+  if (bytes == 0 || flags != 0) return CUDA_ERROR_INVALID_VALUE;
+  char* data = malloc(bytes);
+  if (!data) return CUDA_ERROR_OUT_OF_MEMORY;
+  Object* o = New(kPinned);
+  *memory = o->data = data;
+  o->size = bytes;
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemsetD8_v2(CUdeviceptr dst, unsigned char value, size_t bytes) {
+CUresult cuMemFreeHost(void* memory) {
+  ENTER(kContext);
+  Object* o = Pinned(memory, 1);
+  if (!o || o->data != memory) return CUDA_ERROR_INVALID_VALUE;
+  if (o->busy) return CUDA_ERROR_NOT_READY;
+  Delete(o);
+  return CUDA_SUCCESS;
+}
+
+// The driver would take pageable memory too, but then the call could block.
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr dst, const void* src, size_t bytes, CUstream stream) {
+  ENTER(kContext);
+  Object *to = Holder(dst, bytes), *from = Pinned(src, bytes);
+  if (!to || !from || !IsStream(stream)) return CUDA_ERROR_INVALID_VALUE;
+  memcpy(At(to, dst), src, bytes);
+  to->busy = from->busy = true;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoHAsync_v2(void* dst, CUdeviceptr src, size_t bytes, CUstream stream) {
+  ENTER(kContext);
+  Object *to = Pinned(dst, bytes), *from = Holder(src, bytes);
+  if (!to || !from || !IsStream(stream)) return CUDA_ERROR_INVALID_VALUE;
+  memcpy(dst, At(from, src), bytes);
+  to->busy = from->busy = true;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr dst, CUdeviceptr src, size_t bytes, CUstream stream) {
+  ENTER(kContext);
+  Object *to = Holder(dst, bytes), *from = Holder(src, bytes);
+  if (!to || !from || !IsStream(stream)) return CUDA_ERROR_INVALID_VALUE;
+  memmove(At(to, dst), At(from, src), bytes);
+  to->busy = from->busy = true;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dst, unsigned char value, size_t bytes, CUstream stream) {
   ENTER(kContext);
   Object* o = Holder(dst, bytes);
-  if (!o) return CUDA_ERROR_INVALID_VALUE;
+  if (!o || !IsStream(stream)) return CUDA_ERROR_INVALID_VALUE;
   memset(At(o, dst), value, bytes);
   o->busy = true;
   return CUDA_SUCCESS;
@@ -370,7 +422,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned int grid_x, unsigned int g
       threads == 0 || threads > 1024 || shared_bytes || !params || extra) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  if (!f->runnable) return CUDA_ERROR_NOT_SUPPORTED;
+  if (!f->runnable) return (CUresult)Setting("STANDIN_LAUNCH", CUDA_ERROR_NOT_SUPPORTED);
   struct {
     CUdeviceptr out;
     int32_t narrow;
@@ -392,7 +444,28 @@ CUresult cuLaunchKernel(CUfunction function, unsigned int grid_x, unsigned int g
   return CUDA_SUCCESS;
 }
 
-// Events.
+// Streams and events.
+
+CUresult cuStreamCreate(CUstream* stream, unsigned int flags) {
+  ENTER(kContext);
+  if (flags != CU_STREAM_NON_BLOCKING) return CUDA_ERROR_INVALID_VALUE;
+  *stream = (CUstream)New(kStream);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned int flags) {
+  ENTER(kContext);
+  if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
+  return IsStream(stream) && Find(event, kEvent) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult cuStreamDestroy_v2(CUstream stream) {
+  ENTER(kContext);
+  Object* s = Find(stream, kStream);
+  if (!s) return CUDA_ERROR_INVALID_HANDLE;
+  Delete(s);
+  return CUDA_SUCCESS;
+}
 
 CUresult cuEventCreate(CUevent* event, unsigned int flags) {
   ENTER(kContext);
@@ -404,12 +477,19 @@ CUresult cuEventCreate(CUevent* event, unsigned int flags) {
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   ENTER(kContext);
   Object* e = Find(event, kEvent);
-  if (!e || stream) return CUDA_ERROR_INVALID_HANDLE;
+  if (!e || !IsStream(stream)) return CUDA_ERROR_INVALID_HANDLE;
   struct timespec now;
   if (clock_gettime(CLOCK_MONOTONIC, &now) != 0) return CUDA_ERROR_UNKNOWN;
   e->recorded = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
   e->busy = true;
   return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent event) {
+  ENTER(kContext);
+  Object* e = Find(event, kEvent);
+  if (!e) return CUDA_ERROR_INVALID_HANDLE;
+  return e->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 CUresult cuEventSynchronize(CUevent event) {

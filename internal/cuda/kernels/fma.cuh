@@ -1,4 +1,5 @@
 // Convolution with float32 fused multiply-adds.
+#pragma once
 #include "conv.cuh"
 
 // The threads are a grid of 8 by 16, and each has every 8th row and every 16th channel of the tile.
@@ -22,6 +23,14 @@ class Fma {
           }
         }
       }
+    }
+  }
+
+  INLINE void add(const Fma& other) {
+#pragma unroll
+    for (int i = 0; i < kOwnRows; i++) {
+#pragma unroll
+      for (int j = 0; j < kOwnCols; j++) sums_[i][j] += other.sums_[i][j];
     }
   }
 
@@ -51,9 +60,3 @@ class Fma {
 
   float sums_[kOwnRows][kOwnCols] = {};
 };
-
-CONV_OF_EACH_WIDTH(Fma, F32)
-
-#if __CUDA_ARCH__ < 800  // where the tensor cores lack bfloat16
-CONV(Fma, BF16, 32)
-#endif

@@ -1,7 +1,8 @@
-// Convolution on the tensor cores, with 16-bit operands and float32 sums.
+// Convolution on the tensor cores, with float32 sums.
+#pragma once
 #include "conv.cuh"
 
-// Four 8×8 matrices of 16-bit values, spread over a warp.
+// Four matrices with eight rows of 16 bytes, spread over a warp.
 struct Fragments {
   u32 of[4];
 };
@@ -16,17 +17,29 @@ INLINE Fragments load_fragments(const uint4& row) {
   return f;
 }
 
-// These add a 16×16 by 16×8 product to sums.
+template <typename Type>
+INLINE Fragments rounded(Type /*tag*/, Fragments f) {
+  return f;
+}
+
+// These add a product with 16 rows, 8 columns and 32 bytes of depth to sums.
 #if __CUDA_ARCH__ >= 800
-#define MMA(Type, name)                                                                       \
+#define MMA(Type, shape, name)                                                                \
   INLINE void mma(Type /*tag*/, float (&sums)[4], const Fragments& a, u32 b0, u32 b1) {       \
-    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." name "." name                       \
+    asm volatile("mma.sync.aligned." shape ".row.col.f32." name "." name                      \
                  ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"       \
                  : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])                 \
                  : "r"(a.of[0]), "r"(a.of[1]), "r"(a.of[2]), "r"(a.of[3]), "r"(b0), "r"(b1)); \
   }
-MMA(F16, "f16")
-MMA(BF16, "bf16")
+MMA(F16, "m16n8k16", "f16")
+MMA(BF16, "m16n8k16", "bf16")
+MMA(TF32, "m16n8k8", "tf32")
+
+// The tensor cores would cut the low bits off, which biases every sum.
+INLINE Fragments rounded(TF32 /*tag*/, Fragments f) {
+  for (u32& v : f.of) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(v) : "f"(__uint_as_float(v)));
+  return f;
+}
 #else
 INLINE void half_mma(float (&sums)[4], u32 a0, u32 a1, u32 b) {
   asm volatile(
@@ -52,11 +65,11 @@ class TensorCores {
       Fragments inputs[kDown];
 #pragma unroll
       for (int i = 0; i < kDown; i++)
-        inputs[i] = load_fragments(step.inputs.at(row(i) + lane % 16, chunk + lane / 16));
+        inputs[i] = rounded(Type{}, load_fragments(step.inputs.at(row(i) + lane % 16, chunk + lane / 16)));
 #pragma unroll
       for (int j = 0; j < kAcross; j += 2) {
-        const Fragments weights =
-            load_fragments(step.weights.at(col(j) + lane / 16 * 8 + lane % 8, chunk + lane / 8 % 2));
+        const Fragments weights = rounded(
+            Type{}, load_fragments(step.weights.at(col(j) + lane / 16 * 8 + lane % 8, chunk + lane / 8 % 2)));
 #pragma unroll
         for (int i = 0; i < kDown; i++) {
           mma(Type{}, sums_[i][j], inputs[i], weights.of[0], weights.of[1]);
@@ -64,6 +77,12 @@ class TensorCores {
         }
       }
     }
+  }
+
+  INLINE void add(const TensorCores& other) {
+#pragma unroll
+    for (int i = 0; i < kDown * kAcross * 4; i++)
+      sums_[i / 4 / kAcross][i / 4 % kAcross][i % 4] += other.sums_[i / 4 / kAcross][i / 4 % kAcross][i % 4];
   }
 
   INLINE void spill(Sums<kCols>& sums) const {
@@ -89,9 +108,3 @@ class TensorCores {
 
   float sums_[kDown][kAcross][4] = {};
 };
-
-CONV_OF_EACH_WIDTH(TensorCores, F16)
-
-#if __CUDA_ARCH__ >= 800
-CONV_OF_EACH_WIDTH(TensorCores, BF16)
-#endif

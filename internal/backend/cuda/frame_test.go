@@ -1,0 +1,178 @@
+package cuda_test
+
+import (
+	"math"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/golattice/go-lattice/conv"
+	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/backend/cpu"
+	"github.com/golattice/go-lattice/internal/backend/cuda"
+	"github.com/golattice/go-lattice/internal/cuda/sim"
+	"github.com/golattice/go-lattice/internal/op"
+	kit "github.com/golattice/go-lattice/internal/testkit"
+	"github.com/golattice/go-lattice/kmap"
+	"github.com/golattice/go-lattice/lattice"
+	"github.com/golattice/go-lattice/model"
+	"github.com/golattice/go-lattice/nn"
+	"github.com/golattice/go-lattice/tensor"
+)
+
+// The counts do not depend on the points, but for the layers that are split, and with few points all of those are.
+func TestAWarmFrameOfResUNet42MakesFewCalls(t *testing.T) {
+	t.Parallel()
+	width := 0.25
+	if kit.RunsSlow() {
+		width = 1
+	}
+	_, _, d := open(t, sim.Config{})
+	const points = 20
+	m := kit.Must(model.ResUNet42(d, width, model.WithPrecision(tensor.Float16), model.WithFeatures("x,y,z,one")))
+	var r *model.TiledResult
+	frame := func() (err error) {
+		r, err = m.PredictTiled(t.Context(), line(points).Chunks(), model.TileOptions{})
+		return err
+	}
+	require.NoError(t, frame())
+	calls := kit.Must(d.CountCalls(frame))
+	t.Logf("%+v", calls)
+	assert.LessOrEqual(t, calls.Launches, int64(140))
+	assert.LessOrEqual(t, calls.Waits, int64(3))
+	assert.Less(t, calls.BytesDown, int64(2*points*r.Channels+400), "float16 is widened on the host")
+	assert.Positive(t, r.FLOP)
+}
+
+func TestClassifyingBringsBackOneByteForEachPoint(t *testing.T) {
+	t.Parallel()
+	_, _, card := open(t, sim.Config{})
+	c := line(600)
+	c.Points[7][0] = math.NaN()
+	compile := func(d *tensor.Device, opts ...model.Option) *model.Model {
+		b := nn.NewBuilder(d, 1)
+		net := nn.Sequential{b.SubmanifoldConv(2, 5, kmap.Cube(3)), nn.Tanh{}, b.Linear(5, 6)}
+		return kit.Must(model.New(d, net, append(opts, model.WithFeatures("x,offset_x"))...))
+	}
+	want := kit.Must(compile(card).Predict(t.Context(), c))
+	var got *model.Result
+	m := compile(card, model.WithClassesOnly())
+	calls := kit.Must(card.CountCalls(func() (err error) {
+		got, err = m.Predict(t.Context(), c)
+		return err
+	}))
+	assert.Less(t, calls.BytesDown, int64(len(c.Points)+200))
+	sure := kit.Must(compile(card, model.WithClassesOnly(), model.WithConfidence()).Predict(t.Context(), c))
+	onHost := kit.Must(compile(kit.CPU(), model.WithClassesOnly(), model.WithConfidence()).Predict(t.Context(), c))
+	seen := map[int]bool{}
+	for i := range c.Points {
+		seen[want.Class(i)] = true
+		require.Equal(t, [3]int{want.Class(i), want.Class(i), want.Class(i)}, [3]int{got.Class(i), sure.Class(i), onHost.Class(i)})
+		require.InDelta(t, want.Confidence(i), sure.Confidence(i), 1e-5)
+		require.InDelta(t, want.Confidence(i), onHost.Confidence(i), 1e-5)
+	}
+	assert.True(t, seen[-1] && len(seen) > 2, "%v", seen)
+}
+
+func TestForeseenLevelsAreThoseOfTheCPU(t *testing.T) {
+	t.Parallel()
+	_, card, d := open(t, sim.Config{})
+	host, r := cpu.New(backend.Config{}), kit.Seeded(2)
+	onHost := kit.Wrap(host)
+	for round := range 12 {
+		cells := r.Cells(40, 3)
+		if round%4 == 0 { // too far for the likely passes of the sort
+			cells = append(cells, kit.Cell{-2e9, 2e9, -2e9, 2e9}, kit.Cell{int32(-round * 1e8), -2e9, 2e9, -2e9})
+		}
+		var chain []backend.Reach
+		for range 3 {
+			reach := backend.Unclipped(backend.Point())
+			for axis := range 3 {
+				reach.Size[axis], reach.Stride[axis], reach.Padding[axis] = 1+r.IntN(3), 2+r.IntN(2), r.IntN(2)
+			}
+			if r.IntN(3) == 0 {
+				reach.Lo[0], reach.Hi[1] = -1, 1
+			}
+			chain = append(chain, reach)
+		}
+		got, want := kit.Must(card.Index(data(kit.Coords(d, cells)))), kit.Must(host.Index(data(kit.Coords(onHost, cells))))
+		require.NoError(t, card.Foresee(got, chain))
+		for _, reach := range chain {
+			before := card.Calls()
+			got, want = kit.Must(card.Outputs(got, reach)), kit.Must(host.Outputs(want, reach))
+			if round%4 != 0 {
+				assert.Equal(t, before, card.Calls())
+			}
+			require.Equal(t, kit.Must(op.DownloadMatrix[int32]((*op.Device)(onHost).Backend(), want.Coords())),
+				kit.Must(op.DownloadMatrix[int32]((*op.Device)(d).Backend(), got.Coords())))
+		}
+	}
+}
+
+func convolved(d *tensor.Device, dtype tensor.DType, cin, cout int) []float32 {
+	r := kit.Seeded(3)
+	x := kit.Must(lattice.New(kit.Coords(d, r.Cells(30, 1)), kit.Must(kit.Dense(d, r.Floats(30*cin), 30, cin).Cast(dtype))))
+	w := kit.Must(kit.Dense(d, r.Floats(27*cin*cout), 27, cin, cout).Cast(dtype))
+	return kit.Must(tensor.Values[float32](kit.Must(conv.Submanifold(x, w, kmap.Cube(3))).Features()))
+}
+
+func TestASplitLayerGivesTheSameBits(t *testing.T) {
+	t.Parallel()
+	var results [2][]float32
+	var launches [2]int64
+	for i, multiprocessors := range []int{-1, 100} {
+		_, b, d := open(t, sim.Config{Multiprocessors: multiprocessors})
+		results[i], launches[i] = convolved(d, tensor.Float16, 128, 100), b.Calls().Launches
+	}
+	assert.Equal(t, launches[0]+1, launches[1])
+	assert.Equal(t, results[0], results[1])
+	assert.InDeltaSlice(t, convolved(kit.CPU(), tensor.Float16, 128, 100), results[0], 0.05)
+}
+
+func TestTF32RoundsTheFactorsFromSM80(t *testing.T) {
+	t.Parallel()
+	want := convolved(kit.CPU(), tensor.Float32, 20, 40)
+	for capability, within := range map[int][2]float64{75: {0, 1e-5}, 80: {1e-4, 1e-2}} {
+		b := kit.Must(cuda.New(cuda.SimName, sim.New(sim.Config{Capability: capability}), backend.Config{TF32: true}))
+		worst := 0.0
+		for i, v := range convolved(kit.Wrap(b), tensor.Float32, 20, 40) {
+			worst = max(worst, float64(v-want[i]), float64(want[i]-v))
+		}
+		assert.True(t, worst >= within[0] && worst < within[1], "sm_%d: %g", capability, worst)
+		require.NoError(t, b.Close())
+	}
+}
+
+func TestLargeTransfersRunOnStreamsOfTheirOwnWithNoRace(t *testing.T) {
+	t.Parallel()
+	d := kit.Wrap(kit.Sim(t, sim.Config{}, backend.Config{}))
+	var wg sync.WaitGroup
+	for g := range 4 {
+		wg.Go(func() {
+			for round := range 12 {
+				values := kit.Seeded(100*g + round).Floats(17_000 + 9_000*(round%3))
+				x := kit.Dense(d, values)
+				if round%2 == 0 {
+					assert.Equal(t, values, kit.Must(tensor.Values[float32](x)))
+				}
+				x.Free()
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func TestTheCardsPeaksAreMeasuredInEachPrecision(t *testing.T) {
+	t.Parallel()
+	for _, config := range []backend.Config{{}, {TF32: true}} {
+		b := kit.Must(cuda.New(cuda.SimName, sim.New(sim.Config{Multiprocessors: 1, Memory: 1 << 24}), config))
+		for _, dtype := range []backend.DType{backend.Float32, backend.Float16, backend.BFloat16} {
+			limits := b.MeasureLimits(dtype)
+			assert.Positive(t, limits.FloatOps)
+			assert.Positive(t, limits.Bytes)
+		}
+		require.NoError(t, b.Close())
+	}
+}

@@ -1,0 +1,4 @@
+// Convolution in float16.
+#include "mma.cuh"
+
+CONVS(TensorCores, F16)

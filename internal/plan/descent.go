@@ -1,0 +1,27 @@
+package plan
+
+import (
+	"github.com/golattice/go-lattice/internal/ir"
+	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
+)
+
+// descentsIn finds the runs of strided layers in a stage, by their first nodes.
+func descentsIn(g *ir.Graph, s stage) map[int]conv.Descent {
+	descents := map[int]conv.Descent{}
+	endingAt := map[*op.Support]int{} // the first node of the descent that has got to some cells
+	seen := map[*op.Support]bool{}
+	for id, n := range g.Nodes[:s.end] {
+		out := n.Out.Support()
+		if r, ok := conv.StepDown(n.Op); ok && id >= s.first && !seen[out] {
+			first, continues := endingAt[n.In[0].Support()]
+			if !continues {
+				first = id
+			}
+			delete(endingAt, n.In[0].Support())
+			descents[first], endingAt[out] = append(descents[first], r), first
+		}
+		seen[out] = true
+	}
+	return descents
+}
