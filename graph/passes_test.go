@@ -53,7 +53,7 @@ func TestEachPassAlone(t *testing.T) {
 		{replacing(fuse), func(x sparse) sparse { return kit.Must(lattice.Add(x, linear(x))) }, "linear; add", "linear; linear"},
 		{replacing(fuse), func(x sparse) sparse { return relu(linear(x)) }, "linear; relu", "linear; linear, relu"},
 		{replacing(fuse), func(x sparse) sparse { y := linear(x); return kit.Must(lattice.Mul(y, relu(y))) }, "linear; relu; mul", "linear; relu; mul"},
-		{computeIn(backend.Float64), linear, "linear", "cast to float64; linear; cast to float32"},
+		{computeIn(backend.Float64, false), linear, "linear", "cast to float64; linear; cast to float32"},
 		{copySharedOutputs, func(x sparse) sparse { return x }, "", "cast to float32"},
 	} {
 		g := kit.Must(Trace(func(x sparse) (sparse, error) { return c.f(x), nil }, Input{Device: d, Channels: 2})).inner()
