@@ -18,6 +18,7 @@ import (
 type checker struct {
 	mu       sync.Mutex
 	verdicts map[string]error // by family
+	trusted  map[kernel]bool
 	// unchecked is the same card. It is nil for the interpreter, which is stricter than any check.
 	unchecked *Backend
 }
@@ -27,9 +28,17 @@ func (c *checker) trust(k kernel) error {
 	if c.unchecked == nil {
 		return nil
 	}
-	family, work := familyOf(k)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.trusted[k] {
+		return nil
+	}
+	err := c.verdictOn(familyOf(k))
+	c.trusted[k] = err == nil
+	return err
+}
+
+func (c *checker) verdictOn(family string, work func(*trial)) error {
 	err, known := c.verdicts[family]
 	if known {
 		return err

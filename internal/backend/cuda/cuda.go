@@ -71,7 +71,7 @@ func checked(name string, d *device.Device, config backend.Config) (*Backend, er
 	if name == SimName {
 		return b, nil
 	}
-	b.checker.unchecked, b.checker.verdicts = onDevice(name, d, config), map[string]error{}
+	b.checker = checker{unchecked: onDevice(name, d, config), verdicts: map[string]error{}, trusted: map[kernel]bool{}}
 	if err := b.checker.trust(listCells); err != nil {
 		_ = d.Close() // the first error is the one that says what to do
 		return nil, device.Unavailable(name, err)

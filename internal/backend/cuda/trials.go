@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"slices"
@@ -15,6 +16,7 @@ import (
 // indexing goes from points down two levels, with the maps between them.
 func indexing(t *trial) {
 	const points = 1100 // more than one block of the sort
+	t.echo()
 	xyz := t.noise(backend.Float32, points, 3)
 	var v backend.Voxels
 	t.do(func() (err error) {
@@ -51,6 +53,17 @@ func indexing(t *trial) {
 		})
 		fine = coarse
 	}
+}
+
+// echo sends enough bytes up and down that they take a stream of their own.
+func (t *trial) echo() {
+	sent := make([]byte, 100_000)
+	for i := range sent {
+		sent[i] = byte(i % 251)
+	}
+	m, back := send(t, backend.Uint8, 1, sent), make([]byte, len(sent))
+	t.do(func() error { return t.Download(back, m) })
+	t.values = append(t.values, float64(bytes.Compare(sent, back)))
 }
 
 // convolution is a layer for which convKernel chooses that kernel.

@@ -179,7 +179,13 @@ func (m *memory) release(p driver.Ptr) {
 }
 
 // Drain gives the idle blocks back to the driver.
-func (m *memory) Drain() { m.idle.Drain() }
+func (m *memory) Drain() {
+	m.idle.Drain()
+	err := m.lanes.drain()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.freeErr = cmp.Or(m.freeErr, err)
+}
 
 // Close gives back all memory, and closes the driver. Nothing may be running.
 func (m *memory) Close() error {

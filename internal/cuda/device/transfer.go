@@ -101,17 +101,31 @@ func (ls *lanes) resize(l *lane, size int) (err error) {
 	if len(l.pinned) == size {
 		return nil
 	}
-	if l.landing != 0 {
-		err = ls.driver.Free(l.landing)
-	}
-	if l.pinned != nil {
+	if err = ls.freeLanding(l); l.pinned != nil {
 		err = cmp.Or(err, ls.driver.FreePinned(l.pinned))
 	}
 	ls.pinned -= len(l.pinned)
-	l.landing, l.pinned = 0, nil
+	l.pinned = nil
 	if err == nil && size > 0 {
 		l.pinned, err = ls.driver.AllocPinned(size)
 		ls.pinned += len(l.pinned)
+	}
+	return err
+}
+
+// drain gives back what the idle lanes hold of the card's memory.
+func (ls *lanes) drain() (err error) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for _, l := range ls.idle {
+		err = cmp.Or(err, ls.freeLanding(l))
+	}
+	return err
+}
+
+func (ls *lanes) freeLanding(l *lane) (err error) {
+	if l.landing != 0 {
+		err, l.landing = ls.driver.Free(l.landing), 0
 	}
 	return err
 }

@@ -3,6 +3,8 @@ package driver
 import (
 	"cmp"
 	"unsafe"
+
+	"github.com/golattice/go-lattice/internal/sysmem"
 )
 
 func (c *conn) Alloc(bytes int) (Ptr, error) {
@@ -34,6 +36,9 @@ func (c *conn) FreeMemory() (bytes int64, err error) {
 		bytes, s = c.cu.cuMemGetInfo()
 		return s
 	})
+	if onJetson() { // it shares the host's memory, and counts the page cache as taken
+		bytes = max(bytes, sysmem.Limit())
+	}
 	return bytes, err
 }
 
