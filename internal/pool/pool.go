@@ -27,6 +27,8 @@ type Pool[B any] struct {
 	// KeepSmaller is for memory that is slow to let go. A larger block then replaces no smaller one,
 	// which the next frame would have to allocate again.
 	KeepSmaller bool
+	// KeepIdle is for work so slow that a block would be let go between one frame and the next.
+	KeepIdle bool
 
 	mu       sync.Mutex
 	classes  []class[B]
@@ -86,7 +88,7 @@ func (p *Pool[B]) Give(block B, size int) {
 		p.classes = append(p.classes, make([]class[B], c+1-len(p.classes))...)
 	}
 	p.classes[c].idle = append(p.classes[c].idle, block)
-	if !p.sweeping {
+	if !p.sweeping && !p.KeepIdle {
 		p.sweeping = true
 		time.AfterFunc(idlePeriod, p.sweep)
 	}

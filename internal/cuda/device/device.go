@@ -65,7 +65,7 @@ func Open(name string) (*Device, error) {
 func New(name string, from driver.Driver) (*Device, error) {
 	counted := &counter{Driver: from}
 	d := &Device{
-		memory:    newMemory(counted),
+		memory:    newMemory(counted, name == SimName),
 		counter:   counted,
 		Scramble:  0x9E3779B97F4A7C15,
 		card:      from.Card(),

@@ -29,9 +29,9 @@ type memory struct {
 	freeErr error              // from a free that had no caller to tell
 }
 
-func newMemory(d driver.Driver) *memory {
+func newMemory(d driver.Driver, interpreted bool) *memory {
 	m := &memory{driver: d, lanes: lanes{driver: d}, blocks: map[driver.Ptr]int{}}
-	m.idle.Release, m.idle.KeepSmaller = m.release, true
+	m.idle.Release, m.idle.KeepSmaller, m.idle.KeepIdle = m.release, true, interpreted
 	return m
 }
 
