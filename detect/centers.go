@@ -6,25 +6,11 @@ import (
 	"github.com/golattice/go-lattice/internal/detector"
 )
 
-// centerCandidates has each class of each place.
-func (d *decoder) centerCandidates(index int) (candidates []candidate) {
-	scores := d.planes[index][detector.CenterScores]
-	for class, label := range d.heads[index].Labels {
-		for place := range scores.places {
-			if logit := scores.at(class, place); d.passes(logit) && sigmoid(logit) > d.minScore() {
-				candidates = append(candidates, candidate{logit: logit, head: index, place: place, label: label})
-			}
-		}
-	}
-	return candidates
-}
-
-func (d *decoder) centerBox(c candidate) Box {
-	planes := d.planes[c.head]
-	value := func(part string, channel int) float64 { return planes[part].at(channel, c.place) }
+func (d *decoder) centerBox(c *candidate) Box {
+	value := func(part string, channel int) float64 { return float64(c.part(part)[channel]) }
 
 	b := d.newBox(c)
-	for axis, pixel := range planes[detector.CenterScores].pixel(c.place) {
+	for axis, pixel := range c.pixel() {
 		side := float64(d.settings.Boxes.Stride) * d.settings.Input.VoxelSize[axis]
 		b.Center[axis] = d.settings.Input.Range[axis] + (pixel+value(detector.Center, axis))*side
 	}
@@ -33,11 +19,11 @@ func (d *decoder) centerBox(c candidate) Box {
 		b.Size[axis] = math.Exp(value(detector.LogSize, axis))
 	}
 	b.Yaw = math.Atan2(value(detector.Rotation, 1), value(detector.Rotation, 0))
-	if _, present := planes[detector.Velocity]; present {
+	if len(c.part(detector.Velocity)) > 0 {
 		b.Velocity = &[3]float64{value(detector.Velocity, 0), value(detector.Velocity, 1)}
 	}
 	if d.settings.Boxes.Rectifiers != nil {
-		iou, weight := min(max((value(detector.IoU, 0)+1)/2, 0), 1), d.settings.Boxes.Rectifiers[c.label]
+		iou, weight := min(max((value(detector.IoU, 0)+1)/2, 0), 1), d.settings.Boxes.Rectifiers[c.label()]
 		b.Score = math.Pow(b.Score, 1-weight) * math.Pow(iou, weight)
 	}
 	return b

@@ -2,50 +2,40 @@ package detect
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"math"
 	"slices"
 
+	"github.com/golattice/go-lattice/internal/backend/detection"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/detector"
 	"github.com/golattice/go-lattice/internal/fault"
-	"github.com/golattice/go-lattice/model"
+	"github.com/golattice/go-lattice/internal/op"
 )
-
-// candidate is a score that is high enough, before its box has been worked out.
-type candidate struct {
-	logit                      float64
-	head, place, anchor, label int
-}
 
 // decoder turns the outputs of one frame into boxes, in the frame of training.
 type decoder struct {
 	*Detector
-	planes []map[string]plane // for each head
-	// least is a little under the logit of the least score, so that most places need no exponential.
-	least    float64
-	overflow bool
+	values []*op.Value
 }
 
 func sigmoid(logit float64) float64 { return float64(float32(1 / (1 + math.Exp(-logit)))) }
 
 // decode returns the boxes that survive, best first.
-func (d *Detector) decode(outputs []model.Tensor) ([]Box, error) {
-	least := min(d.settings.Boxes.MinScore, 0.999)
-	dec := &decoder{Detector: d, least: math.Log(least/(1-least)) - 0.01}
-	for _, h := range d.heads {
-		planes, err := h.planes(outputs)
-		if err != nil {
-			return nil, err
-		}
-		dec.planes = append(dec.planes, planes)
+func (d *Detector) decode(ctx context.Context, outputs []*op.Value) ([]Box, error) {
+	dec := &decoder{d, outputs}
+	winners, err := dec.rank(ctx)
+	if err != nil && !errors.Is(err, detection.ErrNaN) {
+		return nil, err
 	}
 	var all []Box
-	for group, boxes := range dec.groups() {
+	for group, boxes := range dec.groups(winners) {
 		s := d.suppressionOf(group)
 		boxes = slices.DeleteFunc(bestFirst(boxes), func(b Box) bool { return s.Above > 0 && b.Score <= s.Above })
 		all = append(all, suppressSorted(firstOf(boxes, s.Before), s.Overlap, cmp.Or(s.After, len(boxes)))...)
 	}
-	if dec.overflow || slices.ContainsFunc(all, notFinite) {
+	if err != nil || slices.ContainsFunc(all, notFinite) {
 		return nil, fault.New(fault.ErrRange, "the network's output is not finite in %v: check the cloud's features, or use a wider precision", d.precision)
 	}
 	return bestFirst(all), nil
@@ -63,59 +53,69 @@ func (d *Detector) suppressionOf(group int) detector.Suppression {
 	return d.settings.Boxes.Suppression[min(group, len(d.settings.Boxes.Suppression)-1)]
 }
 
-func (d *decoder) groupOf(c candidate) int {
+// groupCount bounds the sets of boxes that are suppressed together.
+func (d *decoder) groupCount() int { return max(len(d.heads), len(d.settings.Classes)) }
+
+func (d *decoder) groupOf(head, label int) int {
 	switch d.settings.Boxes.Within {
 	case detector.EachHead:
-		return c.head
+		return head
 	case detector.EachClass:
-		return c.label
+		return label
 	}
 	return 0
 }
 
-// groups returns the boxes of each set that is suppressed together.
-func (d *decoder) groups() [][]Box {
-	groups := make([][]Box, max(len(d.heads), len(d.settings.Classes)))
-	anchored := make([][]candidate, len(groups))
-	for i, h := range d.heads {
-		if len(h.Anchors) > 0 {
-			for _, c := range d.anchorCandidates(i) {
-				anchored[d.groupOf(c)] = append(anchored[d.groupOf(c)], c)
-			}
-			continue
-		}
-		for _, c := range best(d.centerCandidates(i), d.settings.Boxes.Best) {
-			if b := d.centerBox(c); d.withinLimit(b) {
-				groups[d.groupOf(c)] = append(groups[d.groupOf(c)], b)
-			}
-		}
+// rank returns the best candidates. Those of each head of centres compete among themselves, and come first.
+// Anchors compete with all that can suppress them, and have one class each unless classes are suppressed apart.
+func (d *decoder) rank(ctx context.Context) ([][]detection.Candidate, error) {
+	s := op.NewScratch(ctx, d.values[0])
+	defer s.Free()
+	// The least logit is a little too low, since the least score is compared in float32.
+	least := min(d.settings.Boxes.MinScore, 0.999)
+	c := detection.Contest{Least: math.Log(least/(1-least)) - 0.01, Most: slices.Repeat([]int{d.settings.Boxes.Best}, len(d.heads))}
+	for group := range d.groupCount() {
+		c.Most = append(c.Most, d.suppressionOf(group).Before)
 	}
-	for group, candidates := range anchored {
-		for _, c := range best(candidates, d.suppressionOf(group).Before) {
-			groups[group] = append(groups[group], d.anchorBox(c))
+	for i := range d.heads {
+		h := &d.heads[i]
+		e, err := d.entry(s, h)
+		if err != nil {
+			return nil, err
+		}
+		e.Groups = slices.Repeat([]int{i}, len(h.Labels))
+		if len(h.Anchors) > 0 {
+			e.BestClass = d.settings.Boxes.Within != detector.EachClass
+			for class, label := range h.Labels {
+				e.Groups[class] = len(d.heads) + d.groupOf(i, label)
+			}
+		}
+		c.Heads = append(c.Heads, e)
+	}
+	return c.Rank(d.device.Backend().Core())
+}
+
+// groups returns the boxes of each set that is suppressed together.
+func (d *decoder) groups(winners [][]detection.Candidate) [][]Box {
+	groups := make([][]Box, d.groupCount())
+	for _, w := range slices.Concat(winners...) {
+		h := &d.heads[w.Head]
+		c := &candidate{w, h, d.values[h.parts[h.scores()]].Dims()}
+		group := &groups[d.groupOf(w.Head, c.label())]
+		switch score := sigmoid(float64(w.Score)); {
+		case len(h.Anchors) > 0 && score >= d.minScore():
+			*group = append(*group, d.anchorBox(c))
+		case len(h.Anchors) == 0 && score > d.minScore():
+			if b := d.centerBox(c); d.withinLimit(b) {
+				*group = append(*group, b)
+			}
 		}
 	}
 	return groups
 }
 
-func best(candidates []candidate, count int) []candidate {
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		if a.logit != b.logit {
-			return cmp.Compare(b.logit, a.logit)
-		}
-		return cmp.Or(a.head-b.head, a.place-b.place, a.anchor-b.anchor, a.label-b.label)
-	})
-	return firstOf(candidates, count)
-}
-
-// passes reports whether a logit may reach the least score.
-func (d *decoder) passes(logit float64) bool {
-	d.overflow = d.overflow || math.IsNaN(logit)
-	return logit >= d.least
-}
-
-func (d *decoder) newBox(c candidate) Box {
-	return Box{Class: d.settings.Classes[c.label], Label: c.label, Score: sigmoid(c.logit)}
+func (d *decoder) newBox(c *candidate) Box {
+	return Box{Class: d.settings.Classes[c.label()], Label: c.label(), Score: sigmoid(float64(c.Score))}
 }
 
 func (d *decoder) minScore() float64 { return float64(float32(d.settings.Boxes.MinScore)) }

@@ -17,10 +17,12 @@ import (
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/backend/detection"
 	"github.com/golattice/go-lattice/internal/budget"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/openpcdet"
+	"github.com/golattice/go-lattice/internal/spare"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -33,6 +35,7 @@ var ErrMisfit = errors.New("the cloud does not fit the detector")
 type Detector struct {
 	config
 	sensor cloud.Pose // takes a cloud's points to the frame of training
+	grid   *detection.Grid
 	heads  []head
 
 	device  *op.Device
@@ -40,6 +43,7 @@ type Detector struct {
 	plan    *graph.Plan
 	budget  budget.Budget
 	digest  string // of all that decides a result
+	spare   *spare.Spare[*Detector]
 }
 
 // FromOpenPCDet builds the detector that a config describes, with the weights of a checkpoint. The result
@@ -66,7 +70,7 @@ func FromOpenPCDet(d *tensor.Device, config, checkpoint string, opts ...Option) 
 
 // Load is [artifact.Load], compiled.
 func Load(d *tensor.Device, dir string, opts ...Option) (*Detector, error) {
-	a, err := artifact.Load(d, dir)
+	a, err := spare.Load((*op.Device)(d), func(d *op.Device) (*artifact.Artifact, error) { return artifact.Load((*tensor.Device)(d), dir) })
 	if err != nil {
 		return nil, err
 	}
@@ -77,21 +81,35 @@ func Load(d *tensor.Device, dir string, opts ...Option) (*Detector, error) {
 	return detector, nil
 }
 
-// Compile makes a detector of a model that is one. On a card that "auto" chose, int8 runs on the CPU.
+// Compile makes a detector of a model that is one. On a card that "auto" chose, what the card has no room or
+// no kernels for, or fails at, runs on the CPU.
 func Compile(a *artifact.Artifact, opts ...Option) (*Detector, error) {
-	d, err := prepare(a, opts)
+	prepared, err := prepare(a, opts)
 	if err != nil {
 		return nil, err
 	}
+	d, other, err := spare.Compile(prepared.device, prepared.precision == tensor.Int8, prepared.note, func(device *op.Device) (*Detector, error) {
+		d := *prepared // so the two share a budget
+		d.device = device
+		return &d, d.compile(a)
+	})
+	if err != nil {
+		return nil, err
+	}
+	d.spare = other
+	return d, nil
+}
+
+func (d *Detector) compile(a *artifact.Artifact) error {
 	precision, calibration, err := d.choosePrecision(a)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if d.plan, err = a.Graph.Compile(precision, graph.OnDevice(d.Device())); err != nil {
-		return nil, err
+		return err
 	}
 	d.digest, err = (*ir.Handle)(a.Graph).Graph().Digest(d.settings, d.precision.String(), calibration)
-	return d, err
+	return err
 }
 
 // prepare returns a detector that lacks only its plan.
@@ -102,7 +120,7 @@ func prepare(a *artifact.Artifact, opts []Option) (*Detector, error) {
 	}
 	g, p := (*ir.Handle)(a.Graph).Graph(), c.settings.Sensor.Pose
 	d := &Detector{
-		config: c, sensor: cloud.NewPose(p[0], p[1], p[2], p[3], p[4], p[5]),
+		config: c, sensor: cloud.NewPose(p[0], p[1], p[2], p[3], p[4], p[5]), grid: gridOf(&c.settings.Input),
 		device: g.Device(), outputs: a.Graph.Outputs(), budget: budget.New(c.maxMemory, g),
 	}
 	for i := range c.settings.Heads {
@@ -125,11 +143,10 @@ func (d *Detector) choosePrecision(a *artifact.Artifact) (graph.Option, *graph.C
 		d.precision = cmp.Or(d.precision, tensor.Float32)
 		return graph.WithPrecision(d.precision), nil, err
 	}
-	d.device = cmp.Or(d.device.Spare(), d.device)
 	return graph.WithInt8(calibration), calibration, err
 }
 
-// Device returns the one that the detector runs on.
+// Device returns the one that the detector runs on, unless the CPU takes over: see [Result].
 func (d *Detector) Device() *tensor.Device { return (*tensor.Device)(d.device) }
 
 // Precision returns the type that the detector computes in.

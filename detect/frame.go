@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
-	"github.com/golattice/go-lattice/internal/hostmem"
+	"github.com/golattice/go-lattice/internal/backend/detection"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
-	"github.com/golattice/go-lattice/lattice"
+	"github.com/golattice/go-lattice/internal/plan"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -31,6 +30,8 @@ type Result struct {
 	// FLOP is the useful work of the network. The last of the Stages is decoding and suppression.
 	FLOP   int64
 	Stages model.Stages
+	// Device is the one that the frame ran on.
+	Device *tensor.Device
 }
 
 // Detect finds the objects in a lone sweep. A cloud with no point in range has none, unless it is a whole
@@ -55,14 +56,21 @@ func (d *Detector) Tensors(ctx context.Context, c *cloud.Cloud) (*model.Tensors,
 	if err != nil {
 		return nil, err
 	}
-	outputs, err := f.run(ctx)
-	if err := f.lap(&f.Stages.Output, err); err != nil {
+	var outputs []model.Tensor
+	r, err := f.compute(ctx, func(r *run, values []*op.Value) (err error) {
+		outputs = make([]model.Tensor, len(values))
+		for i := 0; err == nil && i < len(values); i++ {
+			outputs[i], err = download(r.outputs[i].Name, values[i])
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	return &model.Tensors{
 		Outputs: outputs, Corner: [3]float64(d.settings.Input.Range[:3]), VoxelSize: d.settings.Input.VoxelSize[0],
-		Points: f.Points, Voxels: f.Voxels, Skipped: f.Skipped, Noise: f.Noise, Outside: f.Outside,
-		Notes: f.Notes, FLOP: f.FLOP, Stages: f.Stages, Device: d.Device(),
+		Points: r.Points, Voxels: r.Voxels, Skipped: r.Skipped, Noise: r.Noise, Outside: r.Outside,
+		Notes: r.Notes, FLOP: r.FLOP, Stages: r.Stages, Device: r.Device,
 	}, nil
 }
 
@@ -72,93 +80,96 @@ func (d *Detector) Profile(ctx context.Context, c *cloud.Cloud) (steps []graph.S
 	if err != nil {
 		return nil, err
 	}
-	err = f.withInputs(ctx, func(inputs []graph.Value) (err error) {
-		steps, err = d.plan.Profile(ctx, inputs...)
-		return err
+	err = d.spare.Or(d, func(d *Detector) error {
+		return f.on(d).withInputs(ctx, func(inputs []graph.Value) (err error) {
+			steps, err = d.plan.Profile(ctx, inputs...)
+			return err
+		})
 	})
 	return steps, err
 }
 
-// frame is the work on one sweep.
+// frame is the points of one sweep and of those before it. No device has a part in it.
 type frame struct {
-	*Detector
-	*voxels
-	Result
-	unit [3]float64
-	last time.Time // when the last stage ended
+	detector *Detector
+	sweep    *detection.Sweep
+	unit     [3]float64
+	known    Result // so far
 }
 
 // describe takes the scan of a cloud, and how many of its points are outside the range.
 func (f *frame) describe(c *cloud.Cloud, s *scan, outside int) {
 	f.unit = s.unit
-	f.Result = Result{
-		Boxes: []Box{}, Points: len(c.Points), Skipped: s.notFinite + s.noise + outside, Noise: s.noise, Outside: outside,
+	f.known = Result{
+		Points: len(c.Points), Skipped: s.notFinite + s.noise + outside, Noise: s.noise, Outside: outside,
 		Sweeps: 1, Notes: slices.Clone(c.Source.Notes),
 	}
 	if outside > 0 && outside == len(s.points) {
-		f.Notes = append(f.Notes, "there are no boxes, since no point is in "+f.rangeAdvice())
+		f.known.Notes = append(f.known.Notes, "there are no boxes, since no point is in "+f.detector.rangeAdvice())
 	}
 }
 
-func (f *frame) lap(stage *time.Duration, err error) error {
-	if err != nil {
-		return err
-	}
-	err = f.device.Backend().Sync()
-	now := time.Now()
-	*stage, f.last = now.Sub(f.last), now
-	return err
+// run is the work of one device on a frame.
+type run struct {
+	*Detector
+	Result
+	sweep   *detection.Sweep
+	dropped int // points, by the cap on voxels
+}
+
+func (f *frame) on(d *Detector) *run {
+	r := &run{Detector: d, Result: f.known, sweep: f.sweep}
+	r.Boxes, r.Notes, r.Result.Device = []Box{}, slices.Clone(r.Notes), d.Device()
+	return r
 }
 
 func (f *frame) detect(ctx context.Context) (*Result, error) {
-	outputs, err := f.run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(outputs) > 0 {
-		boxes, err := f.decode(outputs)
-		if err != nil {
-			return nil, err
-		}
-		toCloud := f.sensor.Inverse()
+	return f.compute(ctx, func(r *run, outputs []*op.Value) error {
+		boxes, err := r.decode(ctx, outputs)
+		toCloud := r.sensor.Inverse()
 		for _, b := range boxes {
-			f.Boxes = append(f.Boxes, b.moved(toCloud).inUnits(f.unit))
-		}
-	}
-	f.Stages.Output = time.Since(f.last)
-	return new(f.Result), nil // a copy, which does not keep the voxels alive
-}
-
-// run returns the network's outputs, or none if there is no voxel.
-func (f *frame) run(ctx context.Context) (outputs []model.Tensor, err error) {
-	if f.Voxels == 0 {
-		return nil, f.lap(&f.Stages.Voxelize, f.device.Check())
-	}
-	err = f.withInputs(ctx, func(inputs []graph.Value) error {
-		if err := f.lap(&f.Stages.Voxelize, nil); err != nil {
-			return err
-		}
-		if err := f.lap(&f.Stages.Maps, f.plan.Prepare(ctx, inputs...)); err != nil {
-			return err
-		}
-		values, flop, err := f.plan.RunAndCount(ctx, inputs...)
-		defer free(values)
-		if err := f.lap(&f.Stages.Network, err); err != nil {
-			return err
-		}
-		f.FLOP, outputs = flop, make([]model.Tensor, len(values))
-		for i := 0; err == nil && i < len(values); i++ {
-			outputs[i], err = download(f.outputs[i].Name, ir.Unwrap(values[i]))
+			r.Boxes = append(r.Boxes, b.moved(toCloud).inUnits(f.unit))
 		}
 		return err
 	})
-	return outputs, err
 }
 
-func free(values []graph.Value) {
-	for _, v := range values {
-		v.Free()
+// compute lends the network's outputs to use, unless there is no point. It may do so again on the spare.
+func (f *frame) compute(ctx context.Context, use func(*run, []*op.Value) error) (*Result, error) {
+	var r *run
+	err := f.detector.spare.Or(f.detector, func(d *Detector) error {
+		r = f.on(d)
+		return r.network(ctx, use)
+	})
+	if err != nil {
+		return nil, err
 	}
+	r.noteDropped()
+	return new(r.Result), nil // a copy, which does not keep the points alive
+}
+
+// network times each stage.
+func (r *run) network(ctx context.Context, use func(*run, []*op.Value) error) error {
+	watch := r.device.StartStopwatch()
+	return r.withInputs(ctx, func(inputs []graph.Value) (err error) {
+		if err := watch.Lap(&r.Stages.Voxelize, nil); err != nil {
+			return err
+		}
+		if err := watch.Lap(&r.Stages.Maps, r.plan.Prepare(ctx, inputs...)); err != nil {
+			return err
+		}
+		values := make([]*op.Value, len(inputs))
+		for i, input := range inputs {
+			values[i] = ir.Unwrap(input)
+		}
+		r.FLOP, err = (*plan.Plan)(r.plan).Lend(ctx, values, true, func(outputs []*op.Value) error {
+			if err := watch.Lap(&r.Stages.Network, nil); err != nil {
+				return err
+			}
+			return watch.Stop(&r.Stages.Output, use(r, outputs))
+		})
+		return err
+	})
 }
 
 func download(name string, y *op.Value) (t model.Tensor, err error) {
@@ -171,68 +182,4 @@ func download(name string, y *op.Value) (t model.Tensor, err error) {
 		t.Cells = append(t.Cells, [4]int64{int64(c[0]), int64(c[1]), int64(c[2]), int64(c[3])})
 	}
 	return t, err
-}
-
-// pointBytes is about what the host needs for each point, before the network runs.
-func (d *Detector) pointBytes() int64 {
-	const placeBytes = 80 // its position, its row, and a share of its voxel
-	return placeBytes + 4*int64(3*len(d.settings.Input.Features)+2*d.settings.Input.PillarChannels())
-}
-
-// withInputs lends use the inputs of the graph, unless there is no voxel. Then it frees them, with every map.
-func (f *frame) withInputs(ctx context.Context, use func([]graph.Value) error) error {
-	defer f.device.Hold().Release() // in case it is closed meanwhile
-	if err := f.device.Check(); err != nil || len(f.cells) == 0 {
-		return err
-	}
-	held := int64(len(f.kept)) * f.pointBytes()
-	return f.budget.Lend(ctx, held+f.plan.EstimateMemory(len(f.cells)), f.budget.Limit, func(meter *op.Meter) error {
-		if err := meter.Take(held); err != nil {
-			return err
-		}
-		x, err := f.uploadVoxels()
-		if err != nil {
-			return err
-		}
-		defer x.FreeCells()
-		defer x.Free()
-		if f.device.OnHost() {
-			(*op.Value)(x).Support().SetMeter(meter)
-		}
-		points, err := f.uploadPoints()
-		defer free(points)
-		if err != nil {
-			return err
-		}
-		return use(append([]graph.Value{x}, points...))
-	})
-}
-
-func (f *frame) uploadVoxels() (*lattice.Tensor, error) {
-	coords, err := tensor.New(f.Device(), hostmem.As[int32](f.cells), len(f.cells), 4)
-	if err != nil {
-		return nil, err
-	}
-	defer coords.Free()
-	means, err := tensor.New(f.Device(), f.means, len(f.cells), len(f.settings.Input.Features))
-	if err != nil {
-		return nil, err
-	}
-	size := f.settings.Input.SpatialRange
-	x, err := lattice.New(coords, means, lattice.WithRange(size[0], size[1], size[2]), lattice.WithBatches(1))
-	if err != nil {
-		means.Free()
-	}
-	return x, err
-}
-
-// uploadPoints returns the inputs after the first, which only pillars have.
-func (f *frame) uploadPoints() ([]graph.Value, error) {
-	if f.settings.Input.Pillars == nil {
-		return nil, nil
-	}
-	columns, rows := f.pillarPoints(&f.settings.Input)
-	points, errPoints := tensor.New(f.Device(), columns, len(rows), f.settings.Input.PillarChannels())
-	rowOfPoint, errRows := tensor.New(f.Device(), rows, len(rows))
-	return []graph.Value{points, rowOfPoint}, cmp.Or(errPoints, errRows)
 }

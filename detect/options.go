@@ -21,6 +21,7 @@ type config struct {
 	precision tensor.DType
 	maxMemory int64
 	unchecked bool
+	note      func(string)
 }
 
 // newConfig lays the options over a detector's own settings.
@@ -34,6 +35,7 @@ func newConfig(a *artifact.Artifact, opts []Option) (c config, err error) {
 	if c.settings, err = detector.Parse(a.Metadata.Detector); err != nil {
 		return c, fault.Marked(artifact.ErrCorrupt, fmt.Errorf("the detector's settings: %w", err))
 	}
+	c.note = func(string) {}
 	for _, opt := range opts {
 		if err := opt(&c); err != nil {
 			return c, err
@@ -135,6 +137,16 @@ func WithMaxMemory(bytes int64) Option {
 	return func(c *config) error {
 		c.maxMemory = bytes
 		return positive("the limit on memory", float64(bytes))
+	}
+}
+
+// WithNotes has note told when the CPU takes over from a card that "auto" chose, and why.
+func WithNotes(note func(string)) Option {
+	return func(c *config) error {
+		if note != nil {
+			c.note = note
+		}
+		return nil
 	}
 }
 

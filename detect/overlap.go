@@ -28,9 +28,9 @@ func footprintOf(b Box) footprint {
 
 // Overlap returns the intersection over union of two boxes as they are seen from above: rotated rectangles,
 // whatever their heights and tilts. A box with no area overlaps nothing.
-func Overlap(a, b Box) float64 { return footprintOf(a).overlap(footprintOf(b)) }
+func Overlap(a, b Box) float64 { return new(footprintOf(a)).overlap(new(footprintOf(b))) }
 
-func (f footprint) overlap(other footprint) float64 {
+func (f *footprint) overlap(other *footprint) float64 {
 	dx, dy := other.center.x-f.center.x, other.center.y-f.center.y
 	reach := f.radius + other.radius
 	if !(dx*dx+dy*dy < reach*reach && f.area > 0 && other.area > 0) {
@@ -95,8 +95,11 @@ func suppressSorted(boxes []Box, limit float64, most int) (kept []Box) {
 		if len(kept) == most {
 			break
 		}
-		own := footprintOf(b)
-		if !slices.ContainsFunc(taken, func(better footprint) bool { return better.overlap(own) > limit }) {
+		own, free := footprintOf(b), true
+		for i := 0; free && i < len(taken); i++ {
+			free = !(taken[i].overlap(&own) > limit)
+		}
+		if free {
 			kept, taken = append(kept, b), append(taken, own)
 		}
 	}

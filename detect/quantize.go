@@ -68,10 +68,11 @@ func (d *Detector) calibrate(ctx context.Context, g *graph.Graph, sweeps iter.Se
 		if gap := 1 << bits.Len(uint(index/(2*sweepsInOctave))); index%gap != 0 {
 			continue
 		}
-		if err := f.withInputs(ctx, func(inputs []graph.Value) error { return calibrator.Observe(ctx, inputs...) }); err != nil {
+		r := f.on(d)
+		if err := r.withInputs(ctx, func(inputs []graph.Value) error { return calibrator.Observe(ctx, inputs...) }); err != nil {
 			return nil, err
 		}
-		voxels += f.Voxels
+		voxels += r.Voxels
 	}
 	if voxels < leastVoxels {
 		tooFew := fault.New(graph.ErrCalibration, "%d voxels in range are too few to calibrate on: it takes at least %d", voxels, leastVoxels)

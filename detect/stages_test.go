@@ -78,7 +78,7 @@ func (s stages) requireNetwork(n *openpcdet.Network, voxels *lattice.Tensor) {
 	s.requireImage("bev_out", kit.Must(n.Neck.Forward(image)), 3, 2)
 }
 
-func (s stages) requireHeads(f *frame, inputs []graph.Value) {
+func (s stages) requireHeads(f *Detector, inputs []graph.Value) {
 	for i, y := range kit.Must(f.plan.RunAll(s.Context(), inputs...)) {
 		name := "head." + strings.TrimPrefix(f.outputs[i].Name, "head")
 		switch y := y.(type) {
@@ -117,9 +117,9 @@ func TestEachStageIsOpenPCDets(t *testing.T) {
 				require.NoError(t, n.Load(dir+"/checkpoint.pth"))
 				c := kit.Must(cloud.Read(bytes.NewReader(kit.Must(s.tensors["points"].Bytes())), cloud.WithColumns(4)))
 				f := kit.Must(kit.Must(Compile(kit.Must(n.Artifact()))).loneFrame(t.Context(), c))
-				require.NoError(t, f.withInputs(t.Context(), func(inputs []graph.Value) error {
+				require.NoError(t, f.on(f.detector).withInputs(t.Context(), func(inputs []graph.Value) error {
 					s.requireNetwork(n, inputs[0].(*lattice.Tensor))
-					s.requireHeads(f, inputs)
+					s.requireHeads(f.detector, inputs)
 					return nil
 				}))
 				var scores, boxes []float32

@@ -3,12 +3,12 @@ package detect
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/internal/backend/detection"
 	"github.com/golattice/go-lattice/internal/channels"
 	"github.com/golattice/go-lattice/internal/detector"
 	"github.com/golattice/go-lattice/internal/fault"
@@ -53,17 +53,27 @@ func (d *Detector) NewStream() *Stream { return &Stream{detector: d} }
 
 // Next is [Detector.Detect] for the next sweep. But one with no point in range always has no boxes: see [Stream.Misfit].
 func (s *Stream) Next(ctx context.Context, sweep Sweep) (*Result, error) {
+	finish, err := s.Begin(ctx, sweep)
+	if err != nil {
+		return nil, err
+	}
+	return finish(ctx)
+}
+
+// Begin is the part of Next that must go in order, and finish is the rest. That may run on another goroutine
+// while later sweeps begin, so a card has one frame to work on while the host has another. It can be called again
+// once it has returned.
+func (s *Stream) Begin(ctx context.Context, sweep Sweep) (finish func(context.Context) (*Result, error), err error) {
 	f, err := s.frame(ctx, sweep)
 	if err != nil {
 		return nil, err
 	}
-	return f.detect(ctx)
+	return f.detect, nil
 }
 
-// frame voxelizes a sweep, along with those before it.
+// frame gathers the points in range of a sweep, and of those before it.
 func (s *Stream) frame(ctx context.Context, sweep Sweep) (*frame, error) {
-	d := s.detector
-	f := &frame{Detector: d, last: time.Now()}
+	d, start := s.detector, time.Now()
 	newest, err := s.admit(ctx, sweep)
 	if err != nil {
 		return nil, err
@@ -76,25 +86,21 @@ func (s *Stream) frame(ctx context.Context, sweep Sweep) (*frame, error) {
 	if need := int64(points) * d.pointBytes(); need > d.budget.Limit {
 		return nil, fault.NoMemory("the frame", need, d.budget.Limit)
 	}
-	if points > 1<<pointBits {
-		return nil, fault.New(fault.ErrRange, "a detector's frame has at most %d points, and this has %d", 1<<pointBits, points)
+	if points > 1<<detection.PointBits {
+		return nil, fault.New(fault.ErrRange, "a detector's frame has at most %d points, and this has %d", 1<<detection.PointBits, points)
 	}
-	v := newVoxelizer(&d.settings.Input, points)
+	f := &frame{detector: d, sweep: d.grid.NewSweep(points)}
 	for i, p := range newest.points {
-		v.add(p, newest.row(i))
+		f.sweep.Add(p, newest.row(i))
 	}
-	f.describe(sweep.Cloud, newest, v.outside)
-	if len(v.entries) > 0 { // or else the boxes would be those of the past
+	f.describe(sweep.Cloud, newest, len(newest.points)-f.sweep.Len())
+	if f.sweep.Len() > 0 { // or else the boxes would be those of the past
 		for _, old := range earlier {
-			v.addEarlier(old, s.past[0])
+			f.addEarlier(old, s.past[0])
 		}
-		f.Sweeps += len(earlier)
+		f.known.Sweeps += len(earlier)
 	}
-	f.voxels = v.finish()
-	f.Voxels = len(f.cells)
-	if v.dropped > 0 {
-		f.Notes = append(f.Notes, fmt.Sprintf("the cap of %d voxels dropped %d points", v.MaxVoxels, v.dropped))
-	}
+	f.known.Stages.Voxelize = time.Since(start)
 	return f, nil
 }
 
@@ -131,9 +137,9 @@ func (s *Stream) remember(newest *scan, sweep Sweep) []placed {
 }
 
 // addEarlier adds the points of an old scan, in the frame of the newest.
-func (v *voxelizer) addEarlier(old, newest placed) {
+func (f *frame) addEarlier(old, newest placed) {
 	move := old.pose.Then(newest.pose.Inverse()).Transform()
-	age, ageColumn := float32(newest.time.Sub(old.time).Seconds()), slices.Index(v.Features, detector.Age)-3
+	age, ageColumn := float32(newest.time.Sub(old.time).Seconds()), slices.Index(f.detector.settings.Input.Features, detector.Age)-3
 	values := make([]float32, old.width)
 	for i, p := range old.points {
 		if math.Abs(p[0]) < egoSide && math.Abs(p[1]) < egoSide {
@@ -143,6 +149,6 @@ func (v *voxelizer) addEarlier(old, newest placed) {
 		if ageColumn >= 0 {
 			values[ageColumn] += age
 		}
-		v.add(move(p), values)
+		f.sweep.Add(move(p), values)
 	}
 }

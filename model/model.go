@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
@@ -24,6 +23,7 @@ import (
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/plan"
+	"github.com/golattice/go-lattice/internal/spare"
 	"github.com/golattice/go-lattice/nn"
 	"github.com/golattice/go-lattice/tensor"
 )
@@ -69,9 +69,7 @@ type Model struct {
 	likelyBytes int64 // of a frame, for each point
 	fixedBytes  int64 // of any frame
 	staging     hostmem.Pool
-	// spare, unless it is nil, is the same model on the CPU. It does all the work once the card has failed.
-	spare  *Model
-	failed atomic.Bool
+	spare       *spare.Spare[*Model]
 }
 
 // New is [Define], compiled.
@@ -90,10 +88,7 @@ func Load(d *tensor.Device, dir string, opts ...Option) (*Model, error) {
 		return nil, err
 	}
 	loader := artifact.Loader{Functions: c.functions}
-	a, err := loader.Load(d, dir)
-	if spare := (*op.Device)(d).Spare(); spare != nil && spareCanHelp(err) {
-		a, err = loader.Load((*tensor.Device)(spare), dir)
-	}
+	a, err := spare.Load((*op.Device)(d), func(d *op.Device) (*artifact.Artifact, error) { return loader.Load((*tensor.Device)(d), dir) })
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +153,8 @@ func Compile(a *artifact.Artifact, opts ...Option) (*Model, error) {
 }
 
 func compile(g *graph.Graph, c config, ownVoxel float64) (*Model, error) {
-	return withSpare(g, c, func(d *op.Device) (*Model, error) {
+	device := (*ir.Handle)(g).Graph().Device()
+	m, other, err := spare.Compile(device, c.precision == tensor.Int8, c.note, func(d *op.Device) (*Model, error) {
 		m, flat, err := prepare(g, c, d)
 		if err != nil {
 			return nil, err
@@ -166,6 +162,10 @@ func compile(g *graph.Graph, c config, ownVoxel float64) (*Model, error) {
 		m.ownVoxel = ownVoxel
 		return m, m.build(flat)
 	})
+	if other != nil {
+		m.spare, other.OnCPU.budget = other, other.OnCPU.budget.SharedWith(m.budget)
+	}
+	return m, err
 }
 
 // prepare returns a model that lacks only its plan, and the graph for that.

@@ -45,7 +45,7 @@ func (m *Model) PredictParts(ctx context.Context, whole Bounds, parts []Part, o 
 		return fault.New(fault.ErrArgument, "deliver is nil")
 	}
 	parts = slices.Clone(parts)
-	return m.orOnSpare(func(m *Model) error {
+	return m.spare.Or(m, func(m *Model) error {
 		t, err := m.newTiler(whole, o, m.budget.Limit)
 		if err != nil {
 			return err

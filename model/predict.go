@@ -89,7 +89,7 @@ func (m *Model) PredictInto(ctx context.Context, r *Result, c *cloud.Cloud) erro
 	case m.notPerPoint != nil:
 		return m.notPerPoint
 	}
-	return m.orOnSpare(func(m *Model) error {
+	return m.spare.Or(m, func(m *Model) error {
 		if m.notLocal != nil || m.EstimateMemory(len(c.Points)) <= m.budget.Comfortable {
 			err := m.withCloud(ctx, c, func(f *frame) error { return f.predict(ctx, r) })
 			if m.notLocal != nil || !errors.Is(err, fault.ErrNoMemory) {

@@ -56,7 +56,7 @@ func (m *Model) Tensors(ctx context.Context, chunks cloud.Chunks) (t *Tensors, e
 	if err != nil {
 		return nil, err
 	}
-	err = m.orOnSpare(func(m *Model) error {
+	err = m.spare.Or(m, func(m *Model) error {
 		return m.withCloud(ctx, c, func(f *frame) (err error) {
 			t, err = f.tensors(ctx)
 			return err

@@ -27,7 +27,7 @@ func (m *Model) PredictTiled(ctx context.Context, chunks cloud.Chunks, o TileOpt
 	if chunks == nil {
 		return nil, errNilChunks
 	}
-	err = m.orOnSpare(func(m *Model) (err error) {
+	err = m.spare.Or(m, func(m *Model) (err error) {
 		result, err = m.wholeOrInTiles(ctx, chunks, o)
 		return err
 	})

@@ -25,6 +25,7 @@ type cloudRun struct {
 	// These are for a frame of a recording.
 	warned       warnings
 	needsClasses bool
+	ranAhead     bool // so result is there already
 }
 
 func (r *cloudRun) run() ([]runReport, error) {
@@ -67,11 +68,16 @@ func (r *cloudRun) compute() error {
 
 // predict runs the cloud once, and then times it again for --repeat.
 func (r *cloudRun) predict() error {
+	var times frameTimes
+	if r.ranAhead {
+		times.add(r.result.Stages)
+		times.summarize(&r.report)
+		return nil
+	}
 	if err := r.calls.count(r.once); err != nil {
 		return err
 	}
 	whole := r.result.Whole
-	var times frameTimes
 	var rows model.Result
 	again := func() (err error) {
 		if whole != nil {

@@ -67,7 +67,7 @@ func (r *detectorRun) compile(device *tensor.Device, inputs []input) error {
 	}
 	r.source.poses = settings.Sweeps > 1
 	var calibrated bool
-	opts = append(opts, detect.WithPrecision(precisions[r.precision]))
+	opts = append(opts, detect.WithPrecision(precisions[r.precision]), detect.WithNotes(func(text string) { note(r.cmd, "%s", text) }))
 	if r.d, calibrated, err = detect.CompileFor(r.cmd.Context(), a, r.source.sweeps(inputs, new(0)), opts...); err != nil {
 		return failed(blame(r.model, err))
 	}
@@ -93,29 +93,22 @@ func (r *detectorRun) do(j job, shown progressOf) (reports []runReport, err erro
 // detect puts the boxes of all the frames in file, or if that is nil, each frame's in its own.
 func (r *detectorRun) detect(l *frameLoop, file *boxFile) ([]runReport, error) {
 	stream, unplaced := r.d.NewStream(), 0
-	reports, err := l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
+	reports, err := l.each(func(frame recording.Frame, files outputFiles) (frameWork, error) {
 		if isTensorFile(files.extension) {
-			return r.tensors(frame.Cloud, l.cloud, files.out)
+			return frameWork{finish: func() (runReport, error) { return r.tensors(frame.Cloud, l.cloud, files.out) }}, nil
 		}
-		result, report, err := r.next(l, stream, frame)
-		if err != nil {
-			return report, err
-		}
-		r.inRange = r.inRange || result.Voxels > 0
-		if frame.Pose == nil && result.Voxels > 0 {
-			unplaced++
-		}
-		warn(r.cmd, l.name(frame), l.warned.fresh(result.Notes))
-		add := func(to *boxFile) error { return to.add(l.cloud, frame.Header, l.recorded != nil, result.Boxes) }
-		if file != nil {
-			err = add(file)
-		} else if files.out != "" {
-			err = writeBoxes(r.cmd, files.out, files.extension, false, add)
-		}
-		if err != nil || files.picture == "" {
-			return report, err
-		}
-		return report, r.draw(files.picture, l.name(frame), frame.Cloud, result.Boxes)
+		f, err := r.begin(l, stream, frame)
+		return frameWork{ahead: f.run, finish: func() (runReport, error) {
+			report, err := r.finish(f)
+			if err != nil {
+				return report, err
+			}
+			r.inRange = r.inRange || report.Voxels > 0
+			if frame.Pose == nil && report.Voxels > 0 {
+				unplaced++
+			}
+			return report, r.write(l, f, files, file)
+		}}, err
 	})
 	if misfit := blame(l.cloud, r.advise(stream.Misfit())); l.recorded != nil {
 		err = cmp.Or(err, misfit)
@@ -129,37 +122,73 @@ func (r *detectorRun) detect(l *frameLoop, file *boxFile) ([]runReport, error) {
 	return reports, err
 }
 
-// next runs a frame once, and then times it again for --repeat.
-func (r *detectorRun) next(l *frameLoop, stream *detect.Stream, frame recording.Frame) (result *detect.Result, report runReport, err error) {
-	var times frameTimes
-	run := func() (err error) {
-		result, err = stream.Next(r.cmd.Context(), sweepOf(frame))
+// detectedFrame is a frame that has begun.
+type detectedFrame struct {
+	recording.Frame
+	run    func() error // sets the result
+	result *detect.Result
+}
+
+// begin gives the stream a recording's frame once, however often that is run. A lone scan is read anew each time, to be timed whole.
+func (r *detectorRun) begin(l *frameLoop, stream *detect.Stream, frame recording.Frame) (*detectedFrame, error) {
+	ctx, f := r.cmd.Context(), &detectedFrame{Frame: frame}
+	if l.recorded == nil {
+		f.run = func() (err error) {
+			if f.result, err = stream.Next(ctx, sweepOf(frame)); err == nil && !r.several {
+				err = stream.Misfit()
+			}
+			return r.advise(err)
+		}
+		return f, nil
+	}
+	finish, err := stream.Begin(ctx, sweepOf(frame))
+	f.run = func() (err error) {
+		f.result, err = finish(ctx)
 		return err
 	}
+	return f, r.advise(err)
+}
+
+// finish runs a frame once, unless that has been done, and then times it again for --repeat.
+func (r *detectorRun) finish(f *detectedFrame) (report runReport, err error) {
+	var times frameTimes
+	alone := f.result == nil
 	for i := range 1 + r.repeat {
-		err = r.calls.count(run)
-		if err == nil && l.recorded == nil && !r.several {
-			err = stream.Misfit()
+		if alone {
+			err = r.calls.count(f.run)
 		}
 		if err != nil {
-			return nil, report, r.advise(err)
+			return report, err
 		}
 		if i > 0 || r.repeat == 0 {
-			times.add(result.Stages)
+			times.add(f.result.Stages)
 		}
 	}
-	report, err = r.describe(frame.Cloud, &times, result)
-	if err == nil && r.json {
-		report.Calls, err = r.calls.ofWarmFrame(r.d.Device(), run)
-	}
-	if err != nil {
-		return nil, report, err
+	result := f.result
+	report, err = r.describe(f.Cloud, &times, result)
+	if err == nil && r.json && alone {
+		report.Calls, err = r.calls.ofWarmFrame(result.Device, f.run)
 	}
 	report.Detections, report.Sweeps = new(len(result.Boxes)), result.Sweeps
-	if r.out == "" && (r.json || frame.Cloud.Source.Format != recording.Format) {
+	if r.out == "" && (r.json || f.Cloud.Source.Format != recording.Format) {
 		report.Boxes = result.Boxes
 	}
-	return result, report, err
+	return report, err
+}
+
+// write puts the boxes in file, or if that is nil, in the frame's own.
+func (r *detectorRun) write(l *frameLoop, f *detectedFrame, files outputFiles, file *boxFile) (err error) {
+	warn(r.cmd, l.name(f.Frame), l.warned.fresh(f.result.Notes))
+	add := func(to *boxFile) error { return to.add(l.cloud, f.Header, l.recorded != nil, f.result.Boxes) }
+	if file != nil {
+		err = add(file)
+	} else if files.out != "" {
+		err = writeBoxes(r.cmd, files.out, files.extension, false, add)
+	}
+	if err != nil || files.picture == "" {
+		return err
+	}
+	return r.draw(files.picture, l.name(f.Frame), f.Cloud, f.result.Boxes)
 }
 
 func (r *detectorRun) advise(err error) error {
@@ -177,7 +206,7 @@ func (r *detectorRun) tensors(c *cloud.Cloud, name, out string) (runReport, erro
 	}
 	warn(r.cmd, name, t.Notes)
 	report, err := r.describe(c, &times, &detect.Result{
-		Points: t.Points, Skipped: t.Skipped, Noise: t.Noise, Outside: t.Outside, Voxels: t.Voxels, FLOP: t.FLOP,
+		Points: t.Points, Skipped: t.Skipped, Noise: t.Noise, Outside: t.Outside, Voxels: t.Voxels, FLOP: t.FLOP, Device: t.Device,
 	})
 	if err != nil {
 		return report, err
@@ -191,7 +220,7 @@ func (r *detectorRun) describe(c *cloud.Cloud, times *frameTimes, result *detect
 		Model: r.model, Weights: r.weights(), VoxelSize: r.d.Summary().VoxelSize[0], Tiles: 1, GFLOP: float64(result.FLOP) / 1e9,
 		Points: result.Points, Skipped: result.Skipped, Noise: result.Noise, Outside: result.Outside, Voxels: result.Voxels,
 	}
-	p.ranOn(r.d.Device(), r.d.Precision())
+	p.ranOn(result.Device, r.d.Precision())
 	times.summarize(&p)
 	if !r.layers {
 		return p, nil

@@ -49,24 +49,25 @@ func (l *frameLoop) name(f recording.Frame) string {
 	return fmt.Sprintf("%s, frame %d", l.cloud, f.Index)
 }
 
-// each returns the reports that visit makes.
-func (l *frameLoop) each(visit func(recording.Frame, outputFiles) (runReport, error)) (reports []runReport, err error) {
+// each begins the frames in order, and returns their reports.
+func (l *frameLoop) each(begin func(recording.Frame, outputFiles) (frameWork, error)) (reports []runReport, err error) {
 	cmd, frames := l.source.cmd, 1
 	if l.recorded != nil {
 		warn(cmd, l.cloud, l.recorded.notes)
 		frames, l.warned = int(l.recorded.frames), warnings{}
 	}
 	err = withProgress(cmd, "frames", frames, func(show func(int, string)) error {
+		stderr := cmd.ErrOrStderr()
+		if frames > 1 { // the library may have a note on any of those in flight
+			cmd.SetErr(&lockedWriter{to: stderr})
+			defer cmd.SetErr(stderr)
+		}
 		start, sum := time.Now(), &totals{}
-		for frame, err := range l.source.frames(l.input()) {
-			if err != nil {
-				return blame(l.cloud, err)
-			}
-			files := l.filesOf(frame.Index)
-			report, err := visit(frame, files)
+		return l.fly(begin, func(frame recording.Frame, report runReport, err error) error {
 			if err != nil {
 				return blame(l.name(frame), err)
 			}
+			files := l.filesOf(frame.Index)
 			report.Cloud, report.Out, report.Others, report.Picture = l.cloud, files.out, files.others, files.picture
 			report.Seconds, start = time.Since(start).Round(time.Millisecond).Seconds(), time.Now()
 			if l.recorded != nil {
@@ -79,10 +80,29 @@ func (l *frameLoop) each(visit func(recording.Frame, outputFiles) (runReport, er
 			}
 			show(frame.Index+1, "")
 			l.status(fmt.Sprintf("(%d%% of this one)", 100*(frame.Index+1)/frames))
-		}
-		return nil
+			return nil
+		})
 	})
 	return reports, err
+}
+
+// fly tells ended of each frame in order. The frames before an error are all finished.
+func (l *frameLoop) fly(begin func(recording.Frame, outputFiles) (frameWork, error), ended func(recording.Frame, runReport, error) error) error {
+	f := flight{ended: ended}
+	defer f.close()
+	for frame, err := range l.source.frames(l.input()) {
+		if err != nil {
+			return cmp.Or(f.finishAllBut(0), blame(l.cloud, err))
+		}
+		work, err := begin(frame, l.filesOf(frame.Index))
+		if err != nil {
+			return cmp.Or(f.finishAllBut(0), blame(l.name(frame), err))
+		}
+		if err := f.add(frame, work); err != nil {
+			return err
+		}
+	}
+	return f.finishAllBut(0)
 }
 
 // writeDuring is writeFile, for work whose errors are not the file's.
@@ -97,15 +117,15 @@ func writeDuring(cmd *cobra.Command, path string, work func(io.Writer) error) (e
 // classifyRecording runs a model that is no detector on each frame.
 func (f *runFlags) classifyRecording(l *frameLoop, m *model.Model) (reports []runReport, err error) {
 	if l.files.extension != ".mcap" {
-		return l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
-			return f.classifyFrame(l, m, frame, files, nil)
+		return l.each(func(frame recording.Frame, files outputFiles) (frameWork, error) {
+			return f.classifyFrame(l, m, frame, files, nil), nil
 		})
 	}
 	err = writeDuring(l.source.cmd, l.files.out, func(file io.Writer) error {
 		w := recording.NewWriter(file)
-		reports, err = l.each(func(frame recording.Frame, files outputFiles) (runReport, error) {
+		reports, err = l.each(func(frame recording.Frame, files outputFiles) (frameWork, error) {
 			files.out = ""
-			return f.classifyFrame(l, m, frame, files, w)
+			return f.classifyFrame(l, m, frame, files, w), nil
 		})
 		return cmp.Or(err, w.Close())
 	})
@@ -113,10 +133,21 @@ func (f *runFlags) classifyRecording(l *frameLoop, m *model.Model) (reports []ru
 }
 
 // classifyFrame writes the classified cloud to w too, unless that is nil.
-func (f *runFlags) classifyFrame(l *frameLoop, m *model.Model, frame recording.Frame, files outputFiles, w *recording.Writer) (runReport, error) {
-	r := cloudRun{runFlags: f, job: job{cloud: l.name(frame), chunks: frame.Cloud.Chunks(), files: files}, cmd: l.source.cmd, m: m, warned: l.warned}
+func (f *runFlags) classifyFrame(l *frameLoop, m *model.Model, frame recording.Frame, files outputFiles, w *recording.Writer) frameWork {
+	r := &cloudRun{runFlags: f, job: job{cloud: l.name(frame), chunks: frame.Cloud.Chunks(), files: files}, cmd: l.source.cmd, m: m, warned: l.warned}
 	r.needsClasses = w != nil
-	defer r.close()
+	return frameWork{
+		ahead: func() (err error) {
+			r.result, err = m.PredictTiled(r.cmd.Context(), r.chunks, f.tileOptions(r.cmd))
+			r.ranAhead = err == nil
+			return err
+		},
+		finish: func() (runReport, error) { return r.finishFrame(l, frame, w) },
+		drop:   r.close,
+	}
+}
+
+func (r *cloudRun) finishFrame(l *frameLoop, frame recording.Frame, w *recording.Writer) (runReport, error) {
 	if err := r.compute(); err != nil {
 		return runReport{}, err
 	}
@@ -125,7 +156,7 @@ func (f *runFlags) classifyFrame(l *frameLoop, m *model.Model, frame recording.F
 		return r.report, nil
 	}
 	classified, err := r.result.Classified().Collect()
-	if err == nil && f.finite {
+	if err == nil && r.finite {
 		classified, err = classified.Finite()
 	}
 	if err != nil {

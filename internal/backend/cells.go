@@ -24,9 +24,9 @@ func Unclipped(g Geometry) Reach {
 
 // Groups divides rows into groups, and fixes their order within each.
 type Groups struct {
-	Order  Matrix // int32 rows, one group after the other; absent for 0, 1, 2 and so on
-	Starts Matrix // int32: where each group starts in Order, and where the last ends
-	Sizes  []int32
+	Order  Matrix  // int32 rows, one group after the other; absent for 0, 1, 2 and so on
+	Starts Matrix  // int32: where each group starts in Order, and where the last ends
+	Sizes  []int32 // nil from a Placer, whose groups are only for Reduce
 }
 
 // Free frees the matrices.

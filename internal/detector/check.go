@@ -8,14 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/golattice/go-lattice/internal/backend/detection"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
 // The limits of the settings.
 const (
-	MaxSide   = 1 << 20 // voxels along an axis
-	CellBits  = 36      // it takes no more to number them all
+	MaxSide   = 1 << 20                  // voxels along an axis
+	CellBits  = 64 - detection.PointBits // it takes no more to number them all
 	MaxSweeps = 100
 )
 

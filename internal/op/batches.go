@@ -33,6 +33,11 @@ func (s *Support) BatchCount() (int, error) {
 	if s.Traced() {
 		return Any, nil
 	}
+	if declared := s.layout.Batches; declared > 0 {
+		if b, err := s.enclosure(); err != nil || b.Lo[0] >= 0 && int(b.Hi[0]) < declared {
+			return declared, err
+		}
+	}
 	b, err := s.Bounds()
 	if err != nil {
 		return 0, err

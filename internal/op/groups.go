@@ -21,7 +21,7 @@ func NoRows(n int) []int32 { return slices.Repeat([]int32{-1}, n) }
 
 // UploadRows returns row numbers as a column.
 func UploadRows(d *Device, rows []int32) (*Value, error) {
-	return Upload(Type{Device: d, DType: backend.Int32, Shape: []int{len(rows), 1}}, rows)
+	return Upload(d.rowsType(len(rows)), rows)
 }
 
 // UploadGroups makes groups from the fields of backend.Groups. order may be nil.
@@ -62,18 +62,15 @@ func GroupRows(d *Device, visits, groupOf []int32, groups int) (backend.Groups, 
 	return UploadGroups(d, order, starts)
 }
 
-// Group is GroupRows for the rows of s. They go in the order of their cells, so that a sum does not
-// depend on the order of the rows.
-func (s *Support) Group(groupOf []int32, groups int) (backend.Groups, error) {
-	visits, err := s.SortedRows()
-	if err != nil {
-		return backend.Groups{}, err
-	}
-	return GroupRows(s.device, visits, groupOf, groups)
-}
-
 // Members returns the rows of each group.
 func Members(b backend.Backend, g backend.Groups) ([][]int32, error) {
+	if g.Sizes == nil {
+		starts, err := DownloadMatrix[int32](b, g.Starts)
+		if err != nil {
+			return nil, err
+		}
+		g.Sizes = backend.SizesOf(starts)
+	}
 	order, err := orderOf(b, g)
 	if err != nil {
 		return nil, err

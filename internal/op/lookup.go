@@ -2,7 +2,6 @@ package op
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/golattice/go-lattice/internal/backend"
 )
@@ -34,11 +33,10 @@ func MoveRows(dst backend.Matrix, to *Support, v *Value, fill float64) error {
 	return v.Backend().Gather(dst, v.data, rows.data, fill)
 }
 
-// GatherRows puts rows of x, which is dense or sparse, on the cells of s. After an error it frees s.
-func GatherRows(x *Value, rows []int32, s *Support) (*Value, error) {
-	scratch := NewScratch(context.Background(), x)
-	defer scratch.Free()
-	out, err := Compute(x.typ.On(s), func(dst backend.Matrix) error { return scratch.GatherInto(dst, x.data, rows, 0) })
+// GatherRows puts rows of x, which is dense or sparse, on the cells of s. It frees rows, and after an error, s.
+func GatherRows(x, rows *Value, s *Support) (*Value, error) {
+	defer rows.Free()
+	out, err := Compute(x.typ.On(s), func(dst backend.Matrix) error { return x.Backend().Gather(dst, x.data, rows.data, 0) })
 	if err != nil {
 		s.Free()
 	}

@@ -103,23 +103,6 @@ func (s *Support) WithOrigin(o Origin) *Support {
 	return s
 }
 
-// Subset returns some of the cells of s, in their order. Of traced cells it is a traced subset.
-func (s *Support) Subset(kept []backend.Cell) (*Support, error) {
-	if s.Traced() {
-		return s.Like(), nil
-	}
-	if err := s.Meter().Take(int64(len(kept)) * cellBytes); err != nil {
-		return nil, err
-	}
-	subset, err := IndexHost(s.device, kept, s.layout)
-	if err != nil {
-		return nil, err
-	}
-	subset.sorted = s.sorted
-	subset.joinFamily(s)
-	return subset.MadeFrom(s).WithOrigin(s.origin), nil
-}
-
 // Like returns traced cells with the layout and the origin of s, for a result whose rows are not known yet.
 func (s *Support) Like() *Support { return NewSupport(s.device, nil, s.layout).WithOrigin(s.origin) }
 

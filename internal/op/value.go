@@ -17,6 +17,7 @@ type Value struct {
 	recorder Recorder // set, in place of data, while the value is traced
 	id       int      // the recorder's name for it
 
+	rowsOf    int // see RowsOf
 	quantized *Quantized
 	derived   cache // other forms of the data, such as packed weights
 }

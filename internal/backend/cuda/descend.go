@@ -70,11 +70,11 @@ func (b *Backend) Foresee(from backend.Cells, chain []backend.Reach) (err error)
 	t.count(&g)
 
 	var top *foreseen
-	link, first := &top, 0
+	link, first, around := &top, 0, in.around
 	for level, n := range g.counted.cells[:levels] {
 		c := t.newCells(int(n))
-		c.inOrder, c.around = true, g.counted.extent
-		c.around[0], c.around[4] = in.around[0], in.around[4] // the batches
+		around = around.after(strides[3*level:][:3])
+		c.inOrder, c.around = true, around
 		t.each(writeGroups, g.n, g.keys, g.rows, g.least, g.before, first, int(n), int(lo[0])-level*batches, c.coords, backend.Matrix{})
 		*link = &foreseen{chain[level], c}
 		link, first = &c.next, first+int(n)

@@ -2,6 +2,7 @@ package cuda_test
 
 import (
 	"errors"
+	"maps"
 	"runtime"
 	"runtime/debug"
 	"testing"
@@ -167,6 +168,7 @@ func TestEveryFailedCallIsReportedAndLeaksNothing(t *testing.T) {
 			return err
 		},
 	}
+	maps.Copy(works, placingWorks(b, d))
 	withoutCollector(t)
 	for name, work := range works {
 		require.NoError(t, work())

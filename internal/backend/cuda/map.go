@@ -90,11 +90,7 @@ func (b *Backend) ensureTable(c *cells) (err error) {
 
 // searchSorted is the merge route. A merge is a serial walk, so here it is a binary search.
 func (t *task) searchSorted(entries backend.Matrix, in *cells, outputs backend.Matrix, g backend.Geometry) {
-	var sorted list
-	t.Do(func() (err error) {
-		sorted, err = t.b.sorted(in)
-		return err
-	})
+	sorted := t.inOrder(in)
 	geometry := []any{g.Size, g.Stride, g.Padding, g.Dilation}
 	t.each(mapBySearch, entries.Column().Rows, entries, outputs, geometry, sorted.keys, sorted.rows, sorted.n)
 }

@@ -23,6 +23,10 @@ func (t *task) partials(g backend.Groups, cols int) (m backend.Matrix, blocks in
 func (b *Backend) Reduce(dst, src backend.Matrix, g backend.Groups, r backend.Reduction) (err error) {
 	t := b.begin()
 	defer t.End(&err)
+	if g.Sizes == nil {
+		t.eachElement(reduceMembers, dst, matrix(dst), matrix(src), g.Order, g.Starts, int(r))
+		return nil
+	}
 	values, blocks := t.partials(g, src.Cols)
 	t.eachElement(reduceBlocks, values, values, backend.Matrix{}, blocks, matrix(src), g.Order, g.Starts, int(r))
 	t.eachElement(reduceGroups, dst, matrix(dst), values, blocks, g.Starts, int(r))

@@ -50,6 +50,8 @@ INLINE u64 hash(Cell cell) {
 #define AXES(Type, name) Type name##_x, Type name##_y, Type name##_z
 #define AXES_OF(name) {name##_x, name##_y, name##_z}
 
+INLINE i64 floor_div(i64 v, i64 d) { return (v < 0 ? v - d + 1 : v) / d; }
+
 INLINE bool fits_int32(i64 v) { return v == static_cast<int>(v); }
 
 // A field of a geometry arrives as one parameter, with 21 bits for each axis.

@@ -50,8 +50,6 @@ struct Stride {
   i64 size, step, padding, lo, hi;
 };
 
-INLINE i64 floor_div(i64 v, i64 d) { return (v < 0 ? v - d + 1 : v) / d; }
-
 // Lists the cells that each input leads to after some layers, which have three Strides each. On each axis
 // those are an interval of up to `choices` cells. blockIdx.y counts the layers after the first, and picks the
 // level's range of batch numbers (see group.cu).

@@ -45,24 +45,20 @@ func (h ByHeight) kernelMap(s *op.Scratch, on *op.Support, heights int) backend.
 }
 
 func (h ByHeight) buildMap(on *op.Support, heights int) (backend.Map, error) {
-	list, err := on.OnHost()
-	if err != nil {
+	n := backend.Numbering{Box: backend.Everywhere().Along(h.Axis, 0, heights), RowStep: heights}
+	n.Steps[h.Axis] = 1
+	err := on.Within(n.Box, func(row int, c backend.Cell) error {
+		return fault.New(fault.ErrRange, "row %d has cell %v, but there are weights only for heights 0 to %d", row, c, heights-1)
+	})
+	if err := cmp.Or(err, op.CheckRows(on.Rows()*heights)); err != nil {
 		return nil, err
 	}
-	entries := op.NoRows(len(list) * heights)
-	for row, c := range list {
-		height := int(c[h.Axis+1])
-		if height < 0 || height >= heights {
-			return nil, fault.New(fault.ErrRange, "row %d has cell %v, but there are weights only for heights 0 to %d", row, c, heights-1)
-		}
-		entries[row*heights+height] = int32(row)
-	}
-	table, err := op.UploadRows(on.Device(), entries)
+	table, err := on.RowsAt(n, on.Rows()*heights)
 	if err != nil {
 		return nil, err
 	}
 	defer table.Free()
-	return table.Backend().LoadMap(op.Reshaped(table.Data(), len(list), heights), len(list))
+	return table.Backend().LoadMap(op.Reshaped(table.Data(), on.Rows(), heights), on.Rows())
 }
 
 // Forward implements op.Kernel.

@@ -1,6 +1,5 @@
 // Package bev has the operators of a bird's-eye view, which collapse one axis of the cells: 0, 1 or 2. A
-// row's height is its coordinate on that axis. Each works out on the host where its rows go, and moves
-// the features on the device.
+// row's height is its coordinate on that axis.
 package bev
 
 import (
@@ -54,23 +53,34 @@ func (f Flatten) merged(s *op.Support) (cells.Merged, error) {
 		if s.Traced() {
 			return cells.Merged{Support: op.NewSupport(s.Device(), nil, layout)}, layout.Check()
 		}
-		places, errCells := s.OnHost()
-		visits, errOrder := s.SortedRows()
-		if err := cmp.Or(errCells, errOrder); err != nil {
-			return cells.Merged{}, err
-		}
-		for i := range places {
-			for axis := 1; axis < 4; axis++ {
-				places[i][axis] = int32(math.Floor(float64(places[i][axis]) / float64(f.Stride)))
-			}
-			places[i][f.Axis+1] = 0
-		}
-		m, err := cells.Merge(s.Device(), places, visits, layout, true)
+		m, err := f.merge(s, layout)
 		if err == nil {
 			m.InOrder().MadeFrom(s)
 		}
 		return m, err
 	})
+}
+
+func (f Flatten) merge(s *op.Support, layout op.Layout) (cells.Merged, error) {
+	if p := s.Device().Placer(); p != nil {
+		list, groups, err := p.Flatten(s.Cells(), f.Axis, f.Stride)
+		if err != nil {
+			return cells.Merged{}, err
+		}
+		return cells.Merged{Support: op.NewSupport(s.Device(), list, layout), Groups: groups}, nil
+	}
+	places, errCells := s.OnHost()
+	visits, errOrder := s.SortedRows()
+	if err := cmp.Or(errCells, errOrder); err != nil {
+		return cells.Merged{}, err
+	}
+	for i := range places {
+		for axis := 1; axis < 4; axis++ {
+			places[i][axis] = int32(math.Floor(float64(places[i][axis]) / float64(f.Stride)))
+		}
+		places[i][f.Axis+1] = 0
+	}
+	return cells.Merge(s.Device(), places, visits, layout, true)
 }
 
 // Infer implements op.Op.

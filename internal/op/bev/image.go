@@ -58,29 +58,27 @@ func (w View) places() int {
 	return heights * w.Size[u] * w.Size[v]
 }
 
-// placeOfRows numbers the places by batch, height, U and V. A row at a height that has none gets -1.
-func (w View) placeOfRows(s *op.Support) ([]int32, error) {
-	list, err := s.OnHost()
-	u, v, heights := w.axes()
-	places := op.NoRows(len(list))
-	for row, c := range list {
-		at := func(axis int) int { return int(c[axis+1]) - w.Offset[axis] }
-		if at(u) < 0 || at(u) >= w.Size[u] || at(v) < 0 || at(v) >= w.Size[v] {
-			return nil, outside(row, c, w.Size)
-		}
-		height := 0
-		if w.Stack {
-			height = at(w.Axis)
-		}
-		if height >= 0 && height < heights {
-			places[row] = int32(((int(c[0])*heights+height)*w.Size[u]+at(u))*w.Size[v] + at(v))
-		}
+// numbering checks that the image shows the cells of s. It numbers the places by batch, height, U and V.
+// A row at another height has none.
+func (w View) numbering(s *op.Support) (backend.Numbering, error) {
+	u, v, _ := w.axes()
+	n := backend.Numbering{Box: backend.Everywhere(), BatchStep: w.places()}
+	show := func(axis, step int) {
+		n.Box, n.Steps[axis] = n.Along(axis, w.Offset[axis], w.Offset[axis]+w.Size[axis]), step
 	}
-	return places, err
+	show(v, 1)
+	show(u, w.Size[v])
+	err := s.Within(n.Box, outside(w.Size))
+	if w.Stack {
+		show(w.Axis, w.Size[u]*w.Size[v])
+	}
+	return n, err
 }
 
-func outside(row int, cell backend.Cell, size [3]int) error {
-	return fault.New(fault.ErrRange, "row %d has cell %v, which falls outside the size %v: crop the tensor first", row, cell, size)
+func outside(size [3]int) func(int, backend.Cell) error {
+	return func(row int, cell backend.Cell) error {
+		return fault.New(fault.ErrRange, "row %d has cell %v, which falls outside the size %v: crop the tensor first", row, cell, size)
+	}
 }
 
 // draw sums the rows of x into that many images. It returns the first error of s so far.
@@ -92,11 +90,11 @@ func (w View) draw(s *op.Scratch, images backend.Matrix, batches int, x *op.Valu
 	on := x.Support()
 	groups := op.Try(s, func() (backend.Groups, error) {
 		return op.Derive(on, on, key{w, batches}, func() (backend.Groups, error) {
-			places, err := w.placeOfRows(on)
+			n, err := w.numbering(on)
 			if err != nil {
 				return backend.Groups{}, err
 			}
-			return on.Group(places, batches*w.places())
+			return on.GroupByPlace(n, batches*w.places())
 		})
 	})
 	sums := s.Matrix(batches*w.places(), x.Channels(), func(dst backend.Matrix) error {
@@ -178,8 +176,9 @@ func (o Sample) Forward(ctx context.Context, out *op.Value, in []*op.Value) erro
 	rows := s.Matrix(batches*o.places(), out.Channels(), func(dst backend.Matrix) error {
 		return s.PermuteInto(dst, image.Data(), []int{batches, out.Channels(), o.places()}, 0, 2, 1)
 	})
-	places := op.Try(s, func() ([]int32, error) { return o.placeOfRows(out.Support()) })
-	return s.GatherInto(out.Data(), rows.Data(), places, 0)
+	n := op.Try(s, func() (backend.Numbering, error) { return o.numbering(out.Support()) })
+	places := s.Make(func() (*op.Value, error) { return out.Support().Places(n) })
+	return s.Do(func() error { return s.Backend().Gather(out.Data(), rows.Data(), places.Data(), 0) })
 }
 
 // Backward implements op.Differentiable.

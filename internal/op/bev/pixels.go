@@ -38,39 +38,54 @@ func (o StackPixels) Infer(in []*op.Value) (op.Type, error) {
 	return op.Sparse(pixels, image.DType, image.Shape[1]), nil
 }
 
-// Forward implements op.Kernel. It lays out the columns that have a cell, and then gives each pixel its own.
+// Forward implements op.Kernel.
 func (o StackPixels) Forward(ctx context.Context, out *op.Value, in []*op.Value) error {
-	x := in[0]
-	places, err := o.placeOfRows(x.Support())
+	n, err := o.numbering(in[0].Support())
 	if err != nil {
 		return err
 	}
-	_, _, heights := o.axes()
-	area := o.places() / heights
+	// The places go by batch, U, V and height here, as the result does.
+	u, v, heights := o.axes()
+	n.Steps[u], n.Steps[v], n.Steps[o.Axis] = o.Size[v]*heights, heights, 1
+	s := op.NewScratch(ctx, out)
+	defer s.Free()
+	if out.Device().Placer() == nil {
+		return stackColumns(s, out, in[0], n, heights)
+	}
+	rows := s.Make(func() (*op.Value, error) { return in[0].Support().RowsAt(n, out.Data().Rows*heights) })
+	return stack(s, out.Data(), in[0], rows)
+}
+
+// stack fills each row of dst with the rows of x that are listed for its heights.
+func stack(s *op.Scratch, dst backend.Matrix, x, rows *op.Value) error {
+	gather := func(dst backend.Matrix) error { return s.Backend().Gather(dst, x.Data(), rows.Data(), 0) }
+	heights := dst.Cols / x.Channels()
+	if heights == 1 {
+		return s.Do(func() error { return gather(dst) })
+	}
+	byHeight := s.Matrix(dst.Rows*heights, x.Channels(), gather)
+	return s.PermuteInto(dst, byHeight.Data(), []int{dst.Rows, heights, x.Channels()}, 0, 2, 1)
+}
+
+// stackColumns saves the host a pass over the image. It lays out the columns that have a cell, and then gives each pixel its own.
+func stackColumns(s *op.Scratch, out, x *op.Value, n backend.Numbering, heights int) error {
 	columnOf := op.NoRows(out.Data().Rows)
 	var rows []int32 // for each column, at each height
-	for row, place := range places {
+	for row, place := range op.Try(s, func() ([]int32, error) { return x.Support().PlacesOnHost(n) }) {
 		if place < 0 {
 			continue
 		}
-		plane := int(place) / area
-		pixel := plane/heights*area + int(place)%area
+		pixel := int(place) / heights
 		if columnOf[pixel] < 0 {
 			columnOf[pixel] = int32(len(rows) / heights)
 			for range heights {
 				rows = append(rows, -1)
 			}
 		}
-		rows[int(columnOf[pixel])*heights+plane%heights] = int32(row)
+		rows[int(columnOf[pixel])*heights+int(place)%heights] = int32(row)
 	}
-
-	s := op.NewScratch(ctx, out)
-	defer s.Free()
-	count := len(rows) / heights
-	byHeight := s.Matrix(len(rows), x.Channels(), func(dst backend.Matrix) error { return s.GatherInto(dst, x.Data(), rows, 0) })
-	columns := s.Matrix(count, out.Channels(), func(dst backend.Matrix) error {
-		return s.PermuteInto(dst, byHeight.Data(), []int{count, heights, x.Channels()}, 0, 2, 1)
-	})
+	listed := s.Make(func() (*op.Value, error) { return op.UploadRows(x.Device(), rows) })
+	columns := s.Matrix(len(rows)/heights, out.Channels(), func(dst backend.Matrix) error { return stack(s, dst, x, listed) })
 	return s.GatherInto(out.Data(), columns.Data(), columnOf, 0)
 }
 

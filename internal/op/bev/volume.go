@@ -18,9 +18,10 @@ func init() {
 	op.Define(FromDense{}, op.Definition{Name: "from_dense", Operands: []string{"x"}})
 }
 
-// rowInVolume numbers a cell among all those of a size.
-func rowInVolume(c backend.Cell, size [3]int) int32 {
-	return int32(((int(c[0])*size[0]+int(c[1]))*size[1]+int(c[2]))*size[2] + int(c[3]))
+// inVolume numbers a cell among all those of a volume.
+func inVolume(volume *op.Value) backend.Numbering {
+	size := [3]int(volume.Dims()[1:4])
+	return backend.Numbering{Box: backend.Box{Hi: size}, BatchStep: op.Product(size[:]), Steps: [3]int{size[1] * size[2], size[2], 1}}
 }
 
 // ToDense writes a sparse value into zeros. The volume has the given Size, or if that is all zeros,
@@ -57,20 +58,12 @@ func (o ToDense) Infer(in []*op.Value) (op.Type, error) {
 
 // Forward implements op.Kernel.
 func (o ToDense) Forward(_ context.Context, out *op.Value, in []*op.Value) error {
-	s, size := in[0].Support(), [3]int(out.Dims()[1:4])
+	s, n := in[0].Support(), inVolume(out)
 	rows, err := op.Derive(s, s, o, func() (*op.Value, error) {
-		list, err := s.OnHost()
-		if err != nil {
+		if err := s.Within(n.Box, outside(n.Hi)); err != nil {
 			return nil, err
 		}
-		rows := op.NoRows(out.Data().Rows)
-		for row, c := range list {
-			if (cells.Crop{Hi: size}).Excludes(c) {
-				return nil, outside(row, c, size)
-			}
-			rows[rowInVolume(c, size)] = int32(row)
-		}
-		return op.UploadRows(s.Device(), rows)
+		return s.RowsAt(n, out.Data().Rows)
 	})
 	if err != nil {
 		return err
@@ -83,11 +76,8 @@ func (ToDense) Backward(p *op.Pullback) {
 	p.Give(0, func() *op.Value { return p.Gather(p.Dy.Data(), rowsInVolume(p, p.In[0], p.Out)) })
 }
 
-func rowsInVolume(p *op.Pullback, x, volume *op.Value) (rows []int32) {
-	for _, c := range op.Try(p.Scratch, x.Support().OnHost) {
-		rows = append(rows, rowInVolume(c, [3]int(volume.Dims()[1:4])))
-	}
-	return rows
+func rowsInVolume(p *op.Pullback, x, volume *op.Value) []int32 {
+	return op.Try(p.Scratch, func() ([]int32, error) { return x.Support().PlacesOnHost(inVolume(volume)) })
 }
 
 // Anchored implements op.Anchored.

@@ -107,20 +107,21 @@ func Split(x *op.Value) ([]*op.Value, error) {
 // SelectRows keeps the listed rows, in the listed order.
 func SelectRows(x *op.Value, rows []int) (*op.Value, error) {
 	defer op.Hold(x).Release()
-	list, err := op.HostCells(x)
+	if err := cmp.Or(op.RequireData(x, "sparse tensor"), op.ExpectCells(x, "tensor")); err != nil {
+		return nil, err
+	}
+	narrow, count := make([]int32, len(rows)), x.Support().Rows()
+	for i, row := range rows {
+		if row < 0 || row >= count {
+			return nil, fault.New(fault.ErrRange, "entry %d asks for row %d, but there are %d rows", i, row, count)
+		}
+		narrow[i] = int32(row)
+	}
+	selected, column, err := x.Support().Select(narrow)
 	if err != nil {
 		return nil, err
 	}
-	narrow := make([]int32, len(rows))
-	kept := make([]backend.Cell, len(rows))
-	for i, row := range rows {
-		if row < 0 || row >= len(list) {
-			return nil, fault.New(fault.ErrRange, "entry %d asks for row %d, but there are %d rows", i, row, len(list))
-		}
-		narrow[i] = int32(row)
-		kept[i] = list[row]
-	}
-	return PutRows(x, narrow, kept, x.Support().Layout())
+	return op.GatherRows(x, column, selected)
 }
 
 // PutRows puts rows of x, which is dense or sparse, on new cells.
@@ -129,5 +130,10 @@ func PutRows(x *op.Value, rows []int32, places []backend.Cell, l op.Layout) (*op
 	if err != nil {
 		return nil, err
 	}
-	return op.GatherRows(x, rows, s)
+	column, err := op.UploadRows(x.Device(), rows)
+	if err != nil {
+		s.Free()
+		return nil, err
+	}
+	return op.GatherRows(x, column, s)
 }

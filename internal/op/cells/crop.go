@@ -3,13 +3,12 @@ package cells
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
-// Crop keeps the cells from Lo up to, but not including, Hi. It picks them on the host.
+// Crop keeps the cells from Lo up to, but not including, Hi.
 type Crop struct {
 	op.SameCell
 	Lo [3]int `json:"lo"`
@@ -27,26 +26,17 @@ func (c Crop) Infer(in []*op.Value) (op.Type, error) {
 	}
 	all := in[0].Support()
 	kept, err := op.Derive(all, all, c, func() (*op.Support, error) {
-		list, err := all.OnHost()
-		if err != nil {
-			return nil, err
+		if all.Traced() {
+			return all.Like(), nil
 		}
-		return all.Subset(slices.DeleteFunc(list, c.Excludes))
+		kept, rows, err := all.Filter(backend.Box{Lo: c.Lo, Hi: c.Hi}, nil)
+		rows.Free()
+		return kept, err
 	})
 	if err != nil {
 		return op.Type{}, err
 	}
 	return in[0].Type().On(kept), nil
-}
-
-// Excludes reports whether a cell is outside the box.
-func (c Crop) Excludes(cell backend.Cell) bool {
-	for axis, v := range cell[1:] {
-		if int(v) < c.Lo[axis] || int(v) >= c.Hi[axis] {
-			return true
-		}
-	}
-	return false
 }
 
 // Forward implements op.Kernel.

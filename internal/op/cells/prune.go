@@ -3,13 +3,13 @@ package cells
 import (
 	"cmp"
 	"context"
-	"slices"
 
+	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
-// Prune keeps the rows whose value in a mask is not zero. It picks them on the host.
+// Prune keeps the rows whose value in a mask is not zero.
 type Prune struct{ op.SameCell }
 
 func init() { op.Define(Prune{}, op.Definition{Name: "prune", Operands: []string{"x", "mask"}}) }
@@ -34,27 +34,11 @@ func inferSubset(x, perRow *op.Value, name string) (op.Type, error) {
 
 // Build implements op.SelfSized.
 func (Prune) Build(_ context.Context, in []*op.Value) (*op.Value, error) {
-	mask, err := op.DownloadAs[float64](in[1])
+	kept, rows, err := in[0].Support().Filter(backend.Everywhere(), in[1])
 	if err != nil {
 		return nil, err
 	}
-	return keepRows(in[0], slices.DeleteFunc(op.Counting(len(mask)), func(row int32) bool { return mask[row] == 0 }))
-}
-
-// keepRows returns the rows of x that are listed, in ascending order.
-func keepRows(x *op.Value, rows []int32) (*op.Value, error) {
-	list, err := x.Support().OnHost()
-	if err != nil {
-		return nil, err
-	}
-	for i, row := range rows {
-		list[i] = list[row]
-	}
-	kept, err := x.Support().Subset(list[:len(rows)])
-	if err != nil {
-		return nil, err
-	}
-	return op.GatherRows(x, rows, kept)
+	return op.GatherRows(in[0], rows, kept)
 }
 
 // Backward implements op.Differentiable. The mask gets no gradient.

@@ -59,7 +59,11 @@ func (t TopK) Build(ctx context.Context, in []*op.Value) (*op.Value, error) {
 		kept = append(kept, op.Greatest(rows, scores, int(counts[batch]))...)
 	}
 	slices.Sort(kept)
-	return keepRows(x, kept)
+	subset, rows, err := x.Support().Subset(kept)
+	if err != nil {
+		return nil, err
+	}
+	return op.GatherRows(x, rows, subset)
 }
 
 func (t TopK) counts(given *op.Value, batches int) ([]int64, error) {

@@ -8,8 +8,8 @@ import (
 	"github.com/golattice/go-lattice/internal/op"
 )
 
-// Gather returns the listed rows of a sparse value or a matrix, and Fill for a negative one. It checks
-// the list on the host.
+// Gather returns the listed rows of a sparse value or a matrix, and Fill for a negative one. Unless the list
+// is trusted, it checks that on the host.
 type Gather struct {
 	Fill op.Real `json:"fill"`
 }
@@ -29,9 +29,12 @@ func (Gather) Infer(in []*op.Value) (op.Type, error) {
 
 // Forward implements op.Kernel.
 func (g Gather) Forward(ctx context.Context, out *op.Value, in []*op.Value) error {
+	x := in[0].Data()
+	if in[1].Trusted(x.Rows) {
+		return out.Backend().Gather(out.Data(), x, in[1].Data().Column(), float64(g.Fill))
+	}
 	s := op.NewScratch(ctx, out)
 	defer s.Free()
-	x := in[0].Data()
 	return s.GatherInto(out.Data(), x, op.FetchRows(s, in[1], math.MinInt64, x.Rows), float64(g.Fill))
 }
 

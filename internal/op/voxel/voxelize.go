@@ -91,7 +91,7 @@ func (v Voxelize) run(c cloud, features *op.Value) (*op.Value, *Points, error) {
 	layout, err := v.layoutOf(d, made.Cells)
 	s := op.NewSupport(d, made.Cells, layout).InOrder()
 	voxels := op.NewValue(features.Type().On(s), made.Features)
-	points := newPoints(s, op.NewValue(rowsType(d, n), op.Reshaped(made.Rows, 1, n)), made.Skipped)
+	points := newPoints(s, op.NewValue(rowsType(d, n), op.Reshaped(made.Rows, 1, n)).RowsOf(s.Rows()), made.Skipped)
 	if err != nil {
 		voxels.Free()
 		points.Free()

@@ -1,0 +1,140 @@
+package cuda
+
+import (
+	"math/bits"
+
+	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/cuda/device"
+	"github.com/golattice/go-lattice/internal/cuda/kernels"
+	"github.com/golattice/go-lattice/internal/ints"
+)
+
+var (
+	countFlags    = kernel{"place", "count_flags"}
+	rankFlags     = kernel{"place", "rank_flags"}
+	flagCells     = kernel{"place", "flag_cells"}
+	keepCells     = kernel{"place", "keep_cells"}
+	numberCells   = kernel{"place", "number_cells"}
+	placeRows     = kernel{"place", "place_rows"}
+	listMembers   = kernel{"place", "list_members"}
+	listFlattened = kernel{"place", "list_flattened"}
+	reduceMembers = kernel{"place", "reduce_members"}
+)
+
+var _ backend.Placer = (*Backend)(nil)
+
+// axes passes whole numbers as AXES.
+func axes(v [3]int) []any { return []any{v[0], v[1], v[2]} }
+
+// extentOf undoes extent.bounds.
+func extentOf(lo, hi backend.Cell) (e extent) {
+	for i := range lo {
+		e[i], e[4+i] = uint32(hi[i])^1<<31, ^(uint32(lo[i]) ^ 1<<31)
+	}
+	return e
+}
+
+// after returns a box around the cells that a layer makes of those in e.
+func (e *extent) after(layer []stride) extent {
+	lo, hi := e.bounds()
+	for axis, s := range layer {
+		lo[1+axis] = int32(max(ints.FloorDiv(int64(lo[1+axis])+s.padding-s.size+s.step, s.step), s.lo))
+		hi[1+axis] = int32(min(ints.FloorDiv(int64(hi[1+axis])+s.padding, s.step), s.hi))
+	}
+	return extentOf(lo, hi)
+}
+
+// Enclosure implements backend.Placer.
+func (*Backend) Enclosure(c backend.Cells) (lo, hi backend.Cell) { return c.(*cells).around.bounds() }
+
+// rank counts the flags that are set before each of a column of uint8, and in one more row, all of them.
+func (t *task) rank(flags backend.Matrix) backend.Matrix {
+	items := flags.Rows + 1
+	blocks := device.BlocksFor(items)
+	counts, before := t.alloc(backend.Int32, blocks, 1), t.alloc(backend.Int32, items, 1)
+	t.each(countFlags, items, flags, counts)
+	t.launch(sumCounts, [2]int{1, 1}, kernels.Threads, counts, blocks)
+	t.each(rankFlags, items, flags, counts, before)
+	return before
+}
+
+// counted keeps a faulty card from having the host allocate at random.
+func (t *task) counted(n int32, of int) int {
+	if n >= 0 && int(n) <= of {
+		return int(n)
+	}
+	t.Do(func() error { return device.Faulty("it has counted %d of %d cells", n, of) })
+	return 0
+}
+
+// Filter implements backend.Placer.
+func (b *Backend) Filter(from backend.Cells, box backend.Box, mask backend.Matrix) (_ backend.Cells, _ backend.Matrix, err error) {
+	t, all := b.begin(), from.(*cells)
+	defer t.End(&err)
+	n := all.coords.Rows
+	flags := t.alloc(backend.Uint8, n, 1)
+	t.each(flagCells, n, flags, all.coords, axes(box.Lo), axes(box.Hi), mask)
+	before := t.rank(flags)
+	count := t.counted(read[int32](t, before.Row(n)), n)
+	kept, rows := t.newCells(count), t.alloc(backend.Int32, count, 1)
+	kept.inOrder, kept.around = all.inOrder, all.around
+	t.keep(rows)
+	t.each(keepCells, n, kept.coords, rows, all.coords, before)
+	return kept, rows, nil
+}
+
+// Number implements backend.Placer.
+func (b *Backend) Number(dst backend.Matrix, c backend.Cells, n backend.Numbering) (err error) {
+	t := b.begin()
+	defer t.End(&err)
+	t.each(numberCells, c.Coords().Rows, dst, c.Coords(), axes(n.Lo), axes(n.Hi), n.RowStep, n.BatchStep, axes(n.Steps))
+	return nil
+}
+
+// RowsAt implements backend.Placer.
+func (b *Backend) RowsAt(dst, places backend.Matrix) (err error) {
+	t := b.begin()
+	defer t.End(&err)
+	t.Fill(span(dst), 0xFF)
+	t.each(placeRows, places.Column().Rows, dst, places)
+	return nil
+}
+
+// inOrder is Backend.sorted as a step. For nil it is a list with no rows.
+func (t *task) inOrder(c backend.Cells) (sorted list) {
+	if c != nil {
+		t.Do(func() (err error) {
+			sorted, err = t.b.sorted(c.(*cells))
+			return err
+		})
+	}
+	return sorted
+}
+
+// Group implements backend.Placer.
+func (b *Backend) Group(of backend.Matrix, c backend.Cells, count int) (_ backend.Groups, err error) {
+	t := b.begin()
+	defer t.End(&err)
+	l := t.newList(of.Column().Rows)
+	t.each(listMembers, l.n, l.keys, l.rows, of, t.inOrder(c).rows)
+	t.sort(l, bits.Len(uint(count)))
+	g := backend.Groups{Order: l.rows, Starts: t.alloc(backend.Int32, count+1, 1)}
+	t.keep(g.Order, g.Starts)
+	t.each(findBatches, count+1, g.Starts, l.keys, l.n)
+	return g, nil
+}
+
+// Flatten implements backend.Placer.
+func (b *Backend) Flatten(c backend.Cells, axis, stride int) (_ backend.Cells, _ backend.Groups, err error) {
+	t := b.begin()
+	defer t.End(&err)
+	sorted := t.inOrder(c)
+	l := t.newList(sorted.n)
+	t.each(listFlattened, l.n, l.keys, l.rows, sorted.keys, sorted.rows, axis, stride)
+	flat, starts, _ := t.distinct(l, 1)
+	g := backend.Groups{Order: l.rows, Starts: t.alloc(backend.Int32, starts.Rows+1, 1)}
+	t.keep(g.Order, g.Starts)
+	t.copy(g.Starts.Slice(0, starts.Rows), starts)
+	write(t, g.Starts.Row(starts.Rows), []int32{int32(l.n)})
+	return flat, g, nil
+}
