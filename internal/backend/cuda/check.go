@@ -55,6 +55,7 @@ func (c *checker) verdictOn(family string, work func(*trial)) error {
 // families has those of the files that are not for indexing, which every use of a card needs.
 var families = map[string]func(*trial){
 	"direct": direct, "norm": norms, "reduce": reductions, "gradient": gradients, "classify": classes,
+	"place": placing, "sweep": sweeping, "rank": ranking,
 }
 
 func familyOf(k kernel) (name string, work func(*trial)) {
