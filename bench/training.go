@@ -79,11 +79,10 @@ func trainNetwork(width float64) preparer {
 			}
 			defer (*voxel.Points)(points).Free()
 			defer x.Free()
-			if loss.Rows, err = tensor.Values[int32](points.Rows()); err == nil {
-				var value float64
-				if value, err = trainer.Step(ctx, loss, x); steady {
-					out.addFloats(float32(value))
-				}
+			loss.RowsOnDevice = points.Rows()
+			value, err := trainer.Step(ctx, loss, x)
+			if steady {
+				out.addFloats(float32(value))
 			}
 			return err
 		}, work: work{flop: 3 * flop}}, err

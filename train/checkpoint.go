@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/internal/atomicfile"
+	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/tensorfile"
@@ -15,8 +17,10 @@ import (
 
 // A checkpoint is a safetensors file. The tensor "training" holds the bytes of a header in JSON,
 // "weight/NAME" is each weight, and "moment1/NAME" and so on are the optimizer's.
+//
+// Version 2 adds mixed precision. A trainer in float32 writes version 1, which older releases read too.
 const (
-	checkpointVersion = 1
+	checkpointVersion = 2
 	headerName        = "training"
 )
 
@@ -24,6 +28,24 @@ type header struct {
 	Version int             `json:"version"`
 	Steps   int             `json:"steps"`
 	Extra   json.RawMessage `json:"extra"`
+	// These are absent from version 1.
+	Precision backend.DType `json:"precision,omitempty"`
+	LossScale float64       `json:"loss_scale,omitempty"`
+}
+
+func (t *Trainer) header(extra json.RawMessage) header {
+	if t.program.half == 0 {
+		return header{Version: 1, Steps: t.steps, Extra: extra}
+	}
+	return header{checkpointVersion, t.steps, extra, t.program.half, max(t.lossScale, 1)}
+}
+
+func (h *header) valid() bool {
+	if h.Version == 1 {
+		return h.Steps >= 0 && h.Precision == 0
+	}
+	half := h.Precision == backend.Float16 || h.Precision == backend.BFloat16
+	return h.Version == 2 && h.Steps >= 0 && half && h.LossScale >= 1 && h.LossScale <= greatestLossScale
 }
 
 // tensors lists the trainer's own memory.
@@ -45,7 +67,10 @@ func (t *Trainer) tensors() (entries []tensorfile.Entry) {
 func (t *Trainer) Save(path string, extra any) error {
 	encoded, err := json.Marshal(extra)
 	if err == nil {
-		encoded, err = json.Marshal(header{checkpointVersion, t.steps, encoded})
+		encoded, err = json.Marshal(t.header(encoded))
+	}
+	if err == nil {
+		err = t.fetch()
 	}
 	if err != nil {
 		return err
@@ -54,7 +79,7 @@ func (t *Trainer) Save(path string, extra any) error {
 	return atomicfile.Write(path, func(w io.Writer) error { return tensorfile.WriteSafetensors(w, entries) })
 }
 
-// Restore goes back to a checkpoint of a trainer with the same graph and optimizer. Given the same
+// Restore goes back to a checkpoint of a trainer with the same graph, optimizer and precision. Given the same
 // batches, it then goes on to the same bits. After an error the trainer is as it was.
 func (t *Trainer) Restore(path string) error {
 	f, h, err := openCheckpoint(path)
@@ -62,6 +87,10 @@ func (t *Trainer) Restore(path string) error {
 		return err
 	}
 	defer f.Close()
+	if h.Precision != t.program.half {
+		return fault.New(fault.ErrDType, "%s is of a run with precision %v, not %v",
+			path, cmp.Or(h.Precision, backend.Float32), cmp.Or(t.program.half, backend.Float32))
+	}
 	entries := t.tensors()
 	if len(f.Tensors) != len(entries)+1 {
 		return fault.New(fault.ErrShape, "%s has %d tensors where this network and optimizer have %d", path, len(f.Tensors)-1, len(entries))
@@ -79,7 +108,8 @@ func (t *Trainer) Restore(path string) error {
 	for i, e := range entries {
 		copy(e.Data, stored[i])
 	}
-	t.steps, t.stale = h.Steps, true
+	t.steps, t.lossScale = h.Steps, h.LossScale
+	t.updater.changed()
 	return nil
 }
 
@@ -112,7 +142,7 @@ func openCheckpoint(path string) (f *tensorfile.File, h header, err error) {
 	case h.Version > checkpointVersion:
 		err = fmt.Errorf("%s: %w: it has format version %d, which is newer than version %d, the one this release reads: upgrade go-lattice",
 			path, artifact.ErrUnsupported, h.Version, checkpointVersion)
-	case malformed != nil || h.Version < 1 || h.Steps < 0:
+	case malformed != nil || !h.valid():
 		err = fmt.Errorf("%s: %w: it is not a training checkpoint", path, artifact.ErrCorrupt)
 	default:
 		return f, h, nil

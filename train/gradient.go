@@ -41,10 +41,11 @@ func Differentiate(ctx context.Context, g *graph.Graph, loss Loss, inputs ...gra
 	if err != nil {
 		return nil, err
 	}
-	r, err := p.run(ctx, loss, inputs, true)
+	r, err := p.run(ctx, loss, 1, inputs, true)
 	if err != nil {
 		return nil, err
 	}
+	r.freeStatistics()
 	result := &Gradients{Loss: r.loss, Weights: map[string]*tensor.Tensor{}}
 	for w, gradient := range r.ofWeights {
 		result.Weights[w.name] = (*tensor.Tensor)(gradient)

@@ -26,12 +26,15 @@ type Loss interface {
 // scorer returns the loss of values of a type, and sets their gradients, which may be the same memory.
 type scorer[T float32 | float64] func(gradients, values []T, t op.Type) (float64, error)
 
-// onHost evaluates a loss of the first output.
-func onHost(outputs []graph.Value, score32 scorer[float32], score64 scorer[float64]) (float64, []*tensor.Tensor, error) {
+// evaluateFirst evaluates a loss of the first output: on its card if it can, and otherwise on the host.
+func evaluateFirst(outputs []graph.Value, onCard cardScorer, score32 scorer[float32], score64 scorer[float64]) (float64, []*tensor.Tensor, error) {
 	if len(outputs) == 0 {
 		return 0, nil, fault.New(fault.ErrArgument, "there are no outputs")
 	}
 	y := ir.Unwrap(outputs[0]).Dense()
+	if loss, gradients, err := evaluateOnCard(y, onCard); gradients != nil || err != nil {
+		return loss, gradients, err
+	}
 	if y.Type().DType == backend.Float64 {
 		return evaluate(y, score64)
 	}
@@ -68,7 +71,7 @@ type MeanSquaredError struct{ Target *tensor.Tensor }
 
 // Evaluate implements [Loss].
 func (l MeanSquaredError) Evaluate(outputs []graph.Value) (float64, []*tensor.Tensor, error) {
-	return onHost(outputs, squaredError[float32](l), squaredError[float64](l))
+	return evaluateFirst(outputs, l.onCard, squaredError[float32](l), squaredError[float64](l))
 }
 
 func squaredError[T float32 | float64](l MeanSquaredError) scorer[T] {
@@ -97,6 +100,9 @@ type CrossEntropy struct {
 	// Rows, if it is not nil, says which row each label is for, as lattice.Points.Rows does for
 	// the points of a voxel. Negative ones are ignored. Otherwise there is a label for each row.
 	Rows []int32
+	// RowsOnDevice may take the place of Rows, as the int32 tensor that lattice.Points.Rows returns. On a card
+	// the rows then need not come to the host.
+	RowsOnDevice *tensor.Tensor
 	// Ignore lists other labels that do not count.
 	Ignore []int32
 	// Weights, if it is not nil, has one for each class.
@@ -110,7 +116,7 @@ type CrossEntropy struct {
 
 // Evaluate implements [Loss].
 func (l CrossEntropy) Evaluate(outputs []graph.Value) (float64, []*tensor.Tensor, error) {
-	return onHost(outputs, crossEntropy(l, exponentials32), crossEntropy(l, exponentials64))
+	return evaluateFirst(outputs, l.onCard, crossEntropy(l, exponentials32), crossEntropy(l, exponentials64))
 }
 
 // chains links the labels of each row. Its entries count from 1, and 0 ends a chain.
@@ -144,13 +150,33 @@ func (l CrossEntropy) emphasis(i int32) float64 {
 	return float64(l.Emphasis[i])
 }
 
+// check checks all but the values of the labels and the rows.
+func (l CrossEntropy) check(rows int) error {
+	if l.Rows != nil {
+		rows = len(l.Rows)
+	}
+	switch onDevice := (*op.Value)(l.RowsOnDevice); {
+	case l.Emphasis != nil && (len(l.Emphasis) != len(l.Labels) || slices.ContainsFunc(l.Emphasis, func(v float32) bool { return !(v >= 0) })):
+		return fault.New(fault.ErrArgument, "the emphasis must be %d numbers from 0 up", len(l.Labels))
+	case onDevice != nil && l.Rows != nil:
+		return fault.New(fault.ErrArgument, "give Rows or RowsOnDevice, not both")
+	case onDevice != nil:
+		return op.Expect(onDevice, "row of each label", backend.Int32, len(l.Labels))
+	case len(l.Labels) != rows:
+		return fault.New(fault.ErrShape, "there are %d labels for %d rows", len(l.Labels), rows)
+	}
+	return nil
+}
+
 // gather returns the labels that count, by row, and their total weight.
 func (l CrossEntropy) gather(rows int, weights []float64) (byRow chains, total float64, err error) {
-	switch {
-	case l.Rows == nil && len(l.Labels) != rows, l.Rows != nil && len(l.Labels) != len(l.Rows):
-		return byRow, 0, fault.New(fault.ErrShape, "there are %d labels for %d rows", len(l.Labels), cmp.Or(len(l.Rows), rows))
-	case l.Emphasis != nil && (len(l.Emphasis) != len(l.Labels) || slices.ContainsFunc(l.Emphasis, func(v float32) bool { return !(v >= 0) })):
-		return byRow, 0, fault.New(fault.ErrArgument, "the emphasis must be %d numbers from 0 up", len(l.Labels))
+	onDevice := (*op.Value)(l.RowsOnDevice)
+	defer op.Hold(onDevice).Release()
+	if err = l.check(rows); err == nil && onDevice != nil {
+		l.Rows, err = op.View[int32](onDevice)
+	}
+	if err != nil {
+		return byRow, 0, err
 	}
 	byRow = chains{make([]int32, rows), make([]int32, len(l.Labels))}
 	for i, label := range l.Labels {

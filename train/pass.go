@@ -7,10 +7,14 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/op/conv"
 	"github.com/golattice/go-lattice/internal/op/norm"
+	"github.com/golattice/go-lattice/internal/op/pointwise"
+	"github.com/golattice/go-lattice/internal/plan"
 )
 
 // pass is one run of a program, forwards and then backwards.
@@ -26,8 +30,8 @@ type pass struct {
 	ofWeights map[*weight]*op.Value
 }
 
-// run leaves the gradients for the caller to free.
-func (p *program) run(ctx context.Context, loss Loss, inputs []graph.Value, ofInputs bool) (_ *pass, err error) {
+// run leaves the gradients, which are of the loss times lossScale, and the statistics for the caller to free.
+func (p *program) run(ctx context.Context, loss Loss, lossScale float64, inputs []graph.Value, ofInputs bool) (_ *pass, err error) {
 	if loss == nil {
 		return nil, fault.New(fault.ErrArgument, "the loss is nil")
 	}
@@ -43,13 +47,14 @@ func (p *program) run(ctx context.Context, loss Loss, inputs []graph.Value, ofIn
 	defer r.freeValues()
 	needed := p.needed(ofInputs)
 	if err = r.forward(ctx); err == nil {
-		err = r.seed(loss, needed)
+		err = r.seed(ctx, loss, lossScale, needed)
 	}
 	if err == nil {
 		err = r.backward(ctx, needed)
 	}
 	if err != nil {
 		r.freeGradients()
+		r.freeStatistics()
 		return nil, err
 	}
 	return r, nil
@@ -75,6 +80,24 @@ func (r *pass) freeGradients() {
 	}
 }
 
+func (r *pass) freeStatistics() {
+	for _, o := range r.ops {
+		if live, ok := o.(*norm.Live); ok {
+			live.Measured.Free()
+		}
+	}
+}
+
+// eachLive visits the batch norms that have measured some rows, in order, with their running statistics.
+func (r *pass) eachLive(visit func(n *norm.Live, rows int, mean, variance *weight)) {
+	for id, o := range r.ops {
+		if live, ok := o.(*norm.Live); ok && !live.Stored && r.rows[id] > 0 {
+			in := r.graph.Nodes[id].In
+			visit(live, r.rows[id], r.of[in[norm.BatchMean]], r.of[in[norm.BatchVariance]])
+		}
+	}
+}
+
 func (r *pass) operands(operands []*op.Value) []*op.Value {
 	in := ir.Substitute(nil, operands, r.values)
 	for i, v := range in {
@@ -85,13 +108,57 @@ func (r *pass) operands(operands []*op.Value) []*op.Value {
 	return in
 }
 
-func (r *pass) forward(ctx context.Context) error {
-	for id := len(r.graph.Inputs()); id < len(r.values); id++ {
-		n := r.graph.Nodes[id]
-		r.ops[id] = n.Op
-		if live, ok := n.Op.(*norm.Live); ok {
-			r.ops[id] = &norm.Live{Batch: live.Batch, Activation: live.Activation, Stored: !r.live(n)}
+// own returns the operator of a node for this pass.
+func (r *pass) own(n ir.Node) op.Op {
+	switch o := n.Op.(type) {
+	case *norm.Live:
+		return &norm.Live{Batch: o.Batch, Activation: o.Activation, Stored: !r.live(n)}
+	case conv.Conv:
+		if r.half != 0 && o.Kind != conv.Linear && !o.Normalized && n.Out.DType() == backend.Float32 {
+			o.Half = r.half
+			return o
 		}
+	}
+	return n.Op
+}
+
+// lookAhead makes the cells and maps of the nodes from first on, as far as they do not depend on features, and returns
+// the node after the one that does. A card then waits once for all levels, and arranges all the maps together.
+func (r *pass) lookAhead(first int) (next int, _ error) {
+	end := first
+	for ; end < len(r.values); end++ {
+		if _, ok := r.graph.Nodes[end].Op.(op.SelfSized); ok {
+			break
+		}
+	}
+	descents := plan.Descents(r.graph, first, end)
+	for id := first; id < end; id++ {
+		n := r.graph.Nodes[id]
+		in := r.operands(n.In)
+		if descent := descents[id]; descent != nil {
+			if err := descent.Announce(in[0].Support()); err != nil {
+				return 0, n.Blame(err)
+			}
+		}
+		t, err := op.Infer(n.Op, in)
+		if err != nil {
+			return 0, n.Blame(err)
+		}
+		r.values[id] = op.NewValue(t, backend.Matrix{})
+	}
+	return end + 1, nil
+}
+
+func (r *pass) forward(ctx context.Context) (err error) {
+	queued, unseen := r.graph.Device().Queue() != nil, len(r.graph.Inputs())
+	for id := unseen; id < len(r.values); id++ {
+		if queued && id == unseen {
+			if unseen, err = r.lookAhead(id); err != nil {
+				return err
+			}
+		}
+		n := r.graph.Nodes[id]
+		r.ops[id] = r.own(n)
 		in := r.operands(n.In)
 		t, err := op.Infer(n.Op, in)
 		if err = cmp.Or(ctx.Err(), err); err == nil {
@@ -108,7 +175,7 @@ func (r *pass) forward(ctx context.Context) error {
 	return nil
 }
 
-func (r *pass) seed(loss Loss, needed []bool) error {
+func (r *pass) seed(ctx context.Context, loss Loss, lossScale float64, needed []bool) error {
 	values := r.operands(r.graph.Outputs)
 	outputs := make([]graph.Value, len(values))
 	for i, v := range values {
@@ -127,6 +194,9 @@ func (r *pass) seed(loss Loss, needed []bool) error {
 		if err == nil && slices.ContainsFunc(values, func(v *op.Value) bool { return g != nil && v.Data() == g.Data() }) {
 			g, err = op.Apply(op.Cast{To: g.Type().DType}, g) // an output is still needed
 		}
+		if err == nil && g != nil && lossScale != 1 {
+			g, err = scaled(ctx, g, lossScale)
+		}
 		if err == nil && r.wants(r.graph.Outputs[i], needed) {
 			err = r.add(r.graph.Outputs[i], g)
 		} else {
@@ -137,6 +207,12 @@ func (r *pass) seed(loss Loss, needed []bool) error {
 		return fmt.Errorf("loss: %w", err)
 	}
 	return nil
+}
+
+// scaled takes over g.
+func scaled(ctx context.Context, g *op.Value, factor float64) (*op.Value, error) {
+	defer g.Free()
+	return op.Run(ctx, pointwise.Scalar{Func: backend.Mul, Value: op.Real(factor)}, []*op.Value{g}, g.Type())
 }
 
 // add takes over g, which may be nil, as a part of an operand's gradient.

@@ -29,7 +29,8 @@ type program struct {
 	graph   *ir.Graph
 	weights []*weight
 	of      map[*op.Value]*weight
-	settled bool // no batch norm is live
+	settled bool          // no batch norm is live
+	half    backend.DType // of the convolutions, or 0
 }
 
 func newProgram(g *graph.Graph, frozen func(name string) bool) (_ *program, err error) {

@@ -6,24 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/golattice/go-lattice/graph"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
-	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
-	"github.com/golattice/go-lattice/internal/op/norm"
-	"github.com/golattice/go-lattice/internal/parallel"
+	"github.com/golattice/go-lattice/tensor"
 )
 
 // ErrNotFinite marks a step whose loss or gradient is NaN or infinite. Such a step changes
 // nothing. Test for it with [errors.Is].
 var ErrNotFinite = errors.New("not finite")
-
-// normMomentum is the share of each batch in the running statistics of a batch norm.
-const normMomentum = 0.1
 
 // Config says how a [Trainer] updates weights.
 type Config struct {
@@ -39,23 +33,59 @@ type Config struct {
 	// Settled, if it is set, says whether a step, from 0, normalizes by the stored statistics as a run does, and leaves
 	// them as they are. Where batches differ much, the weights need some such steps at the end.
 	Settled func(step int) bool
+	// Precision, if it is BFloat16 or Float16, is what convolutions multiply in. The weights, all sums and the
+	// other layers stay float32. With Float16 a step may evaluate its loss several times, to find a scale at
+	// which the gradients do not overflow.
+	Precision tensor.DType
 }
 
 // Trainer holds its own copy of a graph's weights, and updates it step by step. The graph, and
 // the module that it was traced from, do not change. It is not safe for concurrent use.
 type Trainer struct {
-	config  Config
-	program *program
-	states  []state // for each weight
-	steps   int
-	stale   bool // the device lacks the latest values
+	config    Config
+	program   *program
+	states    []state // for each weight
+	updater   updater
+	steps     int
+	lossScale float64 // of the last step
+}
+
+// updater is [onHost] or [onCard].
+type updater interface {
+	// changed says that the states have been overwritten.
+	changed()
+	// send brings the device up to date, and fetch the states.
+	send() error
+	fetch() error
+	// norm returns that of all the gradients, or NaN if a batch's variance is beyond float32.
+	norm(r *pass) (float64, error)
+	// update follows norm. It also folds each batch norm's statistics into its running ones.
+	update(r *pass, rule backend.Rule) error
 }
 
 // state is a weight on the host.
 type state struct {
 	*weight
-	values, gradient []float32
-	moments          [][]float32
+	values  []float32
+	moments [][]float32
+}
+
+func (s *state) decays() bool { return len(s.current.Type().Shape) > 1 }
+
+// upload gives the device a copy of the values, unless they are frozen.
+func (s *state) upload() error {
+	if s.frozen {
+		return nil
+	}
+	fresh, err := op.Upload(s.current.Type(), s.values)
+	if err != nil {
+		return err
+	}
+	if s.current != s.traced {
+		s.current.Free()
+	}
+	s.current = fresh
+	return nil
 }
 
 // New returns a trainer for a float32 graph, on the graph's device.
@@ -73,6 +103,9 @@ func New(g *graph.Graph, c Config) (*Trainer, error) {
 	if !(c.ClipNorm >= 0) {
 		return nil, fault.New(fault.ErrArgument, "the norm to clip at is %g, and must not be negative", c.ClipNorm)
 	}
+	if p.half, err = halfOf(c.Precision); err != nil {
+		return nil, err
+	}
 	t := &Trainer{config: c, program: p, states: make([]state, len(p.weights))}
 	for i, w := range p.weights {
 		s := state{weight: w}
@@ -87,6 +120,12 @@ func New(g *graph.Graph, c Config) (*Trainer, error) {
 		}
 		t.states[i] = s
 	}
+	device := p.graph.Device()
+	if card := device.Learner(); card != nil {
+		t.updater = &onCard{card: card, states: t.states, moments: make([][]*op.Value, len(t.states))}
+	} else {
+		t.updater = &onHost{threads: device.Backend().Info().Threads, states: t.states, gradients: make([][]float32, len(t.states))}
+	}
 	return t, nil
 }
 
@@ -94,7 +133,7 @@ func New(g *graph.Graph, c Config) (*Trainer, error) {
 func (t *Trainer) Steps() int { return t.steps }
 
 // Step updates the weights once, and returns the loss from before that. After an error the
-// trainer is as it was.
+// trainer is as it was, unless that is a tensor.ErrFaulty.
 func (t *Trainer) Step(ctx context.Context, loss Loss, inputs ...graph.Value) (float64, error) {
 	device := t.program.graph.Device()
 	defer device.Hold().Release() // in case it is closed meanwhile
@@ -105,107 +144,57 @@ func (t *Trainer) Step(ctx context.Context, loss Loss, inputs ...graph.Value) (f
 	if !(rate >= 0 && rate <= math.MaxFloat32) {
 		return 0, fault.New(fault.ErrArgument, "the learning rate of step %d is %g", t.steps+1, rate)
 	}
-	if err := t.upload(); err != nil {
+	if err := t.updater.send(); err != nil {
 		return 0, err
 	}
 	t.program.settled = t.config.Settled != nil && t.config.Settled(t.steps)
-	r, err := t.program.run(ctx, loss, inputs, false)
+	for lossScale := t.nextLossScale(); ; lossScale /= 2 {
+		value, err := t.attempt(ctx, loss, inputs, rate, lossScale)
+		if overflowed := errors.Is(err, ErrNotFinite) && math.Abs(value) <= math.MaxFloat32; !overflowed || lossScale <= 1 {
+			return value, err
+		}
+	}
+}
+
+// attempt is a step with one scale for its loss.
+func (t *Trainer) attempt(ctx context.Context, loss Loss, inputs []graph.Value, rate, lossScale float64) (float64, error) {
+	r, err := t.program.run(ctx, loss, lossScale, inputs, false)
 	if err != nil {
 		return 0, err
 	}
+	defer r.freeStatistics()
 	defer r.freeGradients()
-	norm, err := t.download(r)
+	norm, err := t.updater.norm(r)
 	if err != nil {
 		return 0, err
 	}
-	if !(math.Abs(r.loss)+norm <= math.MaxFloat32) || !r.statisticsFinite() {
+	if norm /= lossScale; !(math.Abs(r.loss)+norm <= math.MaxFloat32) {
 		return r.loss, fmt.Errorf("step %d is %w: the loss is %g, and the gradient's norm %g", t.steps+1, ErrNotFinite, r.loss, norm)
 	}
-	scale := 1.0
+	clip := 1.0
 	if limit := t.config.ClipNorm; limit > 0 && norm > limit {
-		scale = limit / norm
+		clip = limit / norm
 	}
-	t.steps, t.stale = t.steps+1, true
-	t.eachState(func(_ int, s *state) {
-		if r.ofWeights[s.weight] != nil {
-			t.config.Optimizer.update(update{s.values, s.gradient, s.moments, float32(scale), rate, t.steps, len(s.current.Type().Shape) > 1})
-		}
-	})
-	t.average(r)
+	rule := t.config.Optimizer.rule(t.steps+1, rate)
+	rule.Scale = float32(clip / lossScale)
+	if err := t.updater.update(r, rule); err != nil {
+		return 0, err
+	}
+	t.steps, t.lossScale = t.steps+1, lossScale
 	return r.loss, nil
 }
 
-func (t *Trainer) eachState(do func(int, *state)) {
-	parallel.For(t.program.graph.Device().Backend().Info().Threads, len(t.states), func(_, i int) { do(i, &t.states[i]) })
-}
-
-// upload brings the device up to date.
-func (t *Trainer) upload() error {
-	for i := 0; t.stale && i < len(t.states); i++ {
-		if s := t.states[i]; !s.frozen {
-			fresh, err := op.Upload(s.current.Type(), s.values)
-			if err != nil {
-				return err
-			}
-			if s.current != s.traced {
-				s.current.Free()
-			}
-			s.current = fresh
-		}
-	}
-	t.stale = false
-	return nil
-}
-
-// download fetches the gradients, and returns their norm.
-func (t *Trainer) download(r *pass) (float64, error) {
-	errs, squares := make([]error, len(t.states)), make([]float64, len(t.states))
-	t.eachState(func(i int, s *state) {
-		g := r.ofWeights[s.weight]
-		if g == nil {
-			return
-		}
-		s.gradient = slices.Grow(s.gradient[:0], len(s.values))[:len(s.values)]
-		errs[i] = g.Type().Device.Backend().Download(hostmem.As[byte](s.gradient), g.Data())
-		sum := 0.0
-		for _, v := range s.gradient {
-			sum += float64(v) * float64(v)
-		}
-		squares[i] = sum
-	})
-	total := 0.0
-	for _, sum := range squares {
-		total += sum
-	}
-	return math.Sqrt(total), cmp.Or(errs...)
-}
-
-func (r *pass) statisticsFinite() bool {
-	return !slices.ContainsFunc(r.ops, func(o op.Op) bool {
-		live, ok := o.(*norm.Live)
-		return ok && slices.ContainsFunc(live.Variance, func(v float64) bool { return !(v <= math.MaxFloat32) })
-	})
-}
-
-// average folds each batch norm's statistics into its running ones, with the variance unbiased.
-func (t *Trainer) average(r *pass) {
-	for id, o := range r.ops {
-		live, ok := o.(*norm.Live)
-		if !ok || live.Stored || r.rows[id] < 2 {
-			continue
-		}
-		rows := float64(r.rows[id])
-		for k, batch := range [][]float64{live.Mean, live.Variance} {
-			running := t.states[slices.Index(t.program.weights, t.program.of[t.program.graph.Nodes[id].In[1+k]])].values
-			for c, v := range batch {
-				running[c] += float32(normMomentum * (v*[]float64{1, rows / (rows - 1)}[k] - float64(running[c])))
-			}
-		}
-	}
+// fetch brings the states up to date.
+func (t *Trainer) fetch() error {
+	defer t.program.graph.Device().Hold().Release()
+	return t.updater.fetch()
 }
 
 // Graph returns the graph with a copy of the weights as they are now, to compile or to save.
 func (t *Trainer) Graph() (*graph.Graph, error) {
+	if err := t.fetch(); err != nil {
+		return nil, err
+	}
 	replaced := map[*op.Value]*op.Value{}
 	for _, s := range t.states {
 		v, err := op.Upload(s.current.Type(), s.values)

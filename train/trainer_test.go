@@ -99,7 +99,7 @@ func TestCheckpointsThatDoNotFit(t *testing.T) {
 	require.ErrorIs(t, w.Restore(path), tensor.ErrShape)
 	require.ErrorIs(t, w.Restore(kit.Testdata("model_v1/weights.safetensors")), artifact.ErrCorrupt)
 	kit.EditTensors(t, path, func(e map[string]*tensorfile.Entry) {
-		e["training"].Data = []byte(strings.Replace(string(e["training"].Data), `"version":1`, `"version":2`, 1))
+		e["training"].Data = []byte(strings.Replace(string(e["training"].Data), `"version":1`, `"version":3`, 1))
 	})
 	assert.ErrorContains(t, w.Restore(path), "newer")
 }

@@ -60,6 +60,7 @@ func trainCommand() *cobra.Command {
 	f.maxMemory.register(cmd)
 	f.folderFlags.register(cmd, "the `FOLDER` for the model, its checkpoint and its curves")
 	flags, a := cmd.Flags(), &f.Augmentation
+	flags.Lookup("precision").Usage = "`TYPE` that convolutions multiply in: f32, tf32, f16 or bf16; the weights stay in f32 (default f32)"
 	flags.StringVar(&f.model, "model", "", "start from the weights and settings of aerial, or of the model in `FOLDER`, with gentler defaults")
 	flags.StringVar(&f.classes, "classes", "", classesHelp+" (default: those of --model, else one for each label)")
 	flags.StringVar(&f.features, "features", strings.Join(f.Metadata.Features, ","), "`LIST` of input channels")
@@ -107,10 +108,10 @@ func (f *trainFlags) check(cmd *cobra.Command) (err error) {
 	if len(f.validate) > 0 && !cmd.Flags().Changed("holdout") {
 		f.Holdout = 0
 	}
-	switch {
-	case f.precision != "" && f.precision != "f32":
-		return fmt.Errorf("--precision %s: training is in f32", f.precision)
-	case f.classes != "":
+	if f.Precision = precisions[f.precision]; f.precision != "" && (f.Precision == 0 || f.Precision == tensor.Int8) {
+		return fmt.Errorf("--precision %s: training is in f32, tf32, f16 or bf16", f.precision)
+	}
+	if f.classes != "" {
 		f.Metadata.Classes, err = segment.ParseClasses(f.classes)
 	}
 	f.force = f.force || f.Resume // the model there is the run's own, or one that it was started to replace
@@ -197,8 +198,6 @@ func (f *trainFlags) train(cmd *cobra.Command, d *tensor.Device, surveys []segme
 		return history, failed(writeCurves(cmd, store.Join(f.out, curvesFile), history))
 	case errors.Is(err, context.Canceled) && stepped:
 		return nil, failure{errors.New("interrupted: the same command with --resume goes on from here")}
-	case errors.Is(err, tensor.ErrNoMemory) && stepped:
-		f.Resume = true // in case the CPU takes over from a card
 	}
 	return nil, usageOrFailed(err)
 }

@@ -80,7 +80,7 @@ func (f *trainFlags) withValidation(cmd *cobra.Command, surveys []segment.Survey
 }
 
 // withCheckpoint keeps that of a bucket in a mirror while work runs. The function that work gets copies it back, if
-// training has written it since the last call.
+// training has written it since the last call. From then on the run resumes, in case the CPU takes over from a card.
 func (f *trainFlags) withCheckpoint(cmd *cobra.Command, work func(send func() error) error) error {
 	name := f.Checkpoint
 	return withMirror(cmd, func(m *mirror) (err error) {
@@ -94,7 +94,7 @@ func (f *trainFlags) withCheckpoint(cmd *cobra.Command, work func(send func() er
 			if now == seen {
 				return nil
 			}
-			seen = now
+			seen, f.Resume = now, true
 			return m.send(ctx, name)
 		})
 	})

@@ -74,7 +74,7 @@ func TestMistakesInTraining(t *testing.T) {
 		{exitUsage, "--out", []string{"train", town}},
 		{exitUsage, "steps 0", []string{"train", town, "--out", out, "--steps", "0"}},
 		{exitUsage, "write classes as in", []string{"train", town, "--out", out, "--classes", "ground"}},
-		{exitUsage, "training is in f32", []string{"train", town, "--out", out, "--precision", "f16"}},
+		{exitUsage, "training is in f32", []string{"train", town, "--out", out, "--precision", "int8"}},
 	})
 	assert.NoDirExists(t, out)
 }

@@ -8,6 +8,11 @@ import "github.com/golattice/go-lattice/internal/activation"
 type Fuser interface {
 	// SlopeSums is Slope(dy, dy, y, f), and then ColumnSums(dy, x).
 	SlopeSums(dy, y, x Matrix, f activation.Func) (sums, products []float64, err error)
+	Blender
+}
+
+// Blender is the part of a Fuser that returns nothing to the host.
+type Blender interface {
 	// Blend sets dst, which may be a, to b·scaleB + (a·scaleA + shift). The last three have a
 	// value for each column.
 	Blend(dst, a, b, scaleA, scaleB, shift Matrix) error

@@ -84,6 +84,12 @@ func (d *Device) Close() error {
 // HasIntegers reports whether d has kernels for int8.
 func (d *Device) HasIntegers() bool { return d.Backend() != nil && d.backend.Has(backend.Integers) }
 
+// Learner returns nil unless the device is one.
+func (d *Device) Learner() backend.Learner {
+	l, _ := d.backend.Core().(backend.Learner)
+	return l
+}
+
 // OnHost reports whether the device's memory is the process's own.
 func (d *Device) OnHost() bool {
 	_, hosted := d.backend.Core().(backend.Hosted)

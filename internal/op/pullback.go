@@ -124,10 +124,24 @@ func (p *Pullback) ThroughActivation(f activation.Func, x *Value) (sums, product
 
 // GiveBias gives operand i the sums of the columns of Dy.
 func (p *Pullback) GiveBias(i int) {
-	p.Give(i, func() *Value {
-		sums, _ := p.ColumnSums(p.Dy, p.Dy, p.Out.Support())
+	p.Give(i, func() *Value { return p.SumRows(nil) })
+}
+
+// SumRows returns the sum over the rows of Dy, or unless factors is nil, of Dy·factors.
+func (p *Pullback) SumRows(factors *Value) *Value {
+	on, card := p.Out.Support(), p.device.Learner()
+	if card == nil {
+		sums, products := p.ColumnSums(p.Dy, cmp.Or(factors, p.Dy), on)
+		if factors != nil {
+			sums = products
+		}
 		return p.Vector(sums)
-	})
+	}
+	dy, _ := p.InOrder(p.Dy, on)
+	if factors != nil {
+		factors, _ = p.InOrder(factors, on)
+	}
+	return p.Matrix(1, p.Dy.data.Cols, func(dst backend.Matrix) error { return card.SumColumns(dst, dy.data, factors.Data()) })
 }
 
 // ToCellsOf returns rows of the result as those of operand i, with zeros for the cells that it lacks.
@@ -163,77 +177,4 @@ func (p *Pullback) ThroughBinary(f backend.Binary, side func(i int) *Value) (lef
 		right = func() *Value { return p.Sub(p.Dy, won) }
 	}
 	return left, right
-}
-
-// ThroughReduction returns the gradient of x, whose row i was reduced into row groupOf[i] of what dy is the
-// gradient of, or into none if that is negative.
-func (p *Pullback) ThroughReduction(x, dy *Value, groupOf []int32, r backend.Reduction) *Value {
-	if r == backend.Sum {
-		return p.Gather(dy.Data(), groupOf)
-	}
-	visits := Counting(len(groupOf))
-	if s := x.Support(); s != nil {
-		visits = Try(p.Scratch, s.SortedRows)
-	}
-	if p.Err != nil {
-		return nil
-	}
-	members := make([][]int32, dy.data.Rows)
-	for _, row := range visits {
-		if group := groupOf[row]; group >= 0 {
-			members[group] = append(members[group], row)
-		}
-	}
-	if r == backend.Max {
-		return p.ThroughMaximum(x, dy, members)
-	}
-	cols := dy.data.Cols
-	shares := make([]float64, len(members)*cols)
-	for i := range shares {
-		shares[i] = 1 / float64(max(len(members[i/cols]), 1))
-	}
-	return p.Gather(p.Mul(dy, p.Upload(shares, len(members), cols)).Data(), groupOf)
-}
-
-// ThroughGroups is ThroughReduction for the first operand and the result.
-func (p *Pullback) ThroughGroups(g backend.Groups, r backend.Reduction) *Value {
-	groupOf := NoRows(p.In[0].data.Rows)
-	for group, rows := range Try(p.Scratch, func() ([][]int32, error) { return Members(p.Backend(), g) }) {
-		for _, row := range rows {
-			groupOf[row] = int32(group)
-		}
-	}
-	return p.ThroughReduction(p.In[0], p.Dy, groupOf, r)
-}
-
-// ThroughMaximum returns the gradient of x, where row o of what dy is the gradient of was the maximum of
-// the rows inputsOf[o]. It goes to the first of them that holds the maximum. Negative rows are absent.
-// The work is done on the host.
-func (p *Pullback) ThroughMaximum(x, dy *Value, inputsOf [][]int32) *Value {
-	values := Fetch[float64](p.Scratch, x)
-	gradients := Fetch[float64](p.Scratch, dy)
-	outputs := Counting(len(inputsOf))
-	if s := dy.Support(); s != nil {
-		outputs = Try(p.Scratch, s.SortedRows)
-	}
-	if p.Err != nil {
-		return nil
-	}
-	cols := dy.data.Cols
-	dx := make([]float64, len(values))
-	for _, o := range outputs {
-		for c := range cols {
-			best := -1
-			for _, row := range inputsOf[o] {
-				at := int(row)*cols + c
-				if row >= 0 && (best < 0 || values[at] > values[best]) {
-					best = at
-				}
-			}
-			if best >= 0 {
-				dx[best] += gradients[int(o)*cols+c]
-			}
-		}
-	}
-	return p.Upload(dx, x.data.Rows, cols)
 }

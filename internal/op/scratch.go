@@ -201,11 +201,10 @@ func (s *Scratch) Mul(a, b *Value) *Value { return s.Combine(a, b, backend.Mul) 
 // Sub returns a − b.
 func (s *Scratch) Sub(a, b *Value) *Value { return s.Combine(a, b, backend.Sub) }
 
-// BlendInto sets dst, which may be a, to a·scaleA + b·scaleB + shift for each column. It returns the first error so far.
-func (s *Scratch) BlendInto(dst backend.Matrix, a, b *Value, scaleA, scaleB, shift []float64) error {
-	ofA, ofB, shifts := s.Vector(scaleA).Data(), s.Vector(scaleB).Data(), s.Vector(shift).Data()
-	if fuser, ok := s.Backend().Core().(backend.Fuser); ok {
-		return s.Do(func() error { return fuser.Blend(dst, a.data, b.data, ofA, ofB, shifts) })
+// BlendInto sets dst, which may be a, to a·ofA + b·ofB + shifts for each column. It returns the first error so far.
+func (s *Scratch) BlendInto(dst backend.Matrix, a, b *Value, ofA, ofB, shifts backend.Matrix) error {
+	if blender, ok := s.Backend().Core().(backend.Blender); ok {
+		return s.Do(func() error { return blender.Blend(dst, a.data, b.data, ofA, ofB, shifts) })
 	}
 	s.Step(func() error { return s.Backend().Pointwise(dst, a.data, backend.Epilogue{Scale: ofA, Shift: shifts}) })
 	return s.Do(func() error { return s.Backend().Pointwise(dst, b.data, backend.Epilogue{Scale: ofB, Residual: dst}) })

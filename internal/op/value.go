@@ -142,6 +142,13 @@ func (v *Value) Free() {
 	}
 }
 
+// Rewritten is for an owner that has changed the memory of v. It returns the value to use from now on, and frees
+// what was derived from the old contents.
+func (v *Value) Rewritten() *Value {
+	v.derived.free()
+	return NewValue(v.typ, v.data)
+}
+
 // NewCells returns the cells that the result of a SelfSized operator has, and none of its operands.
 // Whoever ran the operator frees them.
 func NewCells(result *Value, in []*Value) (made []*Support) {

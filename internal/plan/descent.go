@@ -6,14 +6,14 @@ import (
 	"github.com/golattice/go-lattice/internal/op/conv"
 )
 
-// descentsIn finds the runs of strided layers in a stage, by their first nodes.
-func descentsIn(g *ir.Graph, s stage) map[int]conv.Descent {
+// Descents finds the runs of strided layers among the nodes from start up to end, by their first nodes.
+func Descents(g *ir.Graph, start, end int) map[int]conv.Descent {
 	descents := map[int]conv.Descent{}
 	endingAt := map[*op.Support]int{} // the first node of the descent that has got to some cells
 	seen := map[*op.Support]bool{}
-	for id, n := range g.Nodes[:s.end] {
+	for id, n := range g.Nodes[:end] {
 		out := n.Out.Support()
-		if r, ok := conv.StepDown(n.Op); ok && id >= s.first && !seen[out] {
+		if r, ok := conv.StepDown(n.Op); ok && id >= start && !seen[out] {
 			first, continues := endingAt[n.In[0].Support()]
 			if !continues {
 				first = id

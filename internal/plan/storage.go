@@ -59,7 +59,7 @@ func planStorage(g *ir.Graph, ends ...int) storage {
 	})
 	p.cutStages(ends)
 	for i, s := range p.stages {
-		p.stages[i].descents = descentsIn(g, s)
+		p.stages[i].descents = Descents(g, s.first, s.end)
 	}
 	p.nest()
 	spans := p.spans()

@@ -63,8 +63,8 @@ func (b *batch) add(c *crop, member int32, emphasis float32) {
 	b.labels = append(b.labels, c.labels[:c.own]...)
 }
 
-// voxelize returns the batch on a device, and each point's row. The caller frees x and its cells.
-func (b *batch) voxelize(d *tensor.Device) (x *lattice.Tensor, rows []int32, err error) {
+// voxelize returns the batch on a device, and each point's row. The caller frees both, and the cells of x.
+func (b *batch) voxelize(d *tensor.Device) (x *lattice.Tensor, rows *tensor.Tensor, err error) {
 	table, errTable := op.Upload(op.Type{Device: (*op.Device)(d), DType: backend.Float32, Shape: []int{len(b.labels), b.width}}, b.table)
 	defer table.Free()
 	grid := lattice.Cubes(1)
@@ -77,7 +77,5 @@ func (b *batch) voxelize(d *tensor.Device) (x *lattice.Tensor, rows []int32, err
 	if err != nil {
 		return nil, nil, err
 	}
-	defer points.Rows().Free()
-	rows, err = tensor.Values[int32](points.Rows())
-	return x, rows, err
+	return x, points.Rows(), nil
 }

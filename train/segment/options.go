@@ -47,6 +47,8 @@ type Options struct {
 	Settle float64 `json:"settle"`
 	// Balance weights each class by its rarity to this power: 0 for equal points, 1 for equal classes.
 	Balance float64 `json:"balance"`
+	// Precision is that of train.Config. The model is float32 with any of them.
+	Precision tensor.DType `json:"-"`
 
 	// The model is scored on Validation, and on the share Holdout of the training clouds, which are then not
 	// trained on. If that rounds to none, it is the share of each cloud's labelled points that have the greatest x.
@@ -54,7 +56,7 @@ type Options struct {
 	Holdout    float64        `json:"holdout"`
 
 	// Checkpoint, if it is not empty, is a file that is written every CheckpointEvery steps, at
-	// the end, and when the context is cancelled.
+	// the end, and when the context is cancelled or memory runs out.
 	Checkpoint      string `json:"-"`
 	CheckpointEvery int    `json:"-"`
 	// Resume goes on from the checkpoint, which must exist, and be of the same options and clouds. Without

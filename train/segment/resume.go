@@ -105,7 +105,11 @@ func (r *run) restore(old *oldRun) error {
 		return fmt.Errorf("%w: %s is of a run on other clouds, or on these in another order or other units", ErrCheckpoint, r.Checkpoint)
 	}
 	r.history = old.History
-	return r.trainer.Restore(r.Checkpoint)
+	err := r.trainer.Restore(r.Checkpoint)
+	if errors.Is(err, tensor.ErrDType) { // the trainer keeps the precision
+		return fmt.Errorf("%w: %s", ErrCheckpoint, err.Error())
+	}
+	return err
 }
 
 // sameSettings goes by the checkpoint's keys, so that one from before an option was added still fits.

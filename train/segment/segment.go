@@ -90,7 +90,9 @@ func TrainSurveys(ctx context.Context, d *tensor.Device, surveys []Survey, o Opt
 			err = r.step(ctx, weights)
 		}
 		switch {
-		case err != nil && ctx.Err() != nil:
+		case errors.Is(err, tensor.ErrFaulty): // the card's weights may be spoilt, and must not replace a checkpoint
+			return nil, nil, err
+		case err != nil && ctx.Err() != nil, errors.Is(err, tensor.ErrNoMemory):
 			return nil, nil, cmp.Or(r.save(), err)
 		case errors.Is(err, train.ErrNotFinite):
 			return nil, nil, fmt.Errorf("%w; lower the learning rate, or divide the features that are large", err)
@@ -99,6 +101,9 @@ func TrainSurveys(ctx context.Context, d *tensor.Device, surveys []Survey, o Opt
 		}
 	}
 	errScore := r.validateIfDue(ctx)
+	if errors.Is(errScore, tensor.ErrFaulty) {
+		return nil, nil, errScore
+	}
 	if err := cmp.Or(errScore, r.save()); err != nil {
 		return nil, nil, err
 	}
@@ -131,7 +136,8 @@ func (r *run) start(ctx context.Context, surveys []Survey) error {
 	}
 	r.trainer, err = train.New(r.Network, train.Config{
 		Optimizer: train.AdamW{WeightDecay: r.WeightDecay, Beta2: 0.99}, Schedule: train.OneCycle(r.LearningRate, r.Steps), ClipNorm: clipNorm,
-		Settled: func(step int) bool { return float64(r.Steps-step) <= r.Settle*float64(r.Steps) },
+		Precision: r.Precision,
+		Settled:   func(step int) bool { return float64(r.Steps-step) <= r.Settle*float64(r.Steps) },
 	})
 	if err == nil && old != nil {
 		err = r.restore(old)
@@ -152,14 +158,15 @@ func (r *run) step(ctx context.Context, weights []float64) error {
 	x, rows, err := r.batch.voxelize(r.device)
 	defer x.FreeCells()
 	defer x.Free()
+	defer rows.Free()
 	if err != nil {
 		return err
 	}
-	if err := r.memory.admit(len(rows), x.Len()); err != nil {
-		return cmp.Or(r.save(), err)
+	if err := r.memory.admit(len(r.batch.labels), x.Len()); err != nil {
+		return err
 	}
 	// A checkpoint waits until its weights have given a finite loss, so it is never a bad one.
-	loss := checked{train.CrossEntropy{Labels: r.batch.labels, Rows: rows, Weights: weights, Sets: r.data.legend.sets, Emphasis: r.batch.emphasis}, func() error {
+	loss := checked{train.CrossEntropy{Labels: r.batch.labels, RowsOnDevice: rows, Weights: weights, Sets: r.data.legend.sets, Emphasis: r.batch.emphasis}, func() error {
 		if done > 0 && done%r.CheckpointEvery == 0 {
 			return r.save()
 		}

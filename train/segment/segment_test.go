@@ -16,6 +16,8 @@ import (
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/bench/simulate"
 	"github.com/golattice/go-lattice/cloud"
+	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/cuda/sim"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/nn"
@@ -102,6 +104,29 @@ func TestAnInterruptedRunResumesToTheSameBits(t *testing.T) {
 		assert.Equal(t, wantHistory, history)
 		assert.Equal(t, weightsOf(t, want), weightsOf(t, got))
 	}
+}
+
+func TestAStepOnACardBringsBackNothingOfItsPoints(t *testing.T) {
+	t.Parallel()
+	card, o := kit.Sim(t, sim.Config{}, backend.Config{}), small(3)
+	o.Channels, o.Batch, o.Crop, o.Holdout, o.Precision = []int{4, 4}, 1, 12, 0, tensor.Float16
+	o.Checkpoint = filepath.Join(t.TempDir(), "checkpoint")
+	var down []int64
+	o.Progress = func(*segment.History) { down = append(down, card.Calls().BytesDown) }
+	_, got, err := segment.Train(t.Context(), kit.Wrap(card), tile(1, 40), o)
+	require.NoError(t, err)
+	require.Greater(t, got.Voxels, int64(200))
+	assert.Less(t, down[2]-down[1], int64(300))
+
+	o.Progress = nil
+	_, want, err := segment.Train(t.Context(), kit.CPU(), tile(1, 40), o)
+	require.NoError(t, err)
+	kit.RequireClose(t, want.Losses, got.Losses, 2e-3)
+
+	o.Resume, o.Precision = true, tensor.Float32
+	_, _, err = segment.Train(t.Context(), kit.CPU(), tile(1, 40), o)
+	require.ErrorIs(t, err, segment.ErrCheckpoint)
+	assert.ErrorContains(t, err, "precision float16, not float32")
 }
 
 func TestALossThatIsNotFiniteKeepsTheLastGoodCheckpoint(t *testing.T) {

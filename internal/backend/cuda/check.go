@@ -46,6 +46,7 @@ func (c *checker) trust(k kernel) error {
 // families has those of the files that are not for indexing, which every use of a card needs.
 var families = map[string]func(*trial){
 	"direct": direct, "norm": norms, "reduce": reductions, "gradient": gradients, "classify": classes,
+	"batchnorm": batchNorms, "loss": losses, "optimizer": updates, "outer": roundedGradients, "scatter": scatters,
 }
 
 func familyOf(k kernel) (name string, work func(*trial)) {

@@ -46,6 +46,8 @@ func (b *Backend) Gather(dst, src, rows backend.Matrix, fill float64) (err error
 	switch dst.DType {
 	case backend.Float32:
 		bits = uint64(math.Float32bits(float32(fill)))
+	case backend.Int32:
+		bits = uint64(int64(fill))
 	case backend.Float16:
 		bits = uint64(half.ToF16(half.Odd(fill)))
 	case backend.BFloat16:

@@ -2,36 +2,10 @@
 // add_segments then adds those in order.
 #include "activation.cuh"
 #include "matrix.cuh"
+#include "pairs.cuh"
 
-// A block owns a square of one position's weights, over one segment. It lists the pairs that exist among
-// kThreads rows at a time, so no work goes on absent neighbours, and stages kStage of them in shared memory.
-constexpr int kStage = 16;
-constexpr int kSide = 16;  // threads on each side of the square
-
-struct Pairs {
-  int in[kThreads], out[kThreads], in_warp[kThreads / kWarp];
-
-  // Keeps the order of the rows, and returns the count. Every thread calls it.
-  INLINE int list(int own_in, int own_out) {
-    const u32 present = __ballot_sync(~0U, own_in >= 0);
-    const int lane = static_cast<int>(threadIdx.x) % kWarp;
-    const int warp = static_cast<int>(threadIdx.x) / kWarp;
-    __syncthreads();
-    if (lane == 0) in_warp[warp] = __popc(present);
-    __syncthreads();
-    int count = 0;
-    int place = __popc(present & ((1U << lane) - 1));
-    for (int w = 0; w < kThreads / kWarp; w++) {
-      place += w < warp ? in_warp[w] : 0;
-      count += in_warp[w];
-    }
-    if (own_in >= 0) {
-      in[place] = own_in;
-      out[place] = own_out;
-    }
-    return count;
-  }
-};
+constexpr int kStage = 16;  // pairs in shared memory at a time
+constexpr int kSide = 16;   // threads on each side of the square
 
 // Copies some columns of the listed rows, with zeros beyond the list and beyond `cols`.
 template <int kWidth>
@@ -45,36 +19,25 @@ INLINE void stage(float (&to)[kStage][kWidth], const float* from, i64 stride, co
   }
 }
 
-// sums is (segments, volume, depth, sums_stride). A null map relates each row to itself.
 template <int kEach>
-INLINE void outer_products(float* sums, i64 sums_stride, const float* x, i64 x_stride, const float* dy,
-                           i64 dy_stride, const int* map, int volume, i64 rows, i64 segment_rows, int depth,
-                           int cols) {
+INLINE void outer_products(const Outer& o) {
   constexpr int kWidth = kSide * kEach;
   __shared__ Pairs pairs;
   __shared__ float xs[kStage][kWidth];
   __shared__ float dys[kStage][kWidth];
-  const int across = (cols + kWidth - 1) / kWidth;
-  const int first_in = static_cast<int>(blockIdx.y) / across * kWidth;
-  const int first_out = static_cast<int>(blockIdx.y) % across * kWidth;
+  const Square square = o.square(kWidth);
   const int own_in = static_cast<int>(threadIdx.x) / kSide * kEach;
   const int own_out = static_cast<int>(threadIdx.x) % kSide * kEach;
-  const i64 position = blockIdx.x % volume;
-  const i64 start = blockIdx.x / volume * segment_rows;
-  const i64 end = min(start + segment_rows, rows);
 
   float own[kEach][kEach] = {};
 #pragma unroll 1
-  for (i64 first = start; first < end; first += kThreads) {
-    const i64 row = first + threadIdx.x;
-    int in = -1;
-    if (row < end) in = map == nullptr ? static_cast<int>(row) : map[row * volume + position];
-    const int count = pairs.list(in, static_cast<int>(row));
+  for (i64 first = square.start; first < square.end; first += kThreads) {
+    const int count = pairs.list(o, square, first);
 #pragma unroll 1
     for (int done = 0; done < count; done += kStage) {
       __syncthreads();
-      stage(xs, x + first_in, x_stride, pairs.in + done, count - done, depth - first_in);
-      stage(dys, dy + first_out, dy_stride, pairs.out + done, count - done, cols - first_out);
+      stage(xs, o.x + square.in, o.x_stride, pairs.in + done, count - done, o.depth - square.in);
+      stage(dys, o.dy + square.out, o.dy_stride, pairs.out + done, count - done, o.cols - square.out);
       __syncthreads();
 #pragma unroll 4
       for (int p = 0; p < kStage; p++) {
@@ -88,23 +51,13 @@ INLINE void outer_products(float* sums, i64 sums_stride, const float* x, i64 x_s
   }
 #pragma unroll
   for (int i = 0; i < kEach * kEach; i++) {
-    const int in = first_in + own_in + i / kEach;
-    const int out = first_out + own_out + i % kEach;
-    const i64 row = static_cast<i64>(blockIdx.x) * depth + in;
-    if (in < depth && out < cols) sums[row * sums_stride + out] = own[i / kEach][i % kEach];
+    o.store(square.in + own_in + i / kEach, square.out + own_out + i % kEach, own[i / kEach][i % kEach]);
   }
 }
 
-#define OUTER(width)                                                                                       \
-  KERNEL void outer_products_##width(float* sums, i64 sums_stride, const float* x, i64 x_stride,           \
-                                     const float* dy, i64 dy_stride, const int* map, int volume, i64 rows, \
-                                     i64 segment_rows, int depth, int cols) {                              \
-    outer_products<(width) / kSide>(sums, sums_stride, x, x_stride, dy, dy_stride, map, volume, rows,      \
-                                    segment_rows, depth, cols);                                            \
-  }
-OUTER(16)
-OUTER(32)
-OUTER(64)
+KERNEL void outer_products_16(OUTER) { outer_products<1>(OUTER_OF); }
+KERNEL void outer_products_32(OUTER) { outer_products<2>(OUTER_OF); }
+KERNEL void outer_products_64(OUTER) { outer_products<4>(OUTER_OF); }
 
 // outer_products with a thread for each sum, for float64 and for groups too small to fill a square.
 KERNEL void outer_products_direct(ELEMENTS, MATRIX(sums), MATRIX(x), MATRIX(dy), const int* map, int volume,

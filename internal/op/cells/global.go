@@ -62,8 +62,7 @@ func (p GlobalPool) Forward(_ context.Context, out *op.Value, in []*op.Value) er
 func (p GlobalPool) Backward(back *op.Pullback) {
 	x := back.In[0]
 	back.Give(0, func() *op.Value {
-		batchOf := op.Fetch[int32](back.Scratch, op.Try(back.Scratch, x.Support().BatchOfRows))
-		return back.ThroughReduction(x, back.Dy, batchOf, p.Reduction)
+		return back.ThroughReduction(x, op.Try(back.Scratch, x.Support().BatchOfRows), p.Reduction)
 	})
 }
 

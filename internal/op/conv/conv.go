@@ -35,6 +35,9 @@ type Conv struct {
 	Activation activation.Func `json:"-"`
 	// Layer numbers the convolutions of a compiled graph.
 	Layer int `json:"-"`
+	// Half, unless it is 0, is the 16-bit type that training multiplies in. The operands, the result and their
+	// gradients stay float32. It is not for a normalized convolution.
+	Half backend.DType `json:"-"`
 
 	// WithShortcuts sets these.
 	layer       backend.ImageLayer
@@ -143,8 +146,15 @@ func (c Conv) Forward(ctx context.Context, out *op.Value, in []*op.Value) error 
 	defer s.Free()
 	x := in[Input]
 	m := c.mapBetween(s, x.Support(), out.Support())
-	w := c.packing().of(s, in[Weight], x.DType())
+	w := c.packing().of(s, in[Weight], cmp.Or(c.Half, x.DType()))
 	e := s.Scaling(in[Scale], in[Bias])
+	if c.Half != 0 {
+		rounded := s.As(x, c.Half)
+		y := s.MatrixOf(c.Half, out.Data().Rows, out.Data().Cols, func(dst backend.Matrix) error {
+			return s.Backend().Conv(ctx, dst, rounded.Data(), w.plain, m, e)
+		})
+		return s.Do(func() error { return op.Copy(out, y) })
+	}
 	e.Residual = in[Residual].Data()
 	e.Activation = c.Activation
 	if !c.Normalized {
@@ -189,7 +199,13 @@ func (c Conv) Backward(p *op.Pullback) {
 		sortedX, sortedFrom := p.InOrder(x, from)
 		outerProducts := func(left backend.Matrix, dy *op.Value) *op.Value {
 			sortedDy, sortedTo := p.InOrder(dy, to)
-			return WeightGradient(p, w, left, sortedDy, c.mapBetween(p.Scratch, sortedFrom, sortedTo), c.Groups)
+			m, card := c.mapBetween(p.Scratch, sortedFrom, sortedTo), x.Device().Learner()
+			if c.Half == 0 || card == nil {
+				return WeightGradient(p, w, left, sortedDy, m, c.Groups)
+			}
+			return p.Like(w, func(dw backend.Matrix) error {
+				return card.RoundedWeightGradient(p.Ctx, dw, left, sortedDy.Data(), m, c.Groups, c.Half)
+			})
 		}
 		dw := outerProducts(sortedX.Data(), dSums)
 		if !c.Normalized {
@@ -200,6 +216,9 @@ func (c Conv) Backward(p *op.Pullback) {
 	})
 	// A submanifold map is its own inverse, with the positions in reverse.
 	reversed := c.Kind == Submanifold
+	if c.Half != 0 && p.Wants(Input) {
+		dSums = p.As(dSums, c.Half)
+	}
 	GiveInput(p, w, dSums, func() backend.Map { return c.mapBack(p.Scratch, from, to) }, c.Groups, reversed)
 }
 

@@ -76,6 +76,12 @@ func (p Pool) Backward(back *op.Pullback) {
 	from, to := x.Support(), back.Out.Support()
 	back.Give(0, func() *op.Value {
 		forward := p.relation().mapBetween(back.Scratch, from, to)
+		if card := back.Scatterer(); card != nil && p.Reduction == backend.Max {
+			inverse := p.relation().mapBack(back.Scratch, from, to)
+			return back.Like(x, func(dx backend.Matrix) error {
+				return card.MaxPoolGradient(dx, back.Dy.Data(), x.Data(), forward, inverse)
+			})
+		}
 		if p.Reduction == backend.Max {
 			volume := p.Geometry.Volume()
 			table := back.MatrixOf(backend.Int32, to.Rows(), volume, func(dst backend.Matrix) error { return forward.Table(dst) })

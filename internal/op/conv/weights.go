@@ -129,19 +129,19 @@ func WeightGradient(p *op.Pullback, w *op.Value, x backend.Matrix, dy *op.Value,
 }
 
 // GiveInput gives the first operand its gradient. That is the forward kernel on the inverted map, with each
-// position's weights transposed. reversed says that the map has its positions in reverse.
+// position's weights transposed, in the dtype of dy. reversed says that the map has its positions in reverse.
 func GiveInput(p *op.Pullback, w, dy *op.Value, inverted func() backend.Map, groups int, reversed bool) {
-	p.Accumulate(0, func(dst backend.Matrix, e backend.Epilogue) error {
+	convolve := func(dst backend.Matrix, e backend.Epilogue) error {
 		groupIn, groupOut := dst.Cols/groups, w.Channels()/groups
 		volume := w.Data().Rows / groupIn
 		swapped := p.Matrix(volume, groupOut*groups*groupIn, func(dst backend.Matrix) error {
 			return p.PermuteInto(dst, w.Data(), []int{volume, groupIn, groups, groupOut}, 0, 3, 2, 1)
 		})
 		if reversed {
-			positions := op.Counting(volume)
-			slices.Reverse(positions)
-			swapped = p.Gather(swapped.Data(), positions)
+			forwards, positions := swapped, op.Try(p.Scratch, func() (*op.Value, error) { return countdown(p.Out.Support(), volume) })
+			swapped = p.Like(forwards, func(dst backend.Matrix) error { return p.Backend().Gather(dst, forwards.Data(), positions.Data(), 0) })
 		}
+		swapped = p.As(swapped, dy.DType())
 		m := inverted()
 		packed := op.Try(p.Scratch, func() (backend.Weights, error) {
 			return p.Backend().Pack(op.Reshaped(swapped.Data(), volume*groupOut, groups*groupIn), volume, groups)
@@ -151,5 +151,24 @@ func GiveInput(p *op.Pullback, w, dy *op.Value, inverted func() backend.Map, gro
 		}
 		defer packed.Free()
 		return p.Backend().Conv(p.Ctx, dst, dy.Data(), packed, m, e)
+	}
+	x := p.In[0].Data()
+	if dy.DType() == x.DType {
+		p.Accumulate(0, convolve)
+		return
+	}
+	p.Give(0, func() *op.Value {
+		return p.MatrixOf(dy.DType(), x.Rows, x.Cols, func(dst backend.Matrix) error { return convolve(dst, backend.Epilogue{}) })
+	})
+}
+
+// countdown returns a column from n-1 down to 0. The layers on some cells share it, since a card can have only so
+// many uploads under way.
+func countdown(on *op.Support, n int) (*op.Value, error) {
+	type from int
+	return op.Derive(on, on, from(n), func() (*op.Value, error) {
+		rows := op.Counting(n)
+		slices.Reverse(rows)
+		return op.UploadRows(on.Device(), rows)
 	})
 }

@@ -23,8 +23,10 @@ type Live struct {
 	Activation activation.Func
 	// Stored makes it use the stored statistics instead.
 	Stored bool
-	// Mean and Variance, which is biased, are nil if there were no rows, or it is Stored.
+	// Mean and Variance, which is biased, are nil if there were no rows, or it is Stored. A backend.Learner has
+	// them as the two rows of Measured instead, which is the caller's to free.
 	Mean, Variance []float64
+	Measured       *op.Value
 }
 
 func init() {
@@ -41,30 +43,32 @@ func (n *Live) Forward(ctx context.Context, out *op.Value, in []*op.Value) error
 	x := in[BatchInput]
 	s := op.NewScratch(ctx, out)
 	defer s.Free()
-	var scaling pointwise.Scaling
-	switch {
-	case n.Stored:
-		scaling = op.Try(s, func() (pointwise.Scaling, error) { return n.cachedScaling(in) })
-	case x.Data().Rows == 0:
+	var e backend.Epilogue
+	switch card := x.Device().Learner(); {
+	case x.Data().Rows == 0 && !n.Stored:
 		return nil
+	case card != nil:
+		e = n.scaleOnCard(s, card, in)
+	case n.Stored:
+		stored := op.Try(s, func() (pointwise.Scaling, error) { return n.cachedScaling(in) })
+		e = s.Scaling(stored.Scale, stored.Shift)
 	default:
-		scaling = n.measure(s, in)
+		e = n.measure(s, in)
 	}
-	e := s.Scaling(scaling.Scale, scaling.Shift)
 	e.Residual = in[LiveResidual].Data()
 	e.Activation = n.Activation
 	return s.Do(func() error { return s.Backend().Pointwise(out.Data(), x.Data(), e) })
 }
 
-// measure sets the statistics, and returns the scaling that normalizes by them.
-func (n *Live) measure(s *op.Scratch, in []*op.Value) pointwise.Scaling {
+// measure sets the statistics, and returns the epilogue that normalizes by them.
+func (n *Live) measure(s *op.Scratch, in []*op.Value) backend.Epilogue {
 	x := in[BatchInput]
 	rows := float64(x.Data().Rows)
 	n.Mean, n.Variance = s.ColumnSums(x, x, x.Support())
 	scale := pointwise.PerChannel(s, x, in[BatchWeight], 1)
 	shift := pointwise.PerChannel(s, x, in[BatchBias], 0)
 	if s.Err != nil {
-		return pointwise.Scaling{}
+		return backend.Epilogue{}
 	}
 	for c := range scale {
 		n.Mean[c] /= rows
@@ -72,28 +76,52 @@ func (n *Live) measure(s *op.Scratch, in []*op.Value) pointwise.Scaling {
 		scale[c] /= math.Sqrt(n.Variance[c] + n.eps(x))
 		shift[c] -= n.Mean[c] * scale[c]
 	}
-	return pointwise.Scaling{Scale: s.Vector(scale), Shift: s.Vector(shift)}
+	return s.Scaling(s.Vector(scale), s.Vector(shift))
 }
 
 // Backward implements op.Differentiable. It needs only two sums over the rows: with them, the input's
 // gradient is dy·a + x·b + c for each channel. The last two terms come from live statistics.
 func (n *Live) Backward(p *op.Pullback) {
-	mean, variance := n.Mean, n.Variance
-	switch {
+	x := p.In[BatchInput]
+	var factors [3]backend.Matrix
+	switch card := x.Device().Learner(); {
 	case n.Stored && (p.Wants(BatchMean) || p.Wants(BatchVariance)):
 		p.Err = fault.New(fault.ErrArgument, "its statistics have no gradient")
-	case n.Stored:
-		mean = op.Fetch[float64](p.Scratch, p.In[BatchMean])
-		variance = op.Fetch[float64](p.Scratch, p.In[BatchVariance])
-	case mean == nil:
+	case x.Data().Rows == 0 && !n.Stored:
 		p.Give(LiveResidual, func() *op.Value { return p.Dy })
 		return
+	case card != nil:
+		factors = n.pullOnCard(p, card)
+	default:
+		factors = n.pullOnHost(p)
 	}
-	x := p.In[BatchInput]
+	p.Give(LiveResidual, func() *op.Value { return p.Dy })
+	p.Give(BatchInput, func() *op.Value {
+		write := func(dx backend.Matrix) error {
+			if n.Stored {
+				return p.Backend().Pointwise(dx, p.Dy.Data(), backend.Epilogue{Scale: factors[0]})
+			}
+			return p.BlendInto(dx, p.Dy, x, factors[0], factors[1], factors[2])
+		}
+		if p.Wants(LiveResidual) { // which has taken Dy
+			return p.Like(x, write)
+		}
+		p.Step(func() error { return write(p.Dy.Data()) })
+		return p.Dy
+	})
+}
+
+// pullOnHost takes Dy through the activation, gives the weight and the bias their gradients, and returns a, b and c.
+func (n *Live) pullOnHost(p *op.Pullback) (factors [3]backend.Matrix) {
+	x, mean, variance := p.In[BatchInput], n.Mean, n.Variance
+	if n.Stored {
+		mean = op.Fetch[float64](p.Scratch, p.In[BatchMean])
+		variance = op.Fetch[float64](p.Scratch, p.In[BatchVariance])
+	}
 	dBias, dWeight := p.ThroughActivation(n.Activation, x)
 	a := pointwise.PerChannel(p.Scratch, x, p.In[BatchWeight], 1)
 	if p.Err != nil {
-		return
+		return factors
 	}
 	b := make([]float64, len(a))
 	c := make([]float64, len(a))
@@ -107,19 +135,5 @@ func (n *Live) Backward(p *op.Pullback) {
 	}
 	p.Give(BatchWeight, func() *op.Value { return p.Vector(dWeight) })
 	p.Give(BatchBias, func() *op.Value { return p.Vector(dBias) })
-	p.Give(LiveResidual, func() *op.Value { return p.Dy })
-	p.Give(BatchInput, func() *op.Value {
-		write := func(dx backend.Matrix) error {
-			if n.Stored {
-				e := p.Scaling(p.Vector(a), nil)
-				return p.Do(func() error { return p.Backend().Pointwise(dx, p.Dy.Data(), e) })
-			}
-			return p.BlendInto(dx, p.Dy, x, a, b, c)
-		}
-		if p.Wants(LiveResidual) { // which has taken Dy
-			return p.Like(x, write)
-		}
-		p.Step(func() error { return write(p.Dy.Data()) })
-		return p.Dy
-	})
+	return [3]backend.Matrix{p.Vector(a).Data(), p.Vector(b).Data(), p.Vector(c).Data()}
 }

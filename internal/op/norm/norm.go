@@ -47,10 +47,7 @@ func pull(p *op.Pullback, mean func(*op.Value) *op.Value, centred bool, eps floa
 	inverse := p.InverseRoot(mean(p.Mul(x, x)), eps)
 	normal := p.Mul(x, inverse)
 	p.GiveBias(2)
-	p.Give(1, func() *op.Value {
-		_, products := p.ColumnSums(p.Dy, normal, p.Out.Support())
-		return p.Vector(products)
-	})
+	p.Give(1, func() *op.Value { return p.SumRows(normal) })
 	p.Give(0, func() *op.Value {
 		dNormal := p.Pointwise(p.Dy, p.Scaling(p.In[1], nil))
 		dx := p.Sub(dNormal, p.Mul(normal, mean(p.Mul(dNormal, normal))))

@@ -38,5 +38,5 @@ func (Embedding) Forward(ctx context.Context, out *op.Value, in []*op.Value) err
 
 // Backward implements op.Differentiable.
 func (Embedding) Backward(p *op.Pullback) {
-	p.Give(1, func() *op.Value { return p.SumInto(p.Dy, op.Fetch[int32](p.Scratch, p.In[0]), p.In[1].Data().Rows) })
+	p.Give(1, func() *op.Value { return p.ThroughGather(p.In[1], p.In[0]) })
 }

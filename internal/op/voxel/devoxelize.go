@@ -80,13 +80,13 @@ func (d Devoxelize) Backward(p *op.Pullback) {
 	x := p.In[0]
 	p.Give(0, func() *op.Value {
 		if d.Sampling == OwnCell {
-			return p.SumInto(p.Dy, d.rowsIn(p.Scratch, x, pointsOf(p.In)), x.Data().Rows)
+			return p.ThroughGather(x, d.rowsIn(p.Scratch, x, pointsOf(p.In)))
 		}
 		return d.shareOut(p)
 	})
 }
 
-// shareOut gives each corner its share of each point's gradient, on the host.
+// shareOut gives each corner its share of each point's gradient.
 func (d Devoxelize) shareOut(p *op.Pullback) *op.Value {
 	x, c := p.In[0], pointsOf(p.In)
 	points := op.Try(p.Scratch, func() (*Points, error) { return d.group(c, x) })
@@ -95,6 +95,10 @@ func (d Devoxelize) shareOut(p *op.Pullback) *op.Value {
 	}
 	defer points.Free()
 	placed := op.Try(p.Scratch, func() (backend.Points, error) { return d.place(c) })
+	if card := p.Scatterer(); card != nil {
+		rows, shares := p.Followed(points.rows, corners(p.Scratch, x, points)), d.shares(p.Scratch, placed, points)
+		return p.Like(x, func(dx backend.Matrix) error { return card.ScatterSum(dx, p.Dy.Data(), rows.Data(), shares.Data()) })
+	}
 	cornerRows := op.Fetch[int32](p.Scratch, corners(p.Scratch, x, points))
 	voxels := op.Fetch[int32](p.Scratch, points.rows)
 	xyz := op.Fetch[float32](p.Scratch, c.xyz)
@@ -120,6 +124,22 @@ func (d Devoxelize) shareOut(p *op.Pullback) *op.Value {
 		}
 	}
 	return p.Upload(dx, x.Data().Rows, cols)
+}
+
+// shares returns those of each point's eight corners. They are what the point samples if corner k holds the k-th unit vector.
+func (d Devoxelize) shares(s *op.Scratch, placed backend.Points, points *Points) *op.Value {
+	const n = 8
+	units := make([]float64, n*n)
+	for k := range n {
+		units[k*n+k] = 1
+	}
+	values := s.Upload(units, n, n)
+	everyCorner := op.Reshaped(s.Make(func() (*op.Value, error) { return op.UploadRows(points.rows.Device(), op.Counting(n)) }).Data(), 1, n)
+	everyCorner.Rows, everyCorner.Stride = points.voxels.Support().Rows(), 0
+	rows := s.Contiguous(op.NewValue(op.Type{}, everyCorner))
+	return s.Matrix(placed.XYZ.Rows, n, func(dst backend.Matrix) error {
+		return s.Backend().Interpolate(dst, values.Data(), placed, points.rows.Data(), rows, d.Sampling == Nearest)
+	})
 }
 
 // Anchored implements op.Anchored.

@@ -37,7 +37,7 @@ func (g Gather) Forward(ctx context.Context, out *op.Value, in []*op.Value) erro
 
 // Backward implements op.Differentiable.
 func (Gather) Backward(p *op.Pullback) {
-	p.Give(0, func() *op.Value { return p.SumInto(p.Dy, op.Fetch[int32](p.Scratch, p.In[1]), p.In[0].Data().Rows) })
+	p.Give(0, func() *op.Value { return p.ThroughGather(p.In[0], p.In[1]) })
 }
 
 // LikelyRows implements op.Estimator.

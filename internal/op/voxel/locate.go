@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/hostmem"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
@@ -47,25 +46,18 @@ func (l Locate) Forward(ctx context.Context, out *op.Value, in []*op.Value) erro
 	s := op.NewScratch(ctx, out)
 	defer s.Free()
 	rows := l.rowsIn(s, in[0], cloud{xyz: in[1], batch: in[2]})
-	return s.Do(func() error { return s.Backend().Upload(out.Data(), hostmem.As[byte](rows)) })
+	return s.Do(func() error { return s.Backend().Pointwise(out.Data().Column(), rows.Data(), backend.Epilogue{}) })
 }
 
-// rowsIn works on the host.
-func (g Grid) rowsIn(s *op.Scratch, x *op.Value, c cloud) []int32 {
+// rowsIn returns a column with the row of x that each point lies in, or -1.
+func (g Grid) rowsIn(s *op.Scratch, x *op.Value, c cloud) *op.Value {
 	points := op.Try(s, func() (*Points, error) { return g.group(c, x) })
 	if s.Err != nil {
 		return nil
 	}
 	defer points.Free()
 	table := op.Try(s, func() (*op.Value, error) { return op.LookUp(x.Support(), points.voxels.Support(), backend.Point()) })
-	rowOfVoxel := op.Fetch[int32](s, table)
-	rows := op.Fetch[int32](s, points.rows)
-	for i, v := range rows {
-		if v >= 0 {
-			rows[i] = rowOfVoxel[v]
-		}
-	}
-	return rows
+	return s.Followed(points.rows, table)
 }
 
 // Anchored implements op.Anchored.

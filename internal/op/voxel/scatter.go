@@ -40,7 +40,5 @@ func (o Scatter) Forward(ctx context.Context, out *op.Value, in []*op.Value) err
 
 // Backward implements op.Differentiable.
 func (o Scatter) Backward(p *op.Pullback) {
-	p.Give(0, func() *op.Value {
-		return p.ThroughReduction(p.In[0].Dense(), p.Dy, op.Fetch[int32](p.Scratch, p.In[1]), o.Reduction)
-	})
+	p.Give(0, func() *op.Value { return p.ThroughReduction(p.In[0].Dense(), p.In[1], o.Reduction) })
 }

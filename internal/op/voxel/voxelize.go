@@ -115,10 +115,5 @@ func (v Voxelize) layoutOf(d *op.Device, list backend.Cells) (op.Layout, error) 
 
 // Backward implements op.Differentiable. The positions of points get no gradient.
 func (v Voxelize) Backward(p *op.Pullback) {
-	features := p.In[1].Dense()
-	p.Give(1, func() *op.Value {
-		rows := op.NoRows(features.Data().Rows)
-		copy(rows, op.Fetch[int32](p.Scratch, p.Out.Results()[1]))
-		return p.ThroughReduction(features, p.Dy.Results()[0], rows, v.Reduction)
-	})
+	p.Give(1, func() *op.Value { return p.ThroughReduction(p.In[1].Dense(), p.Out.Results()[1], v.Reduction) })
 }

@@ -1,0 +1,75 @@
+package cuda
+
+import (
+	"math/bits"
+
+	"github.com/golattice/go-lattice/internal/backend"
+)
+
+var _ backend.Scatterer = (*Backend)(nil)
+
+var (
+	groupOfRows   = kernel{"scatter", "group_of_rows"}
+	listEntries   = kernel{"scatter", "list_entries"}
+	sumEntries    = kernel{"scatter", "sum_entries"}
+	countMembers  = kernel{"scatter", "count_members"}
+	findWinners   = kernel{"scatter", "find_winners"}
+	shareOut      = kernel{"scatter", "share_out"}
+	findPositions = kernel{"scatter", "find_positions"}
+	collectMaxima = kernel{"scatter", "collect_maxima"}
+)
+
+// GroupOfRows implements backend.Scatterer.
+func (b *Backend) GroupOfRows(dst backend.Matrix, g backend.Groups) (err error) {
+	t := b.begin()
+	defer t.End(&err)
+	t.Fill(span(dst), 0xFF)
+	t.each(groupOfRows, dst.Rows*dst.Cols, dst, g.Order, g.Starts, g.Starts.Rows-1)
+	return nil
+}
+
+// groupEntries returns the fields of a backend.Groups for the entries of a list, with no wait.
+func (t *task) groupEntries(groupOf backend.Matrix, groups int) (order, starts backend.Matrix) {
+	l := t.newList(groupOf.Rows * groupOf.Cols)
+	t.each(listEntries, l.n, l.keys, l.rows, groupOf, groups)
+	t.sort(l, bits.Len(uint(groups)))
+	starts = t.alloc(backend.Int32, groups+1, 1)
+	t.each(findBatches, groups+1, starts, l.keys, l.n)
+	return l.rows, starts
+}
+
+// ScatterSum implements backend.Scatterer.
+func (b *Backend) ScatterSum(dst, src, groupOf, shares backend.Matrix) (err error) {
+	t := b.begin()
+	defer t.End(&err)
+	order, starts := t.groupEntries(groupOf, dst.Rows)
+	t.eachElement(sumEntries, dst, matrix(dst), matrix(src), order, starts, groupOf.Cols, matrix(shares))
+	return nil
+}
+
+// ScatterGradient implements backend.Scatterer.
+func (b *Backend) ScatterGradient(dx, dy, x, y, groupOf backend.Matrix, r backend.Reduction) (err error) {
+	t := b.begin()
+	defer t.End(&err)
+	var sizes, winners backend.Matrix
+	switch r {
+	case backend.Max:
+		winners = t.zeros(backend.Int32, dy.Rows, dy.Cols)
+		t.eachElement(findWinners, x, winners, matrix(x), matrix(y), groupOf)
+	case backend.Mean:
+		sizes = t.zeros(backend.Int32, dy.Rows, 1)
+		t.each(countMembers, dx.Rows, sizes, groupOf)
+	}
+	t.eachElement(shareOut, dx, matrix(dx), matrix(dy), groupOf, sizes, winners)
+	return nil
+}
+
+// MaxPoolGradient implements backend.Scatterer.
+func (b *Backend) MaxPoolGradient(dx, dy, x backend.Matrix, m, inverse backend.Map) (err error) {
+	t := b.begin()
+	defer t.End(&err)
+	positions := t.alloc(backend.Int32, dy.Rows, dy.Cols)
+	t.eachElement(findPositions, dy, positions, matrix(x), m.(*tiledMap).entries, m.Volume())
+	t.eachElement(collectMaxima, dx, matrix(dx), matrix(dy), positions, inverse.(*tiledMap).entries, m.Volume())
+	return nil
+}
