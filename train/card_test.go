@@ -17,6 +17,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/cuda/sim"
 	"github.com/golattice/go-lattice/internal/hostmem"
+	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/tensorfile"
 	kit "github.com/golattice/go-lattice/internal/testkit"
@@ -142,7 +143,8 @@ func TestAWarmStepBringsBackOnlyItsLossAndCounts(t *testing.T) {
 			t.Logf("%+v", calls)
 			assert.LessOrEqual(t, calls.Waits, int64(4), "the voxels, the levels, the loss and the gradient's norm")
 			assert.Less(t, calls.BytesDown, int64(400))
-			assert.Less(t, calls.BytesUp, int64(8*c.points+12_000), "labels and tables, but no weights")
+			tensors := len((*ir.Handle)(g).Graph().WeightNames)
+			assert.Less(t, calls.BytesUp, int64(8*c.points+100*tensors+2000), "labels and tables, but no weights")
 		})
 	}
 }

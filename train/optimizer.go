@@ -13,8 +13,15 @@ type Optimizer interface {
 	// moments returns how many values it keeps for each weight.
 	moments() int
 	check() error
-	// rule is for a step, from 1.
-	rule(step int, rate float64) backend.Rule
+	// update fills in the rule.
+	update(u update)
+}
+
+// update is one step of an optimizer, for all weights.
+type update struct {
+	step int // from 1
+	rate float64
+	rule *backend.Rule
 }
 
 func checkSettings(decay float64, fractions ...float64) error {
@@ -32,8 +39,8 @@ type SGD struct{ Momentum, WeightDecay float64 }
 func (SGD) moments() int   { return 1 }
 func (o SGD) check() error { return checkSettings(o.WeightDecay, o.Momentum) }
 
-func (o SGD) rule(_ int, rate float64) backend.Rule {
-	return backend.Rule{Rate: float32(rate), Momentum: float32(o.Momentum), Decay: float32(o.WeightDecay)}
+func (o SGD) update(u update) {
+	*u.rule = backend.Rule{Rate: float32(u.rate), Momentum: float32(o.Momentum), Decay: float32(o.WeightDecay)}
 }
 
 // AdamW is Adam with decoupled weight decay, as PyTorch defines it.
@@ -45,14 +52,14 @@ type AdamW struct {
 func (AdamW) moments() int   { return 2 }
 func (o AdamW) check() error { return checkSettings(o.WeightDecay, o.Beta1, o.Beta2, o.Eps) }
 
-func (o AdamW) rule(step int, rate float64) backend.Rule {
+func (o AdamW) update(u update) {
 	beta1, beta2 := cmp.Or(o.Beta1, 0.9), cmp.Or(o.Beta2, 0.999)
-	unbias := math.Sqrt(1 - math.Pow(beta2, float64(step)))
-	return backend.Rule{
+	unbias := math.Sqrt(1 - math.Pow(beta2, float64(u.step)))
+	*u.rule = backend.Rule{
 		Adam:  true,
-		Rate:  float32(rate * unbias / (1 - math.Pow(beta1, float64(step)))),
+		Rate:  float32(u.rate * unbias / (1 - math.Pow(beta1, float64(u.step)))),
 		Eps:   float32(cmp.Or(o.Eps, 1e-8) * unbias),
-		Keep:  float32(1 - rate*o.WeightDecay),
+		Keep:  float32(1 - u.rate*o.WeightDecay),
 		Pull1: float32(1 - beta1),
 		Pull2: float32(1 - beta2),
 	}

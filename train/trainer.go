@@ -175,7 +175,8 @@ func (t *Trainer) attempt(ctx context.Context, loss Loss, inputs []graph.Value, 
 	if limit := t.config.ClipNorm; limit > 0 && norm > limit {
 		clip = limit / norm
 	}
-	rule := t.config.Optimizer.rule(t.steps+1, rate)
+	var rule backend.Rule
+	t.config.Optimizer.update(update{t.steps + 1, rate, &rule})
 	rule.Scale = float32(clip / lossScale)
 	if err := t.updater.update(r, rule); err != nil {
 		return 0, err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/golattice/go-lattice/internal/cuda/device"
 	"github.com/golattice/go-lattice/internal/cuda/driver"
 	"github.com/golattice/go-lattice/internal/cuda/sim"
+	"github.com/golattice/go-lattice/internal/tensorfile"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/train"
 	"github.com/golattice/go-lattice/train/segment"
@@ -22,6 +24,12 @@ type tiringCard struct {
 	updates int
 	update  driver.Function
 	failure error
+	closing func()
+}
+
+func (c *tiringCard) Close() error {
+	c.closing()
+	return c.Driver.Close()
 }
 
 func (c *tiringCard) Function(m driver.Module, name string) (driver.Function, error) {
@@ -46,30 +54,33 @@ func TestTheCPUGoesOnFromACardsLastCheckpoint(t *testing.T) { // not parallel, s
 	defer func() { device.OpenCard = driver.Open }()
 	const inTheCheck, lost, full = 2, 719, 2
 	dir := filepath.Join(t.TempDir(), "model")
-	losses := func(backend string, more ...string) ([]float32, string) {
-		o := latticebench(t, append([]string{
+	checkpoint := filepath.Join(dir, checkpointFile)
+	losses := func(backend string) ([]float32, string) {
+		o := latticebench(t,
 			"train", kit.Testdata("clouds/survey.bin"), "--out", dir, "--force", "--backend", backend, "--precision", "bf16", "--holdout", "0",
 			"--steps", "5", "--checkpoint-every", "2", "--voxel", "2", "--channels", "4", "--batch", "1", "--crop", "12", "--features", "one,offset_z",
-		}, more...)...)
+		)
 		require.Equal(t, exitDone, o.status, o.stderr)
 		var extra struct{ History segment.History }
-		require.Equal(t, 5, kit.Must(train.Inspect(filepath.Join(dir, checkpointFile), &extra)))
+		require.Equal(t, 5, kit.Must(train.Inspect(checkpoint, &extra)))
 		return extra.History.Losses, o.stderr
 	}
-	ofCPU, _ := losses("cpu")
-	ofCard, _ := losses("cudasim")
-	require.NotEqual(t, ofCPU[:2], ofCard[:2], "their rounding tells them apart")
-	for _, c := range []struct{ status, steps, kept int }{{lost, 1, 0}, {lost, 3, 2}, {full, 3, 3}} {
-		losses("cpu", "--seed", "1") // a finished run is not one to go on from
+	want, _ := losses("cpu")
+	// The first card fails before it has written a checkpoint, so the one in the folder is still that of the finished run.
+	for _, c := range []struct{ status, steps, saved int }{{lost, 1, 5}, {lost, 3, 2}, {full, 3, 3}} {
+		mark := func() { // the first loss, to see if the CPU keeps it
+			assert.Equal(t, c.saved, kit.Must(train.Inspect(checkpoint, nil)))
+			kit.EditTensors(t, checkpoint, func(e map[string]*tensorfile.Entry) {
+				e["training"].Data = regexp.MustCompile(`"losses":\[\d`).ReplaceAll(e["training"].Data, []byte(`"losses":[9`))
+			})
+		}
 		device.OpenCard = func() (driver.Driver, error) {
 			failure := &driver.Error{Call: "cuLaunchKernel", Status: driver.Status(c.status)}
-			return &tiringCard{Driver: sim.New(sim.Config{}), updates: inTheCheck + c.steps, failure: failure}, nil
+			return &tiringCard{Driver: sim.New(sim.Config{}), updates: inTheCheck + c.steps, failure: failure, closing: mark}, nil
 		}
 		got, notes := losses("auto")
 		assert.Equal(t, 1, strings.Count(notes, "using cpu, because the card"), notes)
-		assert.Equal(t, ofCard[:c.kept], got[:c.kept], "%+v", c)
-		assert.Equal(t, c.kept == 0, assert.ObjectsAreEqual(ofCPU, got), "%+v", c)
-		assert.NotEqual(t, ofCard[:c.kept+1], got[:c.kept+1], "%+v", c)
-		kit.RequireClose(t, ofCPU, got, 0.02)
+		assert.Equal(t, c.saved < 5, got[0] >= 9, "%+v", c)
+		kit.RequireClose(t, want[1:], got[1:], 0.01)
 	}
 }
