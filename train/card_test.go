@@ -25,13 +25,12 @@ import (
 	"github.com/golattice/go-lattice/lattice"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/nn"
+	"github.com/golattice/go-lattice/precision"
 	"github.com/golattice/go-lattice/tensor"
 	"github.com/golattice/go-lattice/train"
 )
 
-func interpreter(t *testing.T) *tensor.Device {
-	return kit.Wrap(kit.Sim(t, sim.Config{}, backend.Config{}))
-}
+func card(t *testing.T) *tensor.Device { return kit.Card(t, backend.Config{}) }
 
 // labelled is a cloud with four features and three classes, and every term that a cross-entropy can have.
 type labelled struct {
@@ -134,7 +133,7 @@ func TestAWarmStepBringsBackOnlyItsLossAndCounts(t *testing.T) {
 			} else {
 				t.Parallel()
 			}
-			d := interpreter(t)
+			d := kit.Wrap(kit.Sim(t, sim.Config{}, backend.Config{}))
 			g, batch := c.network(d, nn.NewBuilder(d, 1)), newLabelled(d, c.points)
 			c.config.ClipNorm, batch.loss.Weights = 1, nil
 			trainer := kit.Must(train.New(g, c.config))
@@ -161,13 +160,25 @@ func TestACardLearnsWhatTheReferenceDoes(t *testing.T) {
 			return newLabelled(d, 300).steps(t, trainer, 4), memoryOf(t, trainer)
 		}
 		wantLosses, want := run(kit.Ref())
-		losses, got := run(interpreter(t))
+		losses, got := run(card(t))
 		kit.RequireWithin(t, wantLosses, losses, 1e-5)
 		require.Len(t, got, len(want))
 		for name := range want {
 			kit.RequireWithin(t, want[name], got[name], 1e-5, name)
 		}
 	}
+}
+
+func TestACardKeepsTheDigitsOfFloat64(t *testing.T) {
+	t.Parallel()
+	run := func(d *tensor.Device) []float64 {
+		b, r := nn.NewBuilder(d, 1), kit.Seeded(1)
+		m := kit.Must(precision.Convert(nn.Sequential{b.BatchNorm(4), nn.ReLU{}, b.Linear(4, 2)}, tensor.Float64))
+		g, x := kit.Must(graph.Trace(m, graph.Input{Device: d, Channels: 4, DType: tensor.Float64})), r.Sparse(r.Cells(5, 1), 4).On(d)
+		result := kit.Must(train.Differentiate(t.Context(), g, train.CrossEntropy{Labels: []int32{0, 1, 1, 0, 1}}, kit.Cast(x, tensor.Float64)))
+		return append(kit.Must(tensor.Values[float64](result.Inputs[0])), result.Loss)
+	}
+	kit.RequireWithin(t, run(kit.Ref()), run(card(t)), 1e-13)
 }
 
 func TestAWeightOfSeveralBlocksIsClippedAndUpdatedWhole(t *testing.T) {
@@ -179,7 +190,7 @@ func TestAWeightOfSeveralBlocksIsClippedAndUpdatedWhole(t *testing.T) {
 		kit.Must(trainer.Step(t.Context(), train.MeanSquaredError{Target: kit.Dense(d, r.Floats(6), 3, 2)}, r.Sparse(r.Cells(3, 1), 4).On(d)))
 		return memoryOf(t, trainer)
 	}
-	got := run(interpreter(t))
+	got := run(card(t))
 	for name, want := range run(kit.Ref()) {
 		kit.RequireClose(t, want, got[name], 1e-5)
 	}
@@ -188,7 +199,7 @@ func TestAWeightOfSeveralBlocksIsClippedAndUpdatedWhole(t *testing.T) {
 func TestTheLossesOnACardAreThoseOfTheHost(t *testing.T) {
 	t.Parallel()
 	const rows, labels = 300, 1500
-	card, r := interpreter(t), kit.Seeded(1)
+	r := kit.Seeded(1)
 	scores, target, of := r.Floats(3*rows), r.Floats(3*rows), make([]int32, labels)
 	scores[0], scores[2] = -900, -901 // so that the probability of a set underflows
 	for i := range of {
@@ -225,7 +236,7 @@ func TestTheLossesOnACardAreThoseOfTheHost(t *testing.T) {
 	} {
 		var losses [2]float64
 		var gradients [2][]*tensor.Tensor
-		for i, d := range []*tensor.Device{kit.CPU(), card} {
+		for i, d := range []*tensor.Device{kit.CPU(), card(t)} {
 			loss, y := c.loss(d), kit.Dense(d, scores, rows, 3)
 			calls, err := d.CountCalls(func() (err error) {
 				losses[i], gradients[i], err = loss.Evaluate([]graph.Value{y})
@@ -245,7 +256,7 @@ func TestTheLossesOnACardAreThoseOfTheHost(t *testing.T) {
 
 func TestAStepOnACardThatIsNotFiniteChangesNothing(t *testing.T) {
 	t.Parallel()
-	d := interpreter(t)
+	d := card(t)
 	w := newWorked(d, train.Config{})
 	w.steps(t, 1)
 	before := savedBytes(t, w.Trainer)
@@ -292,7 +303,7 @@ func TestGradientsThroughListsOfRowsStayOnTheCard(t *testing.T) {
 		},
 	} {
 		var gradients [2][]float32
-		for i, d := range []*tensor.Device{kit.Ref(), interpreter(t)} {
+		for i, d := range []*tensor.Device{kit.Ref(), card(t)} {
 			queue, before := (*op.Device)(d).Queue(), int64(0)
 			result := kit.Must(train.Differentiate(t.Context(), traced(d, module), lossFunc(func(y []graph.Value) (float64, []*tensor.Tensor, error) {
 				if queue != nil {

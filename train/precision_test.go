@@ -23,7 +23,7 @@ import (
 
 func onCPUAndCard(t *testing.T, test func(*testing.T, *tensor.Device)) {
 	t.Parallel()
-	for _, d := range []*tensor.Device{kit.CPU(), interpreter(t)} {
+	for _, d := range []*tensor.Device{kit.CPU(), card(t)} {
 		t.Run(d.Name(), func(t *testing.T) { test(t, d) })
 	}
 }
@@ -132,6 +132,9 @@ func TestTheTensorCoresGiveTheWeightGradientOnEveryShape(t *testing.T) {
 		}
 		want := gradient(kit.Ref())
 		require.NotEmpty(t, want)
+		if kit.HasCard(t) {
+			require.Equal(t, want, gradient(kit.Card(t, backend.Config{TF32: true})), "%+v", c)
+		}
 		require.Equal(t, want, gradient(kit.Wrap(kit.Sim(t, sim.Config{Capability: c.capability}, backend.Config{TF32: true}))), "%+v", c)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend/cuda"
 	"github.com/golattice/go-lattice/internal/cuda/driver"
 	"github.com/golattice/go-lattice/internal/cuda/sim"
+	"github.com/golattice/go-lattice/tensor"
 )
 
 // Sim opens the CUDA back end on the interpreter. Each subtest gets its own order
@@ -53,6 +54,17 @@ var card = sync.OnceValues(func() (*sharedCard, error) {
 
 func openCard(config backend.Config) *cuda.Backend {
 	return Must(cuda.New(cuda.Name, Must(card()), config))
+}
+
+// Card returns a real card for the length of a test if there is one, and otherwise the interpreter.
+func Card(t *testing.T, config backend.Config) *tensor.Device {
+	t.Helper()
+	return opener(func(t *testing.T) backend.Core {
+		if HasCard(t) {
+			return openCard(config)
+		}
+		return Sim(t, sim.Config{}, config)
+	}).device(t)
 }
 
 // HasCard reports whether the cuda back end works here. With

@@ -24,7 +24,8 @@ func (b *Backend) WeightGradient(ctx context.Context, dst, x, dy backend.Matrix,
 
 // outerKernel returns the kernel for a layer, and the side of its squares.
 func (b *Backend) outerKernel(factors backend.DType, channels int) (_ kernel, width int) {
-	file, name, width := "outer", "", 32
+	var name string
+	file, width := "outer", 32
 	switch {
 	case factors == backend.Float16:
 		name = "f16"

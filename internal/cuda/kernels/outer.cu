@@ -6,7 +6,7 @@
 // The depth of a product runs over the pairs. A word has one channel of two pairs, or of one in TF32.
 constexpr int kStageWords = 16;
 template <typename Type>
-constexpr int kInWord = sizeof(u32) / sizeof(typename Type::Bits);
+constexpr int kInWord = sizeof(typename Type::Bits) == 2 ? 2 : 1;
 
 // The padding puts the words that a warp reads at once in different banks.
 template <int kWidth>
