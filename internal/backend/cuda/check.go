@@ -56,6 +56,7 @@ func (c *checker) verdictOn(family string, work func(*trial)) error {
 var families = map[string]func(*trial){
 	"direct": direct, "norm": norms, "reduce": reductions, "gradient": gradients, "classify": classes,
 	"place": placing, "sweep": sweeping, "rank": ranking,
+	"batchnorm": batchNorms, "loss": losses, "optimizer": updates, "outer": roundedGradients, "scatter": scatters,
 }
 
 func familyOf(k kernel) (name string, work func(*trial)) {
