@@ -30,8 +30,9 @@ type Result struct {
 	// FLOP is the useful work of the network. The last of the Stages is decoding and suppression.
 	FLOP   int64
 	Stages model.Stages
-	// Device is the one that the frame ran on.
-	Device *tensor.Device
+	// Device is the one that the frame ran on, and Precision what it computed in.
+	Device    *tensor.Device
+	Precision tensor.DType
 }
 
 // Detect finds the objects in a lone sweep. A cloud with no point in range has none, unless it is a whole
@@ -120,6 +121,7 @@ type run struct {
 func (f *frame) on(d *Detector) *run {
 	r := &run{Detector: d, Result: f.known, sweep: f.sweep}
 	r.Boxes, r.Notes, r.Result.Device = []Box{}, slices.Clone(r.Notes), d.Device()
+	r.Result.Precision = d.precision
 	return r
 }
 

@@ -93,7 +93,7 @@ func (m *Model) inOneFrame(ctx context.Context, c *cloud.Cloud, o TileOptions) (
 		Points: len(c.Points), Tiles: 1, Source: c.Source, Whole: c,
 		Channels: m.classes, Voxels: r.Voxels, Notes: r.Notes, FLOP: flop, Stages: r.Stages,
 		Skipped: r.Skipped, Noise: r.Noise, Outside: r.Outside, Overflowed: r.Overflowed(),
-		Device: (*tensor.Device)(m.device), model: m, rows: r,
+		Device: (*tensor.Device)(m.device), Precision: m.precision, model: m, rows: r,
 	}, nil
 }
 

@@ -24,8 +24,9 @@ type TiledResult struct {
 	// FLOP and Stages are summed over the tiles, halos included.
 	FLOP   int64
 	Stages Stages
-	// Device is the one that did the work.
-	Device *tensor.Device
+	// Device is the one that did the work, and Precision what it computed in.
+	Device    *tensor.Device
+	Precision tensor.DType
 
 	model  *Model
 	rows   *Result // of the whole cloud; without them they are in the pages
@@ -48,7 +49,7 @@ func newTiledResult(b *blocks) *TiledResult {
 	return &TiledResult{
 		Points: b.points, Source: b.sample.Source, Channels: m.classes,
 		Skipped: b.census.skipped(), Noise: b.census.noise, Outside: b.census.outside,
-		Device: (*tensor.Device)(m.device), model: m, chunks: b.chunks, decoded: &b.decoded,
+		Device: (*tensor.Device)(m.device), Precision: m.precision, model: m, chunks: b.chunks, decoded: &b.decoded,
 		spool: spool.New(b.disk), pages: make([]spool.Bin, b.points/rows+1), pageRows: rows,
 		verdicts: keptVerdicts{Stream: spool.Stream{Disk: b.disk}},
 	}

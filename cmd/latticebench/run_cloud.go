@@ -146,7 +146,7 @@ func (r *cloudRun) warn() {
 	}
 	if t.Overflowed > 0 {
 		notes = append(notes, fmt.Sprintf("the output of %d points overflowed %s, and they get no class; "+
-			"scale the features down, or use a wider --precision", t.Overflowed, precisionName(r.m.Precision())))
+			"scale the features down, or use a wider --precision", t.Overflowed, precisionName(t.Precision)))
 	}
 	if r.layers && t.Whole == nil {
 		notes = append(notes, "--layers does not apply to a run in tiles")
@@ -167,7 +167,7 @@ func (r *cloudRun) describe() {
 	p.Voxels, p.Channels, p.Tiles = t.Voxels, t.Channels, t.Tiles
 	p.GFLOP = float64(t.FLOP) / 1e9
 	p.Model, p.Weights, p.VoxelSize = r.model, r.weights(), r.m.Metadata().VoxelSize
-	p.ranOn(t.Device, r.m.Precision())
+	p.ranOn(t.Device, t.Precision)
 	if r.random() {
 		p.Width = r.width
 	}

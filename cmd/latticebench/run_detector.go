@@ -220,7 +220,7 @@ func (r *detectorRun) describe(c *cloud.Cloud, times *frameTimes, result *detect
 		Model: r.model, Weights: r.weights(), VoxelSize: r.d.Summary().VoxelSize[0], Tiles: 1, GFLOP: float64(result.FLOP) / 1e9,
 		Points: result.Points, Skipped: result.Skipped, Noise: result.Noise, Outside: result.Outside, Voxels: result.Voxels,
 	}
-	p.ranOn(result.Device, r.d.Precision())
+	p.ranOn(result.Device, cmp.Or(result.Precision, r.d.Precision()))
 	times.summarize(&p)
 	if !r.layers {
 		return p, nil

@@ -1,8 +1,6 @@
 package cuda
 
 import (
-	"math/bits"
-
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/cuda/device"
 	"github.com/golattice/go-lattice/internal/cuda/kernels"
@@ -117,10 +115,8 @@ func (b *Backend) Group(of backend.Matrix, c backend.Cells, count int) (_ backen
 	defer t.End(&err)
 	l := t.newList(of.Column().Rows)
 	t.each(listMembers, l.n, l.keys, l.rows, of, t.inOrder(c).rows)
-	t.sort(l, bits.Len(uint(count)))
-	g := backend.Groups{Order: l.rows, Starts: t.alloc(backend.Int32, count+1, 1)}
+	g := t.byBatch(l, count)
 	t.keep(g.Order, g.Starts)
-	t.each(findBatches, count+1, g.Starts, l.keys, l.n)
 	return g, nil
 }
 

@@ -1,8 +1,6 @@
 package cuda
 
 import (
-	"math/bits"
-
 	"github.com/golattice/go-lattice/internal/backend"
 )
 
@@ -32,10 +30,8 @@ func (b *Backend) GroupOfRows(dst backend.Matrix, g backend.Groups) (err error) 
 func (t *task) groupEntries(groupOf backend.Matrix, groups int) (order, starts backend.Matrix) {
 	l := t.newList(groupOf.Rows * groupOf.Cols)
 	t.each(listEntries, l.n, l.keys, l.rows, groupOf, groups)
-	t.sort(l, bits.Len(uint(groups)))
-	starts = t.alloc(backend.Int32, groups+1, 1)
-	t.each(findBatches, groups+1, starts, l.keys, l.n)
-	return l.rows, starts
+	g := t.byBatch(l, groups)
+	return g.Order, g.Starts
 }
 
 // ScatterSum implements backend.Scatterer.

@@ -63,3 +63,11 @@ func (t *task) sort(l list, keyBits int) {
 		keys, rows, l.keys, l.rows = l.keys, l.rows, keys, rows
 	}
 }
+
+// byBatch groups a list whose keys have nothing but a batch, from 0 to count.
+func (t *task) byBatch(l list, count int) backend.Groups {
+	t.sort(l, bits.Len(uint(count)))
+	g := backend.Groups{Order: l.rows, Starts: t.alloc(backend.Int32, count+1, 1)}
+	t.each(findBatches, count+1, g.Starts, l.keys, l.n)
+	return g
+}
