@@ -30,7 +30,7 @@ func (m *Model) estimate(plan *graph.Plan) {
 
 // fitToCard keeps the frames that are chosen within what a card has free.
 func (m *Model) fitToCard() error {
-	const mapBytes = 1200 // for each point: its cells at all levels, with their tables, maps and sorts
+	const mapBytes = 1200       // for each point: its cells at all levels, with their tables, maps and sorts
 	const leastPoints = 1 << 16 // a frame that proves too large is halved anyway
 	card := m.device.Queue()
 	if card == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/backend/cuda"
 	"github.com/golattice/go-lattice/internal/cuda/driver"
+	"github.com/golattice/go-lattice/internal/cuda/ptx"
 	"github.com/golattice/go-lattice/internal/cuda/sim"
 	"github.com/golattice/go-lattice/kmap"
 	"github.com/golattice/go-lattice/lattice"
@@ -246,4 +247,13 @@ func TestACardThatCannotWorkIsRefusedWithTheReason(t *testing.T) {
 		require.ErrorContains(t, err, says)
 		assert.Zero(t, d.InUse())
 	}
+}
+
+func TestThePoolHidesNoFaultFromTheInterpreter(t *testing.T) {
+	_, b, _ := open(t, sim.Config{})
+	used := kit.Must(backend.NewMatrix(b, backend.Uint8, 8, 1))
+	require.NoError(t, b.Upload(used, make([]byte, 8)))
+	require.ErrorIs(t, b.Download(make([]byte, 9), used), ptx.OutOfBounds)
+	used.Free()
+	require.ErrorIs(t, b.Download(make([]byte, 8), kit.Must(backend.NewMatrix(b, backend.Uint8, 8, 1))), ptx.Unwritten)
 }

@@ -29,7 +29,7 @@ func TestAWarmFrameOfResUNet42MakesFewCalls(t *testing.T) {
 	if kit.RunsSlow() {
 		width = 1
 	}
-	_, _, d := open(t, sim.Config{})
+	d := kit.Card(t, backend.Config{})
 	const points = 20
 	m := kit.Must(model.ResUNet42(d, width, model.WithPrecision(tensor.Float16), model.WithFeatures("x,y,z,one")))
 	var r *model.TiledResult
@@ -38,6 +38,7 @@ func TestAWarmFrameOfResUNet42MakesFewCalls(t *testing.T) {
 		return err
 	}
 	require.NoError(t, frame())
+	require.NoError(t, frame()) // the pool is still filling
 	calls := kit.Must(d.CountCalls(frame))
 	t.Logf("%+v", calls)
 	assert.LessOrEqual(t, calls.Launches, int64(140))
@@ -48,7 +49,7 @@ func TestAWarmFrameOfResUNet42MakesFewCalls(t *testing.T) {
 
 func TestClassifyingBringsBackOneByteForEachPoint(t *testing.T) {
 	t.Parallel()
-	_, _, card := open(t, sim.Config{})
+	card := kit.Card(t, backend.Config{})
 	c := line(600)
 	c.Points[7][0] = math.NaN()
 	compile := func(d *tensor.Device, opts ...model.Option) *model.Model {
@@ -59,6 +60,7 @@ func TestClassifyingBringsBackOneByteForEachPoint(t *testing.T) {
 	want := kit.Must(compile(card).Predict(t.Context(), c))
 	var got *model.Result
 	m := compile(card, model.WithClassesOnly())
+	kit.Must(m.Predict(t.Context(), c)) // a card is checked first
 	calls := kit.Must(card.CountCalls(func() (err error) {
 		got, err = m.Predict(t.Context(), c)
 		return err
@@ -78,7 +80,8 @@ func TestClassifyingBringsBackOneByteForEachPoint(t *testing.T) {
 
 func TestForeseenLevelsAreThoseOfTheCPU(t *testing.T) {
 	t.Parallel()
-	_, card, d := open(t, sim.Config{})
+	d := kit.Card(t, backend.Config{})
+	card := (*op.Device)(d).Backend().Core().(*cuda.Backend)
 	host, r := cpu.New(backend.Config{}), kit.Seeded(2)
 	onHost := kit.Wrap(host)
 	for round := range 12 {
@@ -131,6 +134,24 @@ func TestASplitLayerGivesTheSameBits(t *testing.T) {
 	assert.InDeltaSlice(t, convolved(kit.CPU(), tensor.Float16, 128, 100), results[0], 0.05)
 }
 
+func TestARealCardGivesTheSameBitsWithAndWithoutASplit(t *testing.T) {
+	if !kit.HasCard(t) {
+		t.Skip("no card")
+	}
+	const few, many, channels = 500, 100_000, 128
+	d, r := kit.Card(t, backend.Config{}), kit.Seeded(4)
+	features, weights := r.Floats(many*channels), kit.Dense(d, r.Floats(27*channels*channels), 27, channels, channels)
+	firstRows := func(rows int) []float32 {
+		cells := make([]kit.Cell, rows)
+		for i := range cells {
+			cells[i] = kit.Cell{int32(i / few), int32(i % few / 20), int32(i % 20)}
+		}
+		x := kit.Must(lattice.New(kit.Coords(d, cells), kit.Dense(d, features[:rows*channels], rows, channels)))
+		return kit.Must(tensor.Values[float32](kit.Must(conv.Submanifold(x, weights, kmap.Cube(3))).Features()))[:few*channels]
+	}
+	assert.Equal(t, firstRows(few), firstRows(many))
+}
+
 func TestTF32RoundsTheFactorsFromSM80(t *testing.T) {
 	t.Parallel()
 	want := convolved(kit.CPU(), tensor.Float32, 20, 40)
@@ -147,7 +168,7 @@ func TestTF32RoundsTheFactorsFromSM80(t *testing.T) {
 
 func TestLargeTransfersRunOnStreamsOfTheirOwnWithNoRace(t *testing.T) {
 	t.Parallel()
-	d := kit.Wrap(kit.Sim(t, sim.Config{}, backend.Config{}))
+	d := kit.Card(t, backend.Config{})
 	var wg sync.WaitGroup
 	for g := range 4 {
 		wg.Go(func() {

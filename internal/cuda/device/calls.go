@@ -16,7 +16,7 @@ type Calls struct {
 
 // Calls returns the totals since the device was opened.
 func (d *Device) Calls() Calls {
-	c := d.counter
+	c := d.driver
 	return Calls{c.launches.Load(), c.waits.Load(), c.up.Load(), c.down.Load()}
 }
 

@@ -33,9 +33,8 @@ type Device struct {
 	// Compiling, if it is set before first use, is called once if the driver is slow to load kernels.
 	Compiling func()
 
-	card    driver.Card
-	counter *counter
-	marks   marks
+	card  driver.Card
+	marks marks
 
 	loading   sync.Mutex
 	slow      sync.Once
@@ -63,10 +62,8 @@ func Open(name string) (*Device, error) {
 
 // New takes over a driver, and closes it if it is of no use.
 func New(name string, from driver.Driver) (*Device, error) {
-	counted := &counter{Driver: from}
 	d := &Device{
-		memory:    newMemory(counted, name == SimName),
-		counter:   counted,
+		memory:    newMemory(&counter{Driver: from}, name == SimName),
 		Scramble:  0x9E3779B97F4A7C15,
 		card:      from.Card(),
 		modules:   map[string]driver.Module{},

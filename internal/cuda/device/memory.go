@@ -19,7 +19,7 @@ var errClosed = fault.New(fault.ErrDevice, "the device is closed")
 // memory is a pool in front of the driver, whose own
 // allocations are slow and wait for the card.
 type memory struct {
-	driver driver.Driver
+	driver *counter
 	idle   pool.Pool[driver.Ptr]
 	lanes  lanes
 	closed atomic.Bool
@@ -29,7 +29,7 @@ type memory struct {
 	freeErr error              // from a free that had no caller to tell
 }
 
-func newMemory(d driver.Driver, interpreted bool) *memory {
+func newMemory(d *counter, interpreted bool) *memory {
 	m := &memory{driver: d, lanes: lanes{driver: d}, blocks: map[driver.Ptr]int{}}
 	m.idle.Release, m.idle.KeepSmaller, m.idle.KeepIdle = m.release, true, interpreted
 	return m
@@ -164,7 +164,7 @@ func (m *memory) recycle(b block) {
 // annotate tells the interpreter how much of a block is in bounds, and that none
 // of it is written yet, or the pool would hide both kinds of fault.
 func (m *memory) annotate(p driver.Ptr, bytes int) {
-	if checker, ok := m.driver.(driver.Recycler); ok {
+	if checker, ok := m.driver.Driver.(driver.Recycler); ok {
 		checker.Recycle(p, bytes)
 	}
 }

@@ -20,7 +20,7 @@ const (
 
 // lane is what a transfer in flight has to itself. So one frame's copies run while another's kernels do.
 type lane struct {
-	stream      driver.Stream
+	stream      driver.Stream // the main one, while the lane is small
 	ready, done driver.Event
 	pinned      []byte
 	// landing takes an upload while kernels may still be using its destination, which the pool has handed out again.
@@ -85,13 +85,12 @@ func (ls *lanes) reuse(i int) *lane {
 }
 
 func (ls *lanes) newLane(size int) (*lane, error) {
-	stream, errStream := ls.driver.NewStream()
 	ready, errReady := ls.driver.NewEvent()
 	done, errDone := ls.driver.NewEvent()
-	if err := cmp.Or(errStream, errReady, errDone); err != nil {
+	if err := cmp.Or(errReady, errDone); err != nil {
 		return nil, err
 	}
-	l := &lane{stream: stream, ready: ready, done: done}
+	l := &lane{ready: ready, done: done}
 	ls.all = append(ls.all, l)
 	return l, ls.resize(l, size)
 }
@@ -106,6 +105,9 @@ func (ls *lanes) resize(l *lane, size int) (err error) {
 	}
 	ls.pinned -= len(l.pinned)
 	l.pinned = nil
+	if err == nil && size > smallTransfer && l.stream == driver.Main {
+		l.stream, err = ls.driver.NewStream()
+	}
 	if err == nil && size > 0 {
 		l.pinned, err = ls.driver.AllocPinned(size)
 		ls.pinned += len(l.pinned)
