@@ -120,7 +120,7 @@ func (gorgonia) cuMemGetInfo() (int64, Status) {
 }
 
 func (gorgonia) cuMemHostAlloc(size int) (p unsafe.Pointer, s Status) {
-	s = Status(C.cuMemHostAlloc(&p, C.size_t(size), 0))
+	s = Status(C.cuMemHostAlloc(&p, C.size_t(size), 0)) //nolint:gocritic // it finds fault with what cgo adds
 	return p, s
 }
 
