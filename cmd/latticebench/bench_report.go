@@ -41,7 +41,11 @@ func printBench(w io.Writer, report *bench.Report) {
 	fmt.Fprintf(w, "%s: %d points, %d voxels of size %g\n", printable(report.Cloud), report.Points, report.Voxels, report.VoxelSize)
 	fmt.Fprintf(w, "%s, %s: %s\n", e.Backend, e.DType, e.Hardware)
 	if e.PeakGFLOPS > 0 {
-		fmt.Fprintf(w, "measured peaks: %g GFLOP/s, %g GOP/s in int8, %g GB/s\n", e.PeakGFLOPS, e.PeakInt8GOPS, e.BandwidthGBS)
+		fmt.Fprintf(w, "measured peaks: %g GFLOP/s, ", e.PeakGFLOPS)
+		if e.PeakInt8GOPS > 0 {
+			fmt.Fprintf(w, "%g GOP/s in int8, ", e.PeakInt8GOPS)
+		}
+		fmt.Fprintf(w, "%g GB/s\n", e.BandwidthGBS)
 	}
 	fmt.Fprintf(w, "\ncase\t median ms\t    p90 ms\t runs\t allocs\trate\tshare of limit\t")
 	if slices.ContainsFunc(report.Results, compared) {

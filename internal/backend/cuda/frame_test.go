@@ -1,6 +1,7 @@
 package cuda_test
 
 import (
+	"errors"
 	"math"
 	"sync"
 	"testing"
@@ -196,4 +197,22 @@ func TestTheCardsPeaksAreMeasuredInEachPrecision(t *testing.T) {
 		}
 		require.NoError(t, b.Close())
 	}
+}
+
+func TestAWarmUploadDoesNotWait(t *testing.T) {
+	t.Parallel()
+	d := kit.Card(t, backend.Config{})
+	large := make([]float32, 30_000)
+	for range 8 { // as weights do, these leave many lanes
+		kit.Dense(d, large).Free()
+	}
+	frame := func() error {
+		x := kit.Dense(d, large)
+		defer x.Free()
+		return kit.Err(tensor.Values[float32](x))
+	}
+	require.NoError(t, frame())
+	(*op.Device)(d).Backend().Core().(*cuda.Backend).Device.Drain()
+	require.NoError(t, errors.Join(frame(), frame()))
+	assert.EqualValues(t, 1, kit.Must(d.CountCalls(frame)).Waits)
 }

@@ -56,8 +56,8 @@ func (ls *lanes) with(bytes int, use func(*lane) error) error {
 func (ls *lanes) take(size int) (*lane, error) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	for i, l := range ls.idle {
-		if len(l.pinned) < size || len(l.pinned) > 4*size {
+	for i, l := range slices.Backward(ls.idle) { // so each frame takes the lanes that the last has made ready
+		if len(l.pinned) != size {
 			continue
 		}
 		if done, err := ls.driver.Reached(l.done); done || err != nil {
