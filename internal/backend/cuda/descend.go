@@ -6,12 +6,23 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/cuda/device"
 	"github.com/golattice/go-lattice/internal/cuda/kernels"
+	"github.com/golattice/go-lattice/internal/ints"
 )
 
 var listLevels = kernel{"cells", "list_levels"}
 
 // stride equals Stride in cells.cu.
 type stride struct{ size, step, padding, lo, hi int64 }
+
+// after returns a box around the cells that a layer makes of those in e.
+func (e *extent) after(layer []stride) extent {
+	lo, hi := e.bounds()
+	for axis, s := range layer {
+		lo[1+axis] = int32(max(ints.FloorDiv(int64(lo[1+axis])+s.padding-s.size+s.step, s.step), s.lo))
+		hi[1+axis] = int32(min(ints.FloorDiv(int64(hi[1+axis])+s.padding, s.step), s.hi))
+	}
+	return extentOf(lo, hi)
+}
 
 // foreseen is the cells that a layer is about to ask for.
 type foreseen struct {
@@ -65,7 +76,7 @@ func (b *Backend) Foresee(from backend.Cells, chain []backend.Reach) (err error)
 	t := b.begin()
 	defer t.End(&err)
 	g := groups{list: t.newList(levels * each), least: 1, levels: levels, levelBatches: batches}
-	onCard := write(t, t.alloc(backend.Int64, len(strides), 5), strides)
+	onCard := upload(t, strides)
 	t.launch(listLevels, [2]int{device.BlocksFor(each), levels}, kernels.Threads, each, g.keys, g.rows, in.coords, onCard, choices, int(lo[0]), batches)
 	t.count(&g)
 

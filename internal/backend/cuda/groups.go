@@ -63,17 +63,18 @@ func (t *task) count(g *groups) {
 		}
 		t.Fill(span(totals), 0)
 	}
-	t.Do(func() error { return g.counted.check(g.n) })
+	for _, n := range append(g.counted.cells[:], g.counted.skipped) {
+		t.counted(n, g.n)
+	}
 }
 
-// check keeps a faulty card from having the host allocate at random.
-func (t *tally) check(entries int) error {
-	for _, n := range append(t.cells[:], t.skipped) {
-		if n < 0 || int(n) > entries {
-			return device.Faulty("it has counted %d of %d cells", n, entries)
-		}
+// counted keeps a faulty card from having the host allocate at random.
+func (t *task) counted(n int32, of int) int {
+	if n >= 0 && int(n) <= of {
+		return int(n)
 	}
-	return nil
+	t.Do(func() error { return device.Faulty("it has counted %d of %d cells", n, of) })
+	return 0
 }
 
 // distinct returns the sorted cells that a list has at least `least` times, and where each starts in it.

@@ -46,11 +46,3 @@ func (b *Backend) CrossEntropy(dst, scores backend.Matrix, l backend.Labels) (_ 
 	})
 	return loss, nil
 }
-
-// upload returns the bytes of values on the card. With none, a kernel gets a null pointer.
-func upload[T any](t *task, values []T) backend.Matrix {
-	if len(values) == 0 {
-		return backend.Matrix{}
-	}
-	return write(t, t.alloc(backend.Uint8, len(values), hostmem.SizeOf[T]()), values)
-}

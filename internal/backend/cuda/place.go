@@ -4,7 +4,6 @@ import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/cuda/device"
 	"github.com/golattice/go-lattice/internal/cuda/kernels"
-	"github.com/golattice/go-lattice/internal/ints"
 )
 
 var (
@@ -24,24 +23,6 @@ var _ backend.Placer = (*Backend)(nil)
 // axes passes whole numbers as AXES.
 func axes(v [3]int) []any { return []any{v[0], v[1], v[2]} }
 
-// extentOf undoes extent.bounds.
-func extentOf(lo, hi backend.Cell) (e extent) {
-	for i := range lo {
-		e[i], e[4+i] = uint32(hi[i])^1<<31, ^(uint32(lo[i]) ^ 1<<31)
-	}
-	return e
-}
-
-// after returns a box around the cells that a layer makes of those in e.
-func (e *extent) after(layer []stride) extent {
-	lo, hi := e.bounds()
-	for axis, s := range layer {
-		lo[1+axis] = int32(max(ints.FloorDiv(int64(lo[1+axis])+s.padding-s.size+s.step, s.step), s.lo))
-		hi[1+axis] = int32(min(ints.FloorDiv(int64(hi[1+axis])+s.padding, s.step), s.hi))
-	}
-	return extentOf(lo, hi)
-}
-
 // Enclosure implements backend.Placer.
 func (*Backend) Enclosure(c backend.Cells) (lo, hi backend.Cell) { return c.(*cells).around.bounds() }
 
@@ -54,15 +35,6 @@ func (t *task) rank(flags backend.Matrix) backend.Matrix {
 	t.launch(sumCounts, [2]int{1, 1}, kernels.Threads, counts, blocks)
 	t.each(rankFlags, items, flags, counts, before)
 	return before
-}
-
-// counted keeps a faulty card from having the host allocate at random.
-func (t *task) counted(n int32, of int) int {
-	if n >= 0 && int(n) <= of {
-		return int(n)
-	}
-	t.Do(func() error { return device.Faulty("it has counted %d of %d cells", n, of) })
-	return 0
 }
 
 // Filter implements backend.Placer.

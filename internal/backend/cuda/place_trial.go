@@ -40,9 +40,8 @@ func placing(t *trial) {
 }
 
 func placeByLoops(t *trial, c backend.Cells, x backend.Matrix, n backend.Numbering, columns int) {
-	list, values := make([]backend.Cell, trialRows), make([]float32, trialRows)
+	list, values := make([]backend.Cell, trialRows), t.floats(x)
 	t.do(func() error { return t.Download(hostmem.As[byte](list), c.Coords()) })
-	t.do(func() error { return t.Download(hostmem.As[byte](values), x) })
 	ranks, sums := make([]float64, trialRows), make([]float64, columns+1)
 	for row, cell := range list {
 		ranks[row] = -1

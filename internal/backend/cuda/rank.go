@@ -78,7 +78,7 @@ func (t *task) sortScores(s *standings) {
 		}
 	}
 	s.list = t.newList(n)
-	onCard := write(t, t.alloc(backend.Int32, len(groups), 1), groups)
+	onCard := upload(t, groups)
 	var entry, number, class int
 	for _, h := range s.Heads {
 		own, classes := entriesOf(&h), len(h.Groups)
@@ -106,7 +106,7 @@ func (t *task) describeHeads(s *standings) {
 			}
 		}
 	}
-	s.heads, s.sources = write(t, t.alloc(backend.Int32, len(heads), 4), heads), write(t, t.alloc(backend.Int64, len(sources), 3), sources)
+	s.heads, s.sources = upload(t, heads), upload(t, sources)
 }
 
 // fetchWinners waits for up to that many of each group. They are complete unless a group may have more.
@@ -117,7 +117,7 @@ func (t *task) fetchWinners(s *standings, most int) (winners [][]detection.Candi
 		ends[group] = int32(total)
 	}
 	slots, words := t.alloc(backend.Int32, total, 2+s.width), make([]int32, total*(2+s.width))
-	t.each(writeWinners, total, slots, s.keys, s.rows, s.n, write(t, t.alloc(backend.Int32, len(ends), 1), ends), s.heads, s.sources, s.width)
+	t.each(writeWinners, total, slots, s.keys, s.rows, s.n, upload(t, ends), s.heads, s.sources, s.width)
 	t.Do(func() error { return t.b.Download(hostmem.As[byte](words), slots) })
 
 	winners, complete = make([][]detection.Candidate, len(ends)), true

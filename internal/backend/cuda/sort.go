@@ -36,6 +36,14 @@ func (e *extent) bounds() (lo, hi backend.Cell) {
 	return lo, hi
 }
 
+// extentOf undoes extent.bounds.
+func extentOf(lo, hi backend.Cell) (e extent) {
+	for i := range lo {
+		e[i], e[4+i] = uint32(hi[i])^1<<31, ^(uint32(lo[i]) ^ 1<<31)
+	}
+	return e
+}
+
 // keyBits is what a cell in the box takes when it is packed.
 func (e *extent) keyBits() (n int) {
 	for i, greatest := range e[:4] {

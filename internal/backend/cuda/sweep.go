@@ -50,7 +50,7 @@ func (b *Backend) VoxelizeSweep(s *detection.Sweep) (_ detection.Voxels, err err
 	if width := len(s.Columns); width > 0 {
 		rows := t.counted(upTo[padsVoxel]-upTo[startsVoxel], 2*n)
 		v.Points, v.Rows = t.alloc(backend.Float32, rows, width), t.alloc(backend.Int32, rows, 1)
-		columns := write(t, t.alloc(backend.Int32, width, 2), s.Columns)
+		columns := upload(t, s.Columns)
 		t.each(writePillars, n*width, v.Points, v.Rows, sorted, v.Means, columns, width, s.Size, s.FirstCenter)
 	}
 	t.keep(v.Means, v.Points, v.Rows)

@@ -11,7 +11,7 @@ var hashCells = kernel{"table", "hash_cells"}
 func (b *Backend) Hash(dst, coords backend.Matrix, offsets [][3]int32) (err error) {
 	t := b.begin()
 	defer t.End(&err)
-	moves := write(t, t.alloc(backend.Int32, len(offsets), 3), offsets)
+	moves := upload(t, offsets)
 	t.each(hashCells, len(offsets)*coords.Rows, dst, coords, coords.Rows, moves)
 	return nil
 }

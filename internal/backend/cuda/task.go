@@ -3,6 +3,7 @@ package cuda
 import (
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/cuda/device"
+	"github.com/golattice/go-lattice/internal/hostmem"
 )
 
 // task is a device.Task whose steps take matrices.
@@ -45,6 +46,14 @@ func (t *task) absent(rows, cols int) backend.Matrix {
 func write[T any](t *task, dst backend.Matrix, values []T) backend.Matrix {
 	device.Write(t.Task, span(dst), values)
 	return dst
+}
+
+// upload returns the bytes of values on the card. With none, a kernel gets a null pointer.
+func upload[T any](t *task, values []T) backend.Matrix {
+	if len(values) == 0 {
+		return backend.Matrix{}
+	}
+	return write(t, t.alloc(backend.Uint8, len(values), hostmem.SizeOf[T]()), values)
 }
 
 func read[T any](t *task, m backend.Matrix) T { return device.Read[T](t.Task, span(m)) }

@@ -91,7 +91,7 @@ func (b *Backend) tile(maps []*tiledMap, rows int) (err error) {
 		}
 		first, mostRows, maskBits = first+outputs, max(mostRows, outputs), max(maskBits, min(volume, kernels.MaskBits))
 	}
-	onCard, masks := write(t, t.alloc(backend.Int64, len(maps), 7), tilings), t.newList(rows)
+	onCard, masks := upload(t, tilings), t.newList(rows)
 	places, pairs := t.alloc(backend.Int32, len(maps), kernels.MaskBits), t.alloc(backend.Int64, len(maps), 1)
 	t.launch(rankPositions, [2]int{1, len(maps)}, kernels.Threads, onCard, places, pairs)
 	t.launch(listMasks, [2]int{device.BlocksFor(mostRows), len(maps)}, kernels.Threads, onCard, places, masks.keys, masks.rows)

@@ -79,11 +79,27 @@ func (t *trial) noise(dtype backend.DType, rows, cols int) backend.Matrix {
 	return t.as(dtype, send(t, backend.Float32, cols, values))
 }
 
+func (t *trial) expect(values ...float64) { t.values = append(t.values, values...) }
+
+func (t *trial) number(step func() (float64, error)) {
+	t.do(func() error {
+		v, err := step()
+		t.expect(v)
+		return err
+	})
+}
+
+func (t *trial) floats(m backend.Matrix) []float32 {
+	values := make([]float32, m.Rows*m.Cols)
+	t.do(func() error { return t.Download(hostmem.As[byte](values), m) })
+	return values
+}
+
 // show adds a matrix to what is compared.
 func (t *trial) show(m backend.Matrix) {
 	wide, values := t.as(backend.Float64, m), make([]float64, m.Rows*m.Cols)
 	t.do(func() error { return t.Download(hostmem.As[byte](values), wide) })
-	t.values = append(t.values, values...)
+	t.expect(values...)
 }
 
 // compute shows what a step writes.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/golattice/go-lattice/internal/activation"
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/hostmem"
 )
 
 // This file has the work with which each family of kernels is checked.
@@ -46,10 +45,9 @@ func indexing(t *trial) {
 		}
 		t.show(coarse.Coords())
 		t.compute(backend.Int32, fine.Coords().Rows, up.Volume(), up.Table)
-		t.do(func() error {
+		t.number(func() (float64, error) {
 			pairs, err := up.Pairs()
-			t.values = append(t.values, float64(pairs))
-			return err
+			return float64(pairs), err
 		})
 		fine = coarse
 	}
@@ -132,8 +130,7 @@ func classes(t *trial) {
 		t.show(confidences)
 		return
 	}
-	scores := make([]float32, x.Rows*x.Cols)
-	t.do(func() error { return t.Download(hostmem.As[byte](scores), x) })
+	scores := t.floats(x)
 	t.values = make([]float64, 2*len(rows))
 	for i, at := range rows {
 		row := scores[int(at)*x.Cols:][:x.Cols]

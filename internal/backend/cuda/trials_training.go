@@ -6,27 +6,10 @@ import (
 	"slices"
 
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/hostmem"
 )
 
 // This file has the checks of the kernels for training. The CPU is neither a Learner nor a Scatterer, so
 // each check has plain loops for it, which expect the same values in the same order.
-
-func (t *trial) expect(values ...float64) { t.values = append(t.values, values...) }
-
-func (t *trial) number(step func() (float64, error)) {
-	t.do(func() error {
-		v, err := step()
-		t.expect(v)
-		return err
-	})
-}
-
-func (t *trial) floats(m backend.Matrix) []float32 {
-	values := make([]float32, m.Rows*m.Cols)
-	t.do(func() error { return t.Download(hostmem.As[byte](values), m) })
-	return values
-}
 
 // roundedGradients has both sizes of square. With TF32, that is what float32 is rounded to.
 func roundedGradients(t *trial) {

@@ -8,6 +8,16 @@ KERNEL void list_cells(i64 items, Cell* keys, int* rows, const Cell* cells, int 
   rows[first_row + i] = first_row + static_cast<int>(i);
 }
 
+// An input has an entry for each choice on each axis. This returns the input of one, and sets its choices.
+INLINE int input_of(i64 entry, u64 choices, int (&choice)[3]) {
+  int rest = static_cast<int>(entry);
+  for (int axis = 0; axis < 3; axis++) {
+    choice[axis] = rest % on_axis(choices, axis);
+    rest /= on_axis(choices, axis);
+  }
+  return rest;
+}
+
 // Lists the outputs that each input feeds. On each axis the kernel positions that divide evenly are `period`
 // apart, so an input has a place in the list for each of `choices` of them.
 KERNEL void list_outputs(i64 items, Cell* keys, int* rows, const Cell* inputs, u64 size, u64 stride,
@@ -15,13 +25,8 @@ KERNEL void list_outputs(i64 items, Cell* keys, int* rows, const Cell* inputs, u
                          AXES(int, hi)) {
   const i64 i = item();
   if (i >= items) return;
-  int rest = static_cast<int>(i);
   int choice[3];
-  for (int axis = 0; axis < 3; axis++) {
-    choice[axis] = rest % on_axis(choices, axis);
-    rest /= on_axis(choices, axis);
-  }
-  Cell cell = inputs[rest];
+  Cell cell = inputs[input_of(i, choices, choice)];
   const int lo[] = AXES_OF(lo);
   const int hi[] = AXES_OF(hi);
   bool found = true;
@@ -57,13 +62,8 @@ KERNEL void list_levels(i64 items, Cell* keys, int* rows, const Cell* inputs, co
                         u64 choices, int first_batch, int level_batches) {
   const i64 i = item();
   if (i >= items) return;
-  int rest = static_cast<int>(i);
   int choice[3];
-  for (int axis = 0; axis < 3; axis++) {
-    choice[axis] = rest % on_axis(choices, axis);
-    rest /= on_axis(choices, axis);
-  }
-  Cell cell = inputs[rest];
+  Cell cell = inputs[input_of(i, choices, choice)];
   cell.batch = cell.batch - first_batch + static_cast<int>(blockIdx.y) * level_batches;
   bool found = true;
 #pragma unroll
