@@ -42,7 +42,7 @@ func everyNth(n, first int) *cloud.Cloud {
 
 func TestAWarmFrameStaysOnTheCard(t *testing.T) {
 	t.Parallel()
-	for name, waits := range map[string]int64{"pointpillars": 2, "dynamic_pillars": 2, "second_multihead": 3, "centerpoint": 3, "voxelnext": 16} {
+	for name, waits := range map[string]int64{"pointpillars": 2, "dynamic_pillars": 2, "second_multihead": 3, "centerpoint": 3, "voxelnext": 3} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if name == "second_multihead" { // its backbone is the widest

@@ -124,36 +124,21 @@ func (r *pass) own(n ir.Node) op.Op {
 
 // lookAhead makes the cells and maps of the nodes from first on, as far as they do not depend on features, and returns
 // the node after the one that does. A card then waits once for all levels, and arranges all the maps together.
-func (r *pass) lookAhead(first int) (next int, _ error) {
+func (r *pass) lookAhead(ctx context.Context, first int) (next int, _ error) {
 	end := first
 	for ; end < len(r.values); end++ {
 		if _, ok := r.graph.Nodes[end].Op.(op.SelfSized); ok {
 			break
 		}
 	}
-	descents := plan.Descents(r.graph, first, end)
-	for id := first; id < end; id++ {
-		n := r.graph.Nodes[id]
-		in := r.operands(n.In)
-		if descent := descents[id]; descent != nil {
-			if err := descent.Announce(in[0].Support()); err != nil {
-				return 0, n.Blame(err)
-			}
-		}
-		t, err := op.Infer(n.Op, in)
-		if err != nil {
-			return 0, n.Blame(err)
-		}
-		r.values[id] = op.NewValue(t, backend.Matrix{})
-	}
-	return end + 1, nil
+	return end + 1, plan.Infer(ctx, r.graph.Nodes[first:end], r.values[first:], r.operands)
 }
 
 func (r *pass) forward(ctx context.Context) (err error) {
 	queued, unseen := r.graph.Device().Queue() != nil, len(r.graph.Inputs())
 	for id := unseen; id < len(r.values); id++ {
 		if queued && id == unseen {
-			if unseen, err = r.lookAhead(id); err != nil {
+			if unseen, err = r.lookAhead(ctx, id); err != nil {
 				return err
 			}
 		}

@@ -101,12 +101,6 @@ type QueryInverter interface {
 	InvertQuery(dst, table Matrix) error
 }
 
-// Foreseer is a Core that makes the levels of an encoder more cheaply together than one by one.
-type Foreseer interface {
-	// Foresee says that Outputs is about to be called with each reach in turn, first on in and then on its own results.
-	Foresee(in Cells, chain []Reach) error
-}
-
 // Limited is a Core that can measure what its hardware allows.
 type Limited interface {
 	// MeasureLimits takes the float type that layers compute in.

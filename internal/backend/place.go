@@ -19,6 +19,23 @@ func (b Box) Along(axis, lo, hi int) Box {
 	return b
 }
 
+// Empty reports whether b holds no cell.
+func (b Box) Empty() bool { return b.Lo[0] >= b.Hi[0] || b.Lo[1] >= b.Hi[1] || b.Lo[2] >= b.Hi[2] }
+
+// Hull returns the least box that holds the cells of both.
+func (b Box) Hull(other Box) Box {
+	if other.Empty() {
+		return b
+	}
+	if b.Empty() {
+		return other
+	}
+	for axis := range b.Lo {
+		b = b.Along(axis, min(b.Lo[axis], other.Lo[axis]), max(b.Hi[axis], other.Hi[axis]))
+	}
+	return b
+}
+
 // Holds reports whether c is in b.
 func (b *Box) Holds(c Cell) bool {
 	for axis, v := range c[1:] {

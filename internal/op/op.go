@@ -13,7 +13,11 @@
 // Apply, and users cannot reach the fields.
 package op
 
-import "context"
+import (
+	"context"
+
+	"github.com/golattice/go-lattice/internal/backend"
+)
 
 // Op is an operator with its attributes. An optional operand that is absent is a nil Value.
 type Op interface {
@@ -83,6 +87,20 @@ type Anchored interface {
 // Clipper is an operator that may drop the cells outside a spatial range.
 type Clipper interface {
 	Clips() bool
+}
+
+// Deriver is an operator whose new cells may follow from those of its operands alone, so that a card can make
+// them ahead, together with those of other operators.
+type Deriver interface {
+	// Derivation takes the layout of the first operand. It returns false if the cells cannot be foreseen.
+	Derivation(in Layout) (Derivation, bool)
+}
+
+// Derivation is the rule by which an operator makes cells, and their layout.
+type Derivation struct {
+	Rule   backend.CellRule
+	Union  bool // whether it takes the cells of the second operand too
+	Layout Layout
 }
 
 // Estimator is an operator that is likely to have another number of rows than its first operand. Here

@@ -57,30 +57,14 @@ func (f *frame) run(ctx context.Context, stages []stage) error {
 	return nil
 }
 
-// each visits the operators of a stage in order, with their operands.
-func (f *frame) each(ctx context.Context, s stage, visit func(id int, o op.Op, in []*op.Value) error) error {
-	for id := s.first; id < s.end && ctx.Err() == nil; id++ {
-		n := f.graph.Nodes[id]
-		f.operands = ir.Substitute(f.operands[:0], n.In, f.values)
-		if err := visit(id, n.Op, f.operands); err != nil {
-			return n.Blame(err)
-		}
-	}
-	return ctx.Err()
+// lookUp returns operands, which last until the next call.
+func (f *frame) lookUp(traced []*op.Value) []*op.Value {
+	f.operands = ir.Substitute(f.operands[:0], traced, f.values)
+	return f.operands
 }
 
-// infer gives each node of a stage a value with cells, but no memory.
 func (f *frame) infer(ctx context.Context, s stage) error {
-	return f.each(ctx, s, func(id int, o op.Op, in []*op.Value) error {
-		if descent := s.descents[id]; descent != nil {
-			if err := descent.Announce(in[0].Support()); err != nil {
-				return err
-			}
-		}
-		t, err := op.Infer(o, in)
-		f.values[id] = op.NewValue(t, backend.Matrix{})
-		return err
-	})
+	return Infer(ctx, f.graph.Nodes[s.first:s.end], f.values[s.first:], f.lookUp)
 }
 
 func (f *frame) bytes(id int) int { return f.values[id].Type().Bytes() }
@@ -145,20 +129,23 @@ func (f *frame) freeArena() {
 
 // compute runs the nodes of a stage.
 func (f *frame) compute(ctx context.Context, s stage) error {
-	return f.each(ctx, s, func(id int, o op.Op, in []*op.Value) (err error) {
+	for id := s.first; id < s.end && ctx.Err() == nil; id++ {
+		n := f.graph.Nodes[id]
+		var err error
 		if f.around == nil {
-			err = f.forward(ctx, id, o, in)
+			err = f.forward(ctx, id)
 		} else {
-			err = f.around(Step{id, f, func() error { return f.forward(ctx, id, o, in) }})
+			err = f.around(Step{id, f, func() error { return f.forward(ctx, id) }})
 		}
 		if err != nil {
-			return fmt.Errorf("%v: %w", o, err)
+			return n.Blame(fmt.Errorf("%v: %w", n.Op, err))
 		}
-		return nil
-	})
+	}
+	return ctx.Err()
 }
 
-func (f *frame) forward(ctx context.Context, id int, o op.Op, in []*op.Value) error {
+func (f *frame) forward(ctx context.Context, id int) error {
+	o, in := f.graph.Nodes[id].Op, f.lookUp(f.graph.Nodes[id].In)
 	if kernel, ok := o.(op.Kernel); ok {
 		return kernel.Forward(ctx, f.values[id], in)
 	}

@@ -27,7 +27,6 @@ type stage struct {
 	shared     []span // the buffers in the arena
 	own        []span // the others, but for that of an operator that sizes itself
 	dead       []int  // the nodes whose own memory is needed no more after this stage
-	descents   map[int]conv.Descent
 }
 
 // home is a range of columns in the buffer of a node, often the node's own.
@@ -58,9 +57,6 @@ func planStorage(g *ir.Graph, ends ...int) storage {
 		p.output[id] = user == len(g.Nodes)
 	})
 	p.cutStages(ends)
-	for i, s := range p.stages {
-		p.stages[i].descents = Descents(g, s.first, s.end)
-	}
 	p.nest()
 	spans := p.spans()
 	for id := len(g.Inputs()); id < len(g.Nodes); id++ {

@@ -29,7 +29,8 @@ type cells struct {
 	mu     sync.Mutex
 	table  *gpu.CellTable
 	sorted list
-	next   *foreseen
+
+	foreseen []foreseen // under mu too
 }
 
 func (t *task) newCells(n int) *cells {
@@ -41,8 +42,8 @@ func (t *task) newCells(n int) *cells {
 func (c *cells) Coords() backend.Matrix { return c.coords }
 
 func (c *cells) Free() {
-	if c.next != nil {
-		c.next.cells.Free()
+	for _, f := range c.foreseen {
+		f.cells.Free()
 	}
 	c.table.Free()
 	freeAll(c.coords, c.sorted.keys, c.sorted.rows)
@@ -92,24 +93,36 @@ func (b *Backend) firstDuplicate(coords backend.Matrix) error {
 
 // Outputs implements backend.Indexer.
 func (b *Backend) Outputs(in backend.Cells, r backend.Reach) (_ backend.Cells, err error) {
-	if c := in.(*cells).takeForeseen(r); c != nil {
+	rule := r.Rule()
+	if c := in.(*cells).take(rule, nil); c != nil {
 		return c, nil
 	}
 	t := b.begin()
 	defer t.End(&err)
-	var period, choices [3]int
-	n := in.Coords().Rows
-	for axis, stride := range r.Stride {
-		if period[axis] = 1; !r.Transposed {
-			period[axis] = stride / gcd(stride, r.Dilation[axis])
-		}
-		choices[axis] = parallel.Chunks(r.Size[axis], period[axis])
-		n *= choices[axis]
-	}
-	l := t.newList(n)
-	t.each(listOutputs, n, l.keys, l.rows, in.Coords(), r.Size, r.Stride, r.Padding, r.Dilation, period, choices, r.Transposed, r.Lo, r.Hi)
+	_, choices := choicesOf(r.Geometry, r.Transposed)
+	l := t.newList(in.Coords().Rows * choices[0] * choices[1] * choices[2])
+	t.each(listOutputs, l.n, l.keys, l.rows, in.Coords(), reach(r.Geometry, r.Transposed, rule.Within))
 	c, _, _ := t.distinct(l, 1)
 	return c, nil
+}
+
+// reach passes a REACH.
+func reach(g backend.Geometry, transposed bool, within backend.Box) []any {
+	period, choices := choicesOf(g, transposed)
+	e := extentAround(within, 0, 1)
+	lo, hi := e.bounds()
+	return []any{g.Size, g.Stride, g.Padding, g.Dilation, period, choices, transposed, [3]int32(lo[1:]), [3]int32(hi[1:])}
+}
+
+// choicesOf returns two fields of Reach in reach.cuh.
+func choicesOf(g backend.Geometry, transposed bool) (period, choices [3]int) {
+	for axis, stride := range g.Stride {
+		if period[axis] = 1; !transposed {
+			period[axis] = stride / gcd(stride, g.Dilation[axis])
+		}
+		choices[axis] = parallel.Chunks(g.Size[axis], period[axis])
+	}
+	return period, choices
 }
 
 func gcd(a, b int) int {
@@ -165,12 +178,14 @@ func (b *Backend) Equal(left, right backend.Cells) (_ bool, err error) {
 
 // Join implements backend.SetAlgebra.
 func (b *Backend) Join(left, right backend.Cells, kind backend.Join) (_ backend.Cells, err error) {
-	t := b.begin()
-	defer t.End(&err)
 	least := 1
 	if kind == backend.Intersection {
 		least = 2
+	} else if c := left.(*cells).take(backend.Keeping(backend.Everywhere()), right.(*cells)); c != nil {
+		return c, nil
 	}
+	t := b.begin()
+	defer t.End(&err)
 	c, _, _ := t.distinct(t.listCells(left.Coords(), right.Coords()), least)
 	return c, nil
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/golattice/go-lattice/conv"
 	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/backend/cpu"
 	"github.com/golattice/go-lattice/internal/backend/cuda"
 	"github.com/golattice/go-lattice/internal/cuda/sim"
 	"github.com/golattice/go-lattice/internal/op"
@@ -77,42 +76,6 @@ func TestClassifyingBringsBackOneByteForEachPoint(t *testing.T) {
 		require.InDelta(t, want.Confidence(i), onHost.Confidence(i), 1e-5)
 	}
 	assert.True(t, seen[-1] && len(seen) > 2, "%v", seen)
-}
-
-func TestForeseenLevelsAreThoseOfTheCPU(t *testing.T) {
-	t.Parallel()
-	d := kit.Card(t, backend.Config{})
-	card := (*op.Device)(d).Backend().Core().(*cuda.Backend)
-	host, r := cpu.New(backend.Config{}), kit.Seeded(2)
-	onHost := kit.Wrap(host)
-	for round := range 12 {
-		cells := r.Cells(40, 3)
-		if round%4 == 0 { // too far for the likely passes of the sort
-			cells = append(cells, kit.Cell{-2e9, 2e9, -2e9, 2e9}, kit.Cell{int32(-round * 1e8), -2e9, 2e9, -2e9})
-		}
-		var chain []backend.Reach
-		for range 3 {
-			reach := backend.Unclipped(backend.Point())
-			for axis := range 3 {
-				reach.Size[axis], reach.Stride[axis], reach.Padding[axis] = 1+r.IntN(3), 2+r.IntN(2), r.IntN(2)
-			}
-			if r.IntN(3) == 0 {
-				reach.Lo[0], reach.Hi[1] = -1, 1
-			}
-			chain = append(chain, reach)
-		}
-		got, want := kit.Must(card.Index(data(kit.Coords(d, cells)))), kit.Must(host.Index(data(kit.Coords(onHost, cells))))
-		require.NoError(t, card.Foresee(got, chain))
-		for _, reach := range chain {
-			before := card.Calls()
-			got, want = kit.Must(card.Outputs(got, reach)), kit.Must(host.Outputs(want, reach))
-			if round%4 != 0 {
-				assert.Equal(t, before, card.Calls())
-			}
-			require.Equal(t, kit.Must(op.DownloadMatrix[int32]((*op.Device)(onHost).Backend(), want.Coords())),
-				kit.Must(op.DownloadMatrix[int32]((*op.Device)(d).Backend(), got.Coords())))
-		}
-	}
 }
 
 func convolved(d *tensor.Device, dtype tensor.DType, cin, cout int) []float32 {

@@ -15,6 +15,7 @@ var (
 	placeRows     = kernel{"place", "place_rows"}
 	listMembers   = kernel{"place", "list_members"}
 	listFlattened = kernel{"place", "list_flattened"}
+	findGroups    = kernel{"place", "find_groups"}
 	reduceMembers = kernel{"place", "reduce_members"}
 )
 
@@ -39,15 +40,24 @@ func (t *task) rank(flags backend.Matrix) backend.Matrix {
 
 // Filter implements backend.Placer.
 func (b *Backend) Filter(from backend.Cells, box backend.Box, mask backend.Matrix) (_ backend.Cells, _ backend.Matrix, err error) {
-	t, all := b.begin(), from.(*cells)
+	all := from.(*cells)
+	var kept *cells
+	if !mask.Present() {
+		kept = all.take(backend.Keeping(box), nil) // for its count: its order may not be that of all
+	}
+	defer kept.freeIfFailed(&err)
+	t := b.begin()
 	defer t.End(&err)
 	n := all.coords.Rows
 	flags := t.alloc(backend.Uint8, n, 1)
 	t.each(flagCells, n, flags, all.coords, axes(box.Lo), axes(box.Hi), mask)
 	before := t.rank(flags)
-	count := t.counted(read[int32](t, before.Row(n)), n)
-	kept, rows := t.newCells(count), t.alloc(backend.Int32, count, 1)
-	kept.inOrder, kept.around = all.inOrder, all.around
+	if kept == nil {
+		kept = t.newCells(t.counted(read[int32](t, before.Row(n)), n))
+		kept.around = all.around
+	}
+	kept.inOrder = all.inOrder
+	rows := t.alloc(backend.Int32, kept.coords.Rows, 1)
 	t.keep(rows)
 	t.each(keepCells, n, kept.coords, rows, all.coords, before)
 	return kept, rows, nil
@@ -94,15 +104,20 @@ func (b *Backend) Group(of backend.Matrix, c backend.Cells, count int) (_ backen
 
 // Flatten implements backend.Placer.
 func (b *Backend) Flatten(c backend.Cells, axis, stride int) (_ backend.Cells, _ backend.Groups, err error) {
+	flat := c.(*cells).take(backend.Flattening(axis, stride), nil)
+	defer flat.freeIfFailed(&err)
 	t := b.begin()
 	defer t.End(&err)
 	sorted := t.inOrder(c)
 	l := t.newList(sorted.n)
 	t.each(listFlattened, l.n, l.keys, l.rows, sorted.keys, sorted.rows, axis, stride)
-	flat, starts, _ := t.distinct(l, 1)
-	g := backend.Groups{Order: l.rows, Starts: t.alloc(backend.Int32, starts.Rows+1, 1)}
+	if flat == nil {
+		flat, _, _ = t.distinct(l, 1)
+	} else {
+		t.sort(l, flat.around.keyBits())
+	}
+	g := backend.Groups{Order: l.rows, Starts: t.alloc(backend.Int32, flat.coords.Rows+1, 1)}
 	t.keep(g.Order, g.Starts)
-	t.copy(g.Starts.Slice(0, starts.Rows), starts)
-	write(t, g.Starts.Row(starts.Rows), []int32{int32(l.n)})
+	t.each(findGroups, g.Starts.Rows, g.Starts, flat.coords, l.keys, l.n)
 	return flat, g, nil
 }

@@ -36,10 +36,20 @@ func (e *extent) bounds() (lo, hi backend.Cell) {
 	return lo, hi
 }
 
-// extentOf undoes extent.bounds.
-func extentOf(lo, hi backend.Cell) (e extent) {
+// box leaves out the batches.
+func (e *extent) box() (b backend.Box) {
+	lo, hi := e.bounds()
+	for axis := range b.Lo {
+		b = b.Along(axis, int(lo[1+axis]), int(hi[1+axis])+1)
+	}
+	return b
+}
+
+// extentAround returns that of a box, in some batches.
+func extentAround(b backend.Box, firstBatch, batches int) (e extent) {
+	lo, end := append([]int{firstBatch}, b.Lo[:]...), append([]int{firstBatch + batches}, b.Hi[:]...)
 	for i := range lo {
-		e[i], e[4+i] = uint32(hi[i])^1<<31, ^(uint32(lo[i]) ^ 1<<31)
+		e[i], e[4+i] = uint32(end[i]-1)^1<<31, ^(uint32(lo[i]) ^ 1<<31)
 	}
 	return e
 }

@@ -28,7 +28,7 @@ const (
 func (b *Backend) VoxelizeSweep(s *detection.Sweep) (_ detection.Voxels, err error) {
 	t := b.begin()
 	defer t.End(&err)
-	n, around := s.Len(), extentOf(backend.Cell{}, backend.Cell{0, int32(s.Cells[0] - 1), int32(s.Cells[1] - 1), int32(s.Cells[2] - 1)})
+	n, around := s.Len(), extentAround(backend.Box{Hi: s.Cells}, 0, 1)
 	points, l := write(t, t.alloc(backend.Float32, n, s.Features), s.Points), t.newList(n)
 	t.each(listSweep, n, l.keys, l.rows, points, s.Features, s.Lo, s.Size, s.AnyHeight)
 	t.sort(l, around.keyBits())

@@ -12,7 +12,7 @@ import (
 
 // This file has the work with which each family of kernels is checked.
 
-// indexing goes from points down two levels, with the maps between them.
+// indexing goes from points down three levels, with the maps between them.
 func indexing(t *trial) {
 	const points = 1100 // more than one block of the sort
 	t.echo()
@@ -34,9 +34,10 @@ func indexing(t *trial) {
 	t.compute(backend.Float32, points, 3, func(dst backend.Matrix) error { return t.Combine(dst, xyz, xyz, backend.Mul) })
 	fine, halve := v.Cells, backend.Unclipped(cube(2, 2))
 	if b, ok := t.tried.(backend.Foreseer); ok {
-		t.do(func() error { return b.Foresee(fine, []backend.Reach{halve, halve}) })
+		levels := []backend.Derivation{{CellRule: halve.Rule(), From: []int{0}}, {CellRule: halve.Rule(), From: []int{1}}}
+		t.do(func() error { return b.Foresee(fine, levels) })
 	}
-	for range 2 {
+	for range 3 { // the last was not foreseen
 		coarse := own(t, func() (backend.Cells, error) { return t.Outputs(fine, halve) })
 		down := own(t, func() (backend.Map, error) { return t.Map(fine, coarse, halve.Geometry) })
 		up := own(t, func() (backend.Map, error) { return t.Invert(down) })

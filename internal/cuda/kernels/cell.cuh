@@ -46,6 +46,11 @@ INLINE u64 hash(Cell cell) {
   return h;
 }
 
+// Where a table's search for a hash starts.
+INLINE u32 first_slot(u64 h, u64 scramble, u32 mask) {
+  return static_cast<u32>(((h ^ (h >> 32)) * scramble) >> 32) & mask;
+}
+
 // A coordinate arrives with the other two as three parameters.
 #define AXES(Type, name) Type name##_x, Type name##_y, Type name##_z
 #define AXES_OF(name) {name##_x, name##_y, name##_z}

@@ -89,6 +89,12 @@ KERNEL void list_flattened(i64 items, Cell* keys, int* rows, const Cell* sorted,
   rows[i] = visits == nullptr ? static_cast<int>(i) : visits[i];
 }
 
+// Finds where each of the distinct cells starts among n sorted ones. The last item gets n.
+KERNEL void find_groups(i64 items, int* starts, const Cell* distinct, const Cell* sorted, int n) {
+  const i64 i = item();
+  if (i < items) starts[i] = i == items - 1 ? n : lower_bound(sorted, n, distinct[i]);
+}
+
 // A thread has a whole column of a group, and adds it in the order that reduce.cu does.
 KERNEL void reduce_members(ELEMENTS, MATRIX(dst), MATRIX(src), const int* order, const int* starts,
                            int reduction) {

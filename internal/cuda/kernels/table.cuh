@@ -18,15 +18,10 @@ struct Table {
   u64 scramble;  // an odd multiplier; tests pass 0, so that every key collides
   const Key* keys;
 
-  INLINE u32 first_slot(Key key) const {
-    const u64 h = hash(key);
-    return static_cast<u32>(((h ^ (h >> 32)) * scramble) >> 32) & mask;
-  }
-
   // Returns false if the key has another row too. The highest row wins, in any order of threads.
   INLINE bool insert(int row) const {
     const Key key = keys[row];
-    const u32 first = first_slot(key);
+    const u32 first = first_slot(hash(key), scramble, mask);
     u32 slot = first;
     do {
       const int held = atomicCAS(&slots[slot], kEmpty, row);
@@ -41,7 +36,7 @@ struct Table {
   }
 
   INLINE int find(Key key) const {
-    const u32 first = first_slot(key);
+    const u32 first = first_slot(hash(key), scramble, mask);
     u32 slot = first;
     do {
       const int held = slots[slot];

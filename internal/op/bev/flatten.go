@@ -41,15 +41,24 @@ func init() {
 
 func (f Flatten) String() string { return fmt.Sprintf("%v along axis %d", f.Reduction, f.Axis) }
 
+func (f Flatten) layoutAfter(layout op.Layout) op.Layout {
+	for axis := range layout.Stride {
+		layout.Stride[axis] *= f.Stride
+	}
+	if !f.KeepRange {
+		layout.Ranged, layout.Range = false, [3]int{}
+	}
+	return layout
+}
+
+// Derivation implements op.Deriver.
+func (f Flatten) Derivation(in op.Layout) (op.Derivation, bool) {
+	return op.Derivation{Rule: backend.Flattening(f.Axis, f.Stride), Layout: f.layoutAfter(in)}, true
+}
+
 func (f Flatten) merged(s *op.Support) (cells.Merged, error) {
 	return op.Derive(s, s, f, func() (cells.Merged, error) {
-		layout := s.Layout()
-		for axis := range layout.Stride {
-			layout.Stride[axis] *= f.Stride
-		}
-		if !f.KeepRange {
-			layout.Ranged, layout.Range = false, [3]int{}
-		}
+		layout := f.layoutAfter(s.Layout())
 		if s.Traced() {
 			return cells.Merged{Support: op.NewSupport(s.Device(), nil, layout)}, layout.Check()
 		}

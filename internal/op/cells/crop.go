@@ -39,6 +39,11 @@ func (c Crop) Infer(in []*op.Value) (op.Type, error) {
 	return in[0].Type().On(kept), nil
 }
 
+// Derivation implements op.Deriver.
+func (c Crop) Derivation(in op.Layout) (op.Derivation, bool) {
+	return op.Derivation{Rule: backend.Keeping(backend.Box{Lo: c.Lo, Hi: c.Hi}), Layout: in}, true
+}
+
 // Forward implements op.Kernel.
 func (Crop) Forward(ctx context.Context, out *op.Value, in []*op.Value) error {
 	return Reindex{}.Forward(ctx, out, in)

@@ -77,6 +77,11 @@ func (k Keep) build(left, right *op.Support) (*op.Support, error) {
 	return op.NewSupport(left.Device(), list, layout).InOrder().MadeFrom(left, right), nil
 }
 
+// Derivation implements op.Deriver.
+func (j Join) Derivation(in op.Layout) (op.Derivation, bool) {
+	return op.Derivation{Rule: backend.Keeping(backend.Everywhere()), Union: true, Layout: in}, j.Keep == Outer
+}
+
 // aligned reports whether the operands of a join that gave out have its rows.
 func aligned(out *op.Value, in []*op.Value) bool { return out.Support() == in[0].Support() }
 

@@ -45,6 +45,9 @@ func (p Pool) relation() Relation {
 	return r
 }
 
+// Derivation implements op.Deriver.
+func (p Pool) Derivation(in op.Layout) (op.Derivation, bool) { return p.relation().Derivation(in) }
+
 // Infer implements op.Op.
 func (p Pool) Infer(in []*op.Value) (op.Type, error) {
 	x, target := in[0], in[1]

@@ -171,6 +171,14 @@ func (r Relation) reached(in *op.Support, layout op.Layout) (*op.Support, error)
 	return in.Reached(reach, layout)
 }
 
+// Derivation implements op.Deriver.
+func (r Relation) Derivation(in op.Layout) (op.Derivation, bool) {
+	reach, trimmed := r.reachFrom(in)
+	layout, err := r.layoutAfter(in) // which Infer will report
+	generates := (r.Kind == Strided || r.Kind == Generative) && r.Image == [2]int{}
+	return op.Derivation{Rule: reach.Rule(), Layout: layout}, generates && !trimmed && err == nil
+}
+
 func (r Relation) undilatedConv() bool {
 	return r.Kind == Strided && !r.pool && r.Geometry.Dilation == backend.Point().Dilation
 }
