@@ -85,7 +85,7 @@ func Run(ctx context.Context, d *tensor.Device, o Options) (*Report, error) {
 		if err != nil {
 			return nil, fmt.Errorf("case %s: %w", c.name, err)
 		}
-		result.Setting = Setting{name, report.Voxels, d.Name(), d.Threads(), precisionOn(d, o.Precision)}
+		result.Setting = Setting{name, report.Voxels, d.Name(), d.Threads(), report.Environment.DType}
 		report.Results, works = append(report.Results, result), append(works, w)
 		if report.Environment.isOutrun(w, result.MedianMS) { // the machine may be faster now than it was
 			report.Environment.measureLimits(f.backend.Core(), o.Precision)

@@ -2,8 +2,9 @@ package bench
 
 import (
 	"runtime"
-	"strings"
 
+	"github.com/golattice/go-lattice/internal/backend"
+	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -81,15 +82,8 @@ type Setting struct {
 
 func environment(d *tensor.Device, precision tensor.DType) Environment {
 	return Environment{
-		Backend: d.Name(), Hardware: d.String(), ISA: d.ISA(), Threads: d.Threads(), DType: precisionOn(d, precision),
-		Go: runtime.Version(), OS: runtime.GOOS, Arch: runtime.GOARCH,
+		Backend: d.Name(), Hardware: d.String(), ISA: d.ISA(), Threads: d.Threads(),
+		DType: (*op.Device)(d).Precision(backend.DType(precision)),
+		Go:    runtime.Version(), OS: runtime.GOOS, Arch: runtime.GOARCH,
 	}
-}
-
-// precisionOn names what a device computes in.
-func precisionOn(d *tensor.Device, precision tensor.DType) string {
-	if precision == tensor.Float32 && strings.HasSuffix(d.ISA(), "-tf32") {
-		return "tf32"
-	}
-	return precision.String()
 }

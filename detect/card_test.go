@@ -18,6 +18,7 @@ import (
 	"github.com/golattice/go-lattice/internal/cuda/sim"
 	"github.com/golattice/go-lattice/internal/op"
 	kit "github.com/golattice/go-lattice/internal/testkit"
+	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
 )
 
@@ -91,6 +92,16 @@ func TestOnlyTheBestCandidatesLeaveTheCard(t *testing.T) {
 	}
 	assert.Less(t, calls.BytesDown, int64(best*candidateBytes+countBytes))
 	assert.InDelta(t, boxesOf(t, made(t, kit.CPU(), "pointpillars", edit...), c, detect.WithMinScore(0))[0].Score, got[0].Score, 0.01)
+}
+
+func TestAReceiptTellsTF32FromFloat32(t *testing.T) {
+	t.Parallel()
+	receipt := func(d *tensor.Device) model.Receipt {
+		return kit.Must(detect.Compile(made(t, d, "pointpillars"))).Receipt("cloud", "")
+	}
+	onCard := func(config backend.Config) *tensor.Device { return kit.Wrap(kit.Sim(t, sim.Config{}, config)) }
+	assert.Equal(t, receipt(kit.CPU()), receipt(onCard(backend.Config{})))
+	assert.NotEqual(t, receipt(kit.CPU()), receipt(onCard(backend.Config{TF32: true})))
 }
 
 // failing is a card that can be lost, or filled by another program.

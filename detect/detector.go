@@ -17,6 +17,7 @@ import (
 	"github.com/golattice/go-lattice/artifact"
 	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/backend/detection"
 	"github.com/golattice/go-lattice/internal/budget"
 	"github.com/golattice/go-lattice/internal/ir"
@@ -108,7 +109,7 @@ func (d *Detector) compile(a *artifact.Artifact) error {
 	if d.plan, err = a.Graph.Compile(precision, graph.OnDevice(d.Device())); err != nil {
 		return err
 	}
-	d.digest, err = (*ir.Handle)(a.Graph).Graph().Digest(d.settings, d.precision.String(), calibration)
+	d.digest, err = (*ir.Handle)(a.Graph).Graph().Digest(d.settings, d.device.Precision(backend.DType(d.precision)), calibration)
 	return err
 }
 

@@ -86,6 +86,14 @@ func TestTheCPUTakesOverFromACardThatAutoChose(t *testing.T) {
 	assert.Equal(t, tensor.Int8, kit.Must(model.Load(card, kit.Testdata("model_v1_int8"), model.WithPrecision(tensor.Int8))).Precision())
 }
 
+func TestAReceiptTellsTF32FromFloat32(t *testing.T) {
+	t.Parallel()
+	receipt := func(d *tensor.Device) model.Receipt { return small(d).Receipt("cloud", "") }
+	onCard := func(config backend.Config) *tensor.Device { return kit.Wrap(kit.Sim(t, sim.Config{}, config)) }
+	assert.Equal(t, receipt(kit.CPU()), receipt(onCard(backend.Config{})))
+	assert.NotEqual(t, receipt(kit.CPU()), receipt(onCard(backend.Config{TF32: true})))
+}
+
 func TestAReceiptMatchesOnlyTheSameWork(t *testing.T) {
 	t.Parallel()
 	out := filepath.Join(t.TempDir(), "out")

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/golattice/go-lattice/graph"
+	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/ir"
 	"github.com/golattice/go-lattice/store"
 	"github.com/golattice/go-lattice/tensor"
@@ -116,5 +117,6 @@ func (m *Model) digestOf(g *graph.Graph) (string, error) {
 	if m.precision != tensor.Int8 {
 		settings.Int8, settings.Int8For, settings.Int8OnRequest = nil, "", false
 	}
-	return (*ir.Handle)(g).Graph().Digest(settings, m.precision.String(), m.keep, m.clips, m.confidence)
+	precision := m.device.Precision(backend.DType(m.precision))
+	return (*ir.Handle)(g).Graph().Digest(settings, precision, m.keep, m.clips, m.confidence)
 }

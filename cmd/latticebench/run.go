@@ -161,9 +161,6 @@ func (r *runner) classifyAll(d *tensor.Device) error {
 	if cmd.Flags().Changed("halo") {
 		settings += fmt.Sprint(", halo ", r.halo, ", tile ", r.tile, ", memory ", int64(r.maxMemory))
 	}
-	if r.precision == "tf32" {
-		settings += ", tf32"
-	}
 	runOf := func(j job, shown progressOf) *cloudRun {
 		return &cloudRun{runFlags: r.runFlags, job: j, cmd: cmd, m: m, shown: shown, whole: r.whole}
 	}

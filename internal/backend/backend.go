@@ -46,6 +46,15 @@ type Info struct {
 	ISA     string // the instruction set that the kernels use
 	Threads int
 	Detail  string
+	TF32    bool // it rounds the factors of float32 convolutions
+}
+
+// Precision names what the back end computes in, when it is asked for a type.
+func (i Info) Precision(dtype DType) string {
+	if dtype == Float32 && i.TF32 {
+		return "tf32"
+	}
+	return dtype.String()
 }
 
 // Config holds the caller's choices for a back end.

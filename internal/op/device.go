@@ -31,6 +31,9 @@ func (d *Device) Backend() backend.Backend {
 	return d.backend
 }
 
+// Precision names what the device computes in, when it is asked for a type.
+func (d *Device) Precision(dtype backend.DType) string { return d.backend.Info().Precision(dtype) }
+
 // Fallback returns what NewDevice was given.
 func (d *Device) Fallback() error {
 	if d == nil {

@@ -198,6 +198,8 @@ func mulAdd8x8BF16(acc []float32, accStride int, x []uint16, xStride int, pairs 
 	Out int32
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 
+func peakBF16(rounds int) (mulAdds int)
+
 //go:noescape
 func outer1x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
 	In  int32

@@ -120,8 +120,11 @@ func TestEncodeRoundsToEvenAndClips(t *testing.T) {
 func TestTheSelfCheckPassesEverySetAndCatchesAFault(t *testing.T) {
 	for _, k := range append(native(), portable()) {
 		assert.True(t, k.agreesWithGo(), k.ISA)
-		assert.Equal(t, 5*k.Peak(true, 1), k.Peak(true, 5))
-		assert.Positive(t, k.Peak(false, 1))
+		assert.Equal(t, 5*k.IntegerPeak()(1), k.IntegerPeak()(5))
+		assert.Positive(t, k.FloatPeak(false)(1))
+		if k.ISA == "avx512-bf16" {
+			assert.Equal(t, 2*k.FloatPeak(false)(1), k.FloatPeak(true)(1), "an instruction takes a pair")
+		}
 		k.codeBias++
 		assert.False(t, k.agreesWithGo(), k.ISA)
 		k.codeBias--

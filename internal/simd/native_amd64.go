@@ -18,6 +18,7 @@ func native() []*Kernels {
 	brain.ISA, brain.brainPairs = "avx512-bf16", []shape[mulAddFunc[uint16, float32]]{
 		{48, mulAdd8x48BF16}, {64, mulAdd6x64BF16}, {32, mulAdd8x32BF16}, {24, mulAdd8x24BF16}, {16, mulAdd8x16BF16}, {8, mulAdd8x8BF16},
 	}
+	brain.brainPeak = peakBF16
 	return []*Kernels{brain, avx512(), avx2()}
 }
 

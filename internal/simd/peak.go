@@ -1,15 +1,18 @@
 package simd
 
 // peakFunc does at least one round of multiply-adds as fast as they can be issued, and counts them.
-type peakFunc func(rounds int) (mulAdds int)
+type peakFunc = func(rounds int) (mulAdds int)
 
-// Peak runs the routine that measures the processor's limit, in floats or in 8-bit integers.
-func (k *Kernels) Peak(integer bool, rounds int) (mulAdds int) {
-	if integer {
-		return k.integerPeak(max(rounds, 1))
+// FloatPeak returns the routine that measures the processor's limit in floats, or with brain in bfloat16.
+func (k *Kernels) FloatPeak(brain bool) func(rounds int) (mulAdds int) {
+	if brain && k.brainPeak != nil {
+		return k.brainPeak
 	}
-	return k.floatPeak(max(rounds, 1))
+	return k.floatPeak
 }
+
+// IntegerPeak is FloatPeak for 8-bit integers.
+func (k *Kernels) IntegerPeak() func(rounds int) (mulAdds int) { return k.integerPeak }
 
 func peakGo[T float32 | int32](rounds int) (mulAdds int) {
 	var s0, s1, s2, s3, s4, s5, s6, s7 T

@@ -28,6 +28,7 @@ type Kernels struct {
 	codeBias   int32                                // what the integer routines take from each code, to make it signed
 
 	floatPeak, integerPeak peakFunc
+	brainPeak              peakFunc // nil unless bfloat16 has one of its own
 
 	place              placeFunc
 	decode             decodeFunc

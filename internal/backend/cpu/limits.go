@@ -17,20 +17,18 @@ const (
 )
 
 // MeasureLimits implements backend.Limited.
-func (b *Backend) MeasureLimits(backend.DType) backend.Limits {
-	var l backend.Limits
-	l.FloatOps = b.peak(false)
-	l.IntegerOps = b.peak(true)
-	l.Bytes = b.bandwidth()
+func (b *Backend) MeasureLimits(dtype backend.DType) backend.Limits {
+	floats, integers := b.Kernels.FloatPeak(dtype == backend.BFloat16), b.Kernels.IntegerPeak()
+	l := backend.Limits{FloatOps: b.peak(floats), IntegerOps: b.peak(integers), Bytes: b.bandwidth()}
 	// Again, since another program can hold a core for the whole of one run.
-	l.FloatOps = max(l.FloatOps, b.peak(false))
-	l.IntegerOps = max(l.IntegerOps, b.peak(true))
+	l.FloatOps = max(l.FloatOps, b.peak(floats))
+	l.IntegerOps = max(l.IntegerOps, b.peak(integers))
 	return l
 }
 
-func (b *Backend) peak(integer bool) float64 {
+func (b *Backend) peak(multiply func(rounds int) (mulAdds int)) float64 {
 	const rounds = 1 << 14 // tens of microseconds, against tens of nanoseconds to read the clock
-	return b.bestRate(func(_, _ int) int { return 2 * b.Kernels.Peak(integer, rounds) })
+	return b.bestRate(func(_, _ int) int { return 2 * multiply(rounds) })
 }
 
 func (b *Backend) bandwidth() float64 {

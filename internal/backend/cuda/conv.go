@@ -42,7 +42,7 @@ func (b *Backend) convKernel(dtype backend.DType, volume, cin, cout int) (k kern
 		}
 	}
 	switch {
-	case dtype == backend.Float32 && b.tf32:
+	case dtype == backend.Float32 && b.info.TF32:
 		k.file = "conv_tf32"
 	case dtype == backend.Float32:
 		k.file = "conv_f32"

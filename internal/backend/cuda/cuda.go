@@ -40,7 +40,6 @@ type Backend struct {
 
 	info  backend.Info
 	route backend.Route
-	tf32  bool
 
 	untiled untiled
 	checker checker
@@ -85,12 +84,12 @@ func onDevice(name string, d *device.Device, config backend.Config) *Backend {
 		ISA:     fmt.Sprint("sm_", d.Card().Capability),
 		Threads: config.ThreadLimit(),
 		Detail:  d.String(),
+		TF32:    config.TF32 && d.Card().Capability >= 80,
 	}
-	tf32 := config.TF32 && d.Card().Capability >= 80
-	if tf32 {
+	if info.TF32 {
 		info.ISA += "-tf32"
 	}
-	return &Backend{Device: d, info: info, route: config.Route, tf32: tf32}
+	return &Backend{Device: d, info: info, route: config.Route}
 }
 
 // Info implements backend.Core.

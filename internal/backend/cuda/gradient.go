@@ -31,7 +31,7 @@ func (b *Backend) outerKernel(factors backend.DType, channels int) (_ kernel, wi
 		name = "f16"
 	case factors == backend.BFloat16 && b.Device.Card().Capability >= 80:
 		name = "bf16"
-	case b.tf32:
+	case b.info.TF32:
 		name = "tf32"
 	default:
 		file, name, width = "gradient", "products", 16

@@ -44,7 +44,7 @@ func (b *Backend) multiplyPeak(dtype backend.DType) float64 {
 		name, mulAdds = "peak_f16", 64
 	case dtype == backend.BFloat16 && card.Capability >= 80:
 		name, mulAdds = "peak_bf16", 64
-	case dtype == backend.Float32 && b.tf32:
+	case dtype == backend.Float32 && b.info.TF32:
 		name, mulAdds = "peak_tf32", 32
 	}
 	blocks := blocksEach * card.Multiprocessors

@@ -128,6 +128,8 @@ func (a arithmetic) peak() {
 	}
 	if a.integer {
 		perVector *= 4
+	} else if a == brainPairs {
+		perVector *= 2
 	}
 	total := GP64()
 	IMUL3Q(U32(chains*perVector), rounds, total)

@@ -45,6 +45,7 @@ func main() {
 	for _, s := range append(wide, narrow[0]) {
 		mulAdd{brainPairs, s[0], s[1], false}.generate()
 	}
+	brainPairs.peak()
 	for _, s := range narrow {
 		for height := 1; height <= s[0]; height++ {
 			outer(height, s[1]/lanes)
