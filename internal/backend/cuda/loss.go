@@ -27,9 +27,9 @@ func (b *Backend) CrossEntropy(dst, scores backend.Matrix, l backend.Labels) (_ 
 	labels, sets := upload(t, l.Labels), upload(t, masks)
 	weights, rows := t.alloc(backend.Float64, n, 1), t.alloc(backend.Int32, n, 1)
 	t.each(weighLabels, n, weights, rows, labels, l.Rows, upload(t, l.Weights), len(l.Weights), upload(t, l.Emphasis), scores.Rows)
-	order, starts := t.groupEntries(rows, scores.Rows)
+	g := t.group(rows, scores.Rows, backend.Matrix{})
 
-	byRow := []any{order, starts, labels, weights, sets}
+	byRow := []any{g.Order, g.Starts, labels, weights, sets}
 	losses, ofRows := t.alloc(backend.Float64, scores.Rows, 1), t.alloc(backend.Float64, scores.Rows, 1)
 	ofLabels, total := t.alloc(backend.Float64, n, 1), t.sumColumns(weights, weights).Columns(0, 1)
 	t.each(scoreRows, scores.Rows, losses, ofRows, ofLabels, matrix(scores), classes, byRow)

@@ -13,7 +13,6 @@ var (
 	keepCells     = kernel{"place", "keep_cells"}
 	numberCells   = kernel{"place", "number_cells"}
 	placeRows     = kernel{"place", "place_rows"}
-	listMembers   = kernel{"place", "list_members"}
 	listFlattened = kernel{"place", "list_flattened"}
 	findGroups    = kernel{"place", "find_groups"}
 	reduceMembers = kernel{"place", "reduce_members"}
@@ -95,9 +94,7 @@ func (t *task) inOrder(c backend.Cells) (sorted list) {
 func (b *Backend) Group(of backend.Matrix, c backend.Cells, count int) (_ backend.Groups, err error) {
 	t := b.begin()
 	defer t.End(&err)
-	l := t.newList(of.Column().Rows)
-	t.each(listMembers, l.n, l.keys, l.rows, of, t.inOrder(c).rows)
-	g := t.byBatch(l, count)
+	g := t.group(of, count, t.inOrder(c).rows)
 	t.keep(g.Order, g.Starts)
 	return g, nil
 }

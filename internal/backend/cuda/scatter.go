@@ -8,7 +8,6 @@ var _ backend.Scatterer = (*Backend)(nil)
 
 var (
 	groupOfRows   = kernel{"scatter", "group_of_rows"}
-	listEntries   = kernel{"scatter", "list_entries"}
 	sumEntries    = kernel{"scatter", "sum_entries"}
 	countMembers  = kernel{"scatter", "count_members"}
 	findWinners   = kernel{"scatter", "find_winners"}
@@ -26,20 +25,12 @@ func (b *Backend) GroupOfRows(dst backend.Matrix, g backend.Groups) (err error) 
 	return nil
 }
 
-// groupEntries returns the fields of a backend.Groups for the entries of a list, with no wait.
-func (t *task) groupEntries(groupOf backend.Matrix, groups int) (order, starts backend.Matrix) {
-	l := t.newList(groupOf.Rows * groupOf.Cols)
-	t.each(listEntries, l.n, l.keys, l.rows, groupOf, groups)
-	g := t.byBatch(l, groups)
-	return g.Order, g.Starts
-}
-
 // ScatterSum implements backend.Scatterer.
 func (b *Backend) ScatterSum(dst, src, groupOf, shares backend.Matrix) (err error) {
 	t := b.begin()
 	defer t.End(&err)
-	order, starts := t.groupEntries(groupOf, dst.Rows)
-	t.eachElement(sumEntries, dst, matrix(dst), matrix(src), order, starts, groupOf.Cols, matrix(shares))
+	g := t.group(groupOf, dst.Rows, backend.Matrix{})
+	t.eachElement(sumEntries, dst, matrix(dst), matrix(src), g.Order, g.Starts, groupOf.Cols, matrix(shares))
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 var (
 	boundCells  = kernel{"cells", "bound_cells"}
+	listMembers = kernel{"cells", "list_members"}
 	countDigits = kernel{"sort", "count_digits"}
 	sortPass    = kernel{"sort", "sort_pass"}
 )
@@ -82,8 +83,11 @@ func (t *task) sort(l list, keyBits int) {
 	}
 }
 
-// byBatch groups a list whose keys have nothing but a batch, from 0 to count.
-func (t *task) byBatch(l list, count int) backend.Groups {
+// group puts each entry of a matrix in the group that it names, from 0 to count, with no wait.
+// Within a group they are in the order of visits, which may be absent.
+func (t *task) group(groupOf backend.Matrix, count int, visits backend.Matrix) backend.Groups {
+	l := t.newList(groupOf.Rows * groupOf.Cols)
+	t.each(listMembers, l.n, l.keys, l.rows, groupOf, count, visits)
 	t.sort(l, bits.Len(uint(count)))
 	g := backend.Groups{Order: l.rows, Starts: t.alloc(backend.Int32, count+1, 1)}
 	t.each(findBatches, count+1, g.Starts, l.keys, l.n)

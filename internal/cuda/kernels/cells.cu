@@ -17,6 +17,17 @@ KERNEL void list_outputs(i64 items, Cell* keys, int* rows, const Cell* inputs, R
   keys[entry] = cell;
 }
 
+// A row's group is the batch of its key, and a row that has none goes in one after the last. visits may be
+// null.
+KERNEL void list_members(i64 items, Cell* keys, int* rows, const int* group_of, int groups,
+                         const int* visits) {
+  const i64 i = item();
+  if (i >= items) return;
+  const int row = visits == nullptr ? static_cast<int>(i) : visits[i];
+  keys[i] = {group_of[row] < 0 ? groups : min(group_of[row], groups), {}};
+  rows[i] = row;
+}
+
 KERNEL void count_differences(i64 items, const Cell* a, const Cell* b, int* count) {
   const i64 i = item();
   const int in_block = __syncthreads_count(i < items && !(a[i] == b[i]));

@@ -66,16 +66,6 @@ KERNEL void place_rows(i64 items, int* rows, const int* places) {
   if (i < items && places[i] >= 0) rows[places[i]] = static_cast<int>(i);
 }
 
-// A row's group is the batch of its key, and a row that has none comes after all groups. visits may be null.
-KERNEL void list_members(i64 items, Cell* keys, int* rows, const int* group_of, const int* visits) {
-  const i64 i = item();
-  if (i >= items) return;
-  const int row = visits == nullptr ? static_cast<int>(i) : visits[i];
-  const int group = group_of[row];
-  keys[i] = {group < 0 ? INT32_MAX : group, {}};
-  rows[i] = group < 0 ? -1 : row;
-}
-
 // visits has the row of each of the sorted cells, and may be null.
 KERNEL void list_flattened(i64 items, Cell* keys, int* rows, const Cell* sorted, const int* visits,
                            int flat_axis, i64 stride) {

@@ -20,14 +20,6 @@ KERNEL void group_of_rows(i64 items, int* dst, const int* order, const int* star
   dst[order == nullptr ? rank : order[rank]] = low;
 }
 
-// Lists entries to be sorted, with their groups as batches. Those with none go in one after the last.
-KERNEL void list_entries(i64 items, Cell* keys, int* entries, const int* group_of, int groups) {
-  const i64 i = item();
-  if (i >= items) return;
-  keys[i] = {group_of[i] < 0 ? groups : min(group_of[i], groups), {}};
-  entries[i] = static_cast<int>(i);
-}
-
 // Each row of src has `fan` entries. shares may be null.
 KERNEL void sum_entries(ELEMENTS, MATRIX(dst), MATRIX(src), const int* entries, const int* starts, int fan,
                         MATRIX(shares)) {
