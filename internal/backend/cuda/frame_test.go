@@ -37,8 +37,7 @@ func TestAWarmFrameOfResUNet42MakesFewCalls(t *testing.T) {
 		r, err = m.PredictTiled(t.Context(), line(points).Chunks(), model.TileOptions{})
 		return err
 	}
-	require.NoError(t, frame())
-	require.NoError(t, frame()) // the pool is still filling
+	require.NoError(t, frame()) // this fills the pool of memory
 	calls := kit.Must(d.CountCalls(frame))
 	t.Logf("%+v", calls)
 	assert.LessOrEqual(t, calls.Launches, int64(140))
@@ -178,4 +177,29 @@ func TestAWarmUploadDoesNotWait(t *testing.T) {
 	(*op.Device)(d).Backend().Core().(*cuda.Backend).Device.Drain()
 	require.NoError(t, errors.Join(frame(), frame()))
 	assert.EqualValues(t, 1, kit.Must(d.CountCalls(frame)).Waits)
+}
+
+func TestRepeatedWorkFindsAllOfItsSmallBuffersInThePool(t *testing.T) {
+	t.Parallel()
+	for seed := range 10 {
+		card := kit.Sim(t, sim.Config{}, backend.Config{})
+		work := func() {
+			r, held := kit.Seeded(seed), make([]backend.Buffer, 40)
+			for i := range held {
+				held[i] = kit.Must(card.Alloc(1 + r.IntN(30_000)))
+			}
+			for range 200 {
+				i := r.IntN(len(held))
+				held[i].Free()
+				held[i] = kit.Must(card.Alloc(1 + r.IntN(30_000)))
+			}
+			for _, buffer := range held {
+				buffer.Free()
+			}
+		}
+		work()
+		before := card.Calls()
+		work()
+		assert.Equal(t, before, card.Calls())
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/bits"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -78,7 +79,7 @@ func (m *memory) Alloc(bytes int) (*Buffer, error) {
 		return b, nil
 	}
 	var reused bool
-	b.ptr, b.size, reused = m.idle.Take(bytes)
+	b.ptr, b.size, reused = m.idle.Take(blockFor(bytes))
 	if !reused {
 		if err := m.grow(&b.block); err != nil {
 			return nil, err
@@ -87,6 +88,16 @@ func (m *memory) Alloc(bytes int) (*Buffer, error) {
 	m.annotate(b.ptr, bytes)
 	b.cleanup = runtime.AddCleanup(b, m.recycle, b.block)
 	return b, nil
+}
+
+// blockFor rounds a small request up to a power of two, which the pool meets only with a block of that size. Otherwise
+// the many small buffers of a frame would take one another's blocks, and go on allocating for several frames.
+func blockFor(bytes int) int {
+	const small = 8 << 20
+	if bytes > small {
+		return bytes
+	}
+	return 1 << bits.Len(uint(bytes-1))
 }
 
 func (m *memory) grow(b *block) (err error) {
