@@ -17,6 +17,54 @@ func mulAdd8x8HalvesAVX2(acc []float32, accStride int, x []uint16, xStride int, 
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
 
 //go:noescape
+func outer1x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer2x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer3x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer4x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer5x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer6x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer7x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer8x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
 func mulAdd6x16AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
@@ -29,6 +77,42 @@ func mulAdd6x16HalvesAVX2(acc []float32, accStride int, x []uint16, xStride int,
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
 
 //go:noescape
+func outer1x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer2x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer3x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer4x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer5x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer6x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
 func mulAdd4x24AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
@@ -39,6 +123,30 @@ func mulAdd4x24HalvesAVX2(acc []float32, accStride int, x []uint16, xStride int,
 	In  int32
 	Out int32
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
+
+//go:noescape
+func outer1x24AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer2x24AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer3x24AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer4x24AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
 
 func peakAVX2(rounds int) (mulAdds int)
 
@@ -75,6 +183,54 @@ func mulAdd8x16HalvesAVX512(acc []float32, accStride int, x []uint16, xStride in
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
 
 //go:noescape
+func outer1x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer2x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer3x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer4x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer5x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer6x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer7x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer8x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
 func mulAdd8x24AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
@@ -85,6 +241,54 @@ func mulAdd8x24HalvesAVX512(acc []float32, accStride int, x []uint16, xStride in
 	In  int32
 	Out int32
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
+
+//go:noescape
+func outer1x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer2x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer3x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer4x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer5x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer6x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer7x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer8x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func mulAdd8x32AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
@@ -99,6 +303,54 @@ func mulAdd8x32HalvesAVX512(acc []float32, accStride int, x []uint16, xStride in
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
 
 //go:noescape
+func outer1x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer2x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer3x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer4x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer5x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer6x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer7x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer8x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
 func mulAdd8x48AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
@@ -111,6 +363,54 @@ func mulAdd8x48HalvesAVX512(acc []float32, accStride int, x []uint16, xStride in
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
 
 //go:noescape
+func outer1x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer2x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer3x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer4x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer5x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer6x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer7x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer8x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
 func mulAdd6x64AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct {
 	In  int32
 	Out int32
@@ -121,6 +421,42 @@ func mulAdd6x64HalvesAVX512(acc []float32, accStride int, x []uint16, xStride in
 	In  int32
 	Out int32
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool, brain bool)
+
+//go:noescape
+func outer1x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer2x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer3x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer4x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer5x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
+
+//go:noescape
+func outer6x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
+	In  int32
+	Out int32
+}, blocks int, ahead []float32, lines int)
 
 func peakAVX512(rounds int) (mulAdds int)
 
@@ -199,114 +535,6 @@ func mulAdd8x8BF16(acc []float32, accStride int, x []uint16, xStride int, pairs 
 }, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 
 func peakBF16(rounds int) (mulAdds int)
-
-//go:noescape
-func outer1x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer2x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer3x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer4x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer5x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer6x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer7x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer8x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer1x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer2x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer3x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer4x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer5x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer6x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer1x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer2x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer3x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
-
-//go:noescape
-func outer4x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct {
-	In  int32
-	Out int32
-}, blocks int, ahead []float32, lines int)
 
 //go:noescape
 func decodeAVX2(dst []float32, dstStride int, sums []int32, sumsStride int, residual []uint8, residualStride int, scale []float32, shift []float32, residualScale []float32, floor float32, rows int)

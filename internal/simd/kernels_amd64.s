@@ -1555,6 +1555,806 @@ next:
 	VZEROUPPER
 	RET
 
+// func outer1x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer1x8AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y1
+	VBROADCASTSS (DX)(R9*4), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer2x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer2x8AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y2
+	VBROADCASTSS (DX)(R9*4), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS 4(DX)(R9*4), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer3x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer3x8AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y3
+	VBROADCASTSS (DX)(R9*4), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 4(DX)(R9*4), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 8(DX)(R9*4), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer4x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer4x8AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y4
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 4(DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 12(DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer5x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer5x8AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y5
+	VBROADCASTSS (DX)(R9*4), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 4(DX)(R9*4), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(DX)(R9*4), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 12(DX)(R9*4), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 16(DX)(R9*4), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x14, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer6x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer6x8AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y6
+	VBROADCASTSS (DX)(R9*4), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(DX)(R9*4), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 8(DX)(R9*4), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 12(DX)(R9*4), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 16(DX)(R9*4), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 20(DX)(R9*4), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y5, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x18, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer7x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer7x8AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y7
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y0
+	VBROADCASTSS 4(DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 12(DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 16(DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 20(DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS 24(DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y5, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x1c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer8x8AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer8x8AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y8
+	VBROADCASTSS (DX)(R9*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS 4(DX)(R9*4), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS 8(DX)(R9*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 12(DX)(R9*4), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS 16(DX)(R9*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS 20(DX)(R9*4), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS 24(DX)(R9*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS 28(DX)(R9*4), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y5, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y7, Y7
+	VMOVUPS      Y7, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
 // func mulAdd6x16AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·mulAdd6x16AVX2(SB), NOSPLIT, $96-161
@@ -3199,6 +3999,648 @@ next:
 	VZEROUPPER
 	RET
 
+// func outer1x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer1x16AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y2
+	VMOVUPS      32(BX)(R10*4), Y3
+	VBROADCASTSS (DX)(R9*4), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer2x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer2x16AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y4
+	VMOVUPS      32(BX)(R10*4), Y5
+	VBROADCASTSS (DX)(R9*4), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(DX)(R9*4), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer3x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer3x16AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y6
+	VMOVUPS      32(BX)(R10*4), Y7
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(DX)(R9*4), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 8(DX)(R9*4), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VADDPS       32(AX), Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer4x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer4x16AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y8
+	VMOVUPS      32(BX)(R10*4), Y9
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VADDPS       32(AX), Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer5x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer5x16AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y10
+	VMOVUPS      32(BX)(R10*4), Y11
+	VBROADCASTSS (DX)(R9*4), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(DX)(R9*4), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 8(DX)(R9*4), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(DX)(R9*4), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 16(DX)(R9*4), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VADDPS       32(AX), Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y8, Y8
+	VMOVUPS      Y8, (AX)
+	VADDPS       32(AX), Y9, Y9
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x14, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer6x16AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer6x16AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y12
+	VMOVUPS      32(BX)(R10*4), Y13
+	VBROADCASTSS (DX)(R9*4), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(DX)(R9*4), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(DX)(R9*4), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(DX)(R9*4), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 16(DX)(R9*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 20(DX)(R9*4), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(AX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VADDPS       32(AX), Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y8, Y8
+	VMOVUPS      Y8, (AX)
+	VADDPS       32(AX), Y9, Y9
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y10, Y10
+	VMOVUPS      Y10, (AX)
+	VADDPS       32(AX), Y11, Y11
+	VMOVUPS      Y11, 32(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x18, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
 // func mulAdd4x24AVX2(acc []float32, accStride int, x []float32, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·mulAdd4x24AVX2(SB), NOSPLIT, $96-161
@@ -4617,6 +6059,440 @@ next:
 	ADDQ $0x04, 8608(SP)
 	DECQ 8616(SP)
 	JNZ  list
+	VZEROUPPER
+	RET
+
+// func outer1x24AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer1x24AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y3
+	VMOVUPS      32(BX)(R10*4), Y4
+	VMOVUPS      64(BX)(R10*4), Y5
+	VBROADCASTSS (DX)(R9*4), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer2x24AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer2x24AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y6
+	VMOVUPS      32(BX)(R10*4), Y7
+	VMOVUPS      64(BX)(R10*4), Y8
+	VBROADCASTSS (DX)(R9*4), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 4(DX)(R9*4), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	VADDPS       32(AX), Y4, Y4
+	VMOVUPS      Y4, 32(AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer3x24AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer3x24AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y9
+	VMOVUPS      32(BX)(R10*4), Y10
+	VMOVUPS      64(BX)(R10*4), Y11
+	VBROADCASTSS (DX)(R9*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS 4(DX)(R9*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(DX)(R9*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	VADDPS       32(AX), Y4, Y4
+	VMOVUPS      Y4, 32(AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	VADDPS       64(AX), Y8, Y8
+	VMOVUPS      Y8, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer4x24AVX2(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·outer4x24AVX2(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Y12
+	VMOVUPS      32(BX)(R10*4), Y13
+	VMOVUPS      64(BX)(R10*4), Y14
+	VBROADCASTSS (DX)(R9*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(DX)(R9*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 8(DX)(R9*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 12(DX)(R9*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	VADDPS       32(AX), Y4, Y4
+	VMOVUPS      Y4, 32(AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(AX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	VADDPS       64(AX), Y8, Y8
+	VMOVUPS      Y8, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Y9, Y9
+	VMOVUPS      Y9, (AX)
+	VADDPS       32(AX), Y10, Y10
+	VMOVUPS      Y10, 32(AX)
+	VADDPS       64(AX), Y11, Y11
+	VMOVUPS      Y11, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
@@ -8830,6 +10706,806 @@ next:
 	VZEROUPPER
 	RET
 
+// func outer1x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer1x16AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z1
+	VBROADCASTSS (DX)(R9*4), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer2x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer2x16AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z2
+	VBROADCASTSS (DX)(R9*4), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 4(DX)(R9*4), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z1, Z1
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer3x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer3x16AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z3
+	VBROADCASTSS (DX)(R9*4), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 4(DX)(R9*4), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 8(DX)(R9*4), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z1, Z1
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer4x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer4x16AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z4
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 4(DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 12(DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z1, Z1
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer5x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer5x16AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z5
+	VBROADCASTSS (DX)(R9*4), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 4(DX)(R9*4), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(DX)(R9*4), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 12(DX)(R9*4), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 16(DX)(R9*4), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z1, Z1
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x14, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer6x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer6x16AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z6
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 8(DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 12(DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 16(DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 20(DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z1, Z1
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z5, Z5
+	VMOVUPS      Z5, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x18, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer7x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer7x16AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z7
+	VBROADCASTSS (DX)(R9*4), Z8
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS 4(DX)(R9*4), Z8
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 8(DX)(R9*4), Z8
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS 12(DX)(R9*4), Z8
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 16(DX)(R9*4), Z8
+	VFMADD231PS  Z7, Z8, Z4
+	VBROADCASTSS 20(DX)(R9*4), Z8
+	VFMADD231PS  Z7, Z8, Z5
+	VBROADCASTSS 24(DX)(R9*4), Z8
+	VFMADD231PS  Z7, Z8, Z6
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z1, Z1
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z5, Z5
+	VMOVUPS      Z5, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x1c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer8x16AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer8x16AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z8
+	VBROADCASTSS (DX)(R9*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS 4(DX)(R9*4), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS 8(DX)(R9*4), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 12(DX)(R9*4), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS 16(DX)(R9*4), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS 20(DX)(R9*4), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS 24(DX)(R9*4), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS 28(DX)(R9*4), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z1, Z1
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z5, Z5
+	VMOVUPS      Z5, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z7, Z7
+	VMOVUPS      Z7, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
 // func mulAdd8x24AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, FMA3, MMX+
 TEXT ·mulAdd8x24AVX512(SB), NOSPLIT, $96-161
@@ -10882,6 +13558,994 @@ next:
 	VZEROUPPER
 	RET
 
+// func outer1x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·outer1x24AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z2
+	VMOVUPS      64(BX)(R10*4), Y3
+	VBROADCASTSS (DX)(R9*4), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Y1, Y1
+	VMOVUPS      Y1, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer2x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·outer2x24AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z4
+	VMOVUPS      64(BX)(R10*4), Y5
+	VBROADCASTSS (DX)(R9*4), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(DX)(R9*4), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Y1, Y1
+	VMOVUPS      Y1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer3x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·outer3x24AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z6
+	VMOVUPS      64(BX)(R10*4), Y7
+	VBROADCASTSS (DX)(R9*4), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(DX)(R9*4), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 8(DX)(R9*4), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Y1, Y1
+	VMOVUPS      Y1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer4x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·outer4x24AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z8
+	VMOVUPS      64(BX)(R10*4), Y9
+	VBROADCASTSS (DX)(R9*4), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(DX)(R9*4), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(DX)(R9*4), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(DX)(R9*4), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Y1, Y1
+	VMOVUPS      Y1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Y7, Y7
+	VMOVUPS      Y7, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer5x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·outer5x24AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Y9, Y9, Y9
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z10
+	VMOVUPS      64(BX)(R10*4), Y11
+	VBROADCASTSS (DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 8(DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 16(DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Y1, Y1
+	VMOVUPS      Y1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Y7, Y7
+	VMOVUPS      Y7, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Y9, Y9
+	VMOVUPS      Y9, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x14, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer6x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·outer6x24AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Y9, Y9, Y9
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Y11, Y11, Y11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z12
+	VMOVUPS      64(BX)(R10*4), Y13
+	VBROADCASTSS (DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 16(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 20(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Y1, Y1
+	VMOVUPS      Y1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Y7, Y7
+	VMOVUPS      Y7, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Y9, Y9
+	VMOVUPS      Y9, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z10, Z10
+	VMOVUPS      Z10, (AX)
+	VADDPS       64(AX), Y11, Y11
+	VMOVUPS      Y11, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x18, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer7x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·outer7x24AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Y9, Y9, Y9
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Y11, Y11, Y11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Y13, Y13, Y13
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z14
+	VMOVUPS      64(BX)(R10*4), Y15
+	VBROADCASTSS (DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z0
+	VFMADD231PS  Y15, Y16, Y1
+	VBROADCASTSS 4(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Y15, Y16, Y3
+	VBROADCASTSS 8(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z4
+	VFMADD231PS  Y15, Y16, Y5
+	VBROADCASTSS 12(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Y15, Y16, Y7
+	VBROADCASTSS 16(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z8
+	VFMADD231PS  Y15, Y16, Y9
+	VBROADCASTSS 20(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Y15, Y16, Y11
+	VBROADCASTSS 24(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z12
+	VFMADD231PS  Y15, Y16, Y13
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Y1, Y1
+	VMOVUPS      Y1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Y7, Y7
+	VMOVUPS      Y7, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Y9, Y9
+	VMOVUPS      Y9, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z10, Z10
+	VMOVUPS      Z10, (AX)
+	VADDPS       64(AX), Y11, Y11
+	VMOVUPS      Y11, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Y13, Y13
+	VMOVUPS      Y13, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x1c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer8x24AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·outer8x24AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Y9, Y9, Y9
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Y11, Y11, Y11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Y13, Y13, Y13
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Y15, Y15, Y15
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z16
+	VMOVUPS      64(BX)(R10*4), Y17
+	VBROADCASTSS (DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Y17, Y18, Y1
+	VBROADCASTSS 4(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Y17, Y18, Y3
+	VBROADCASTSS 8(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Y17, Y18, Y5
+	VBROADCASTSS 12(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Y17, Y18, Y7
+	VBROADCASTSS 16(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Y17, Y18, Y9
+	VBROADCASTSS 20(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Y17, Y18, Y11
+	VBROADCASTSS 24(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Y17, Y18, Y13
+	VBROADCASTSS 28(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Y17, Y18, Y15
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Y1, Y1
+	VMOVUPS      Y1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Y5, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Y7, Y7
+	VMOVUPS      Y7, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Y9, Y9
+	VMOVUPS      Y9, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z10, Z10
+	VMOVUPS      Z10, (AX)
+	VADDPS       64(AX), Y11, Y11
+	VMOVUPS      Y11, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Y13, Y13
+	VMOVUPS      Y13, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z14, Z14
+	VMOVUPS      Z14, (AX)
+	VADDPS       64(AX), Y15, Y15
+	VMOVUPS      Y15, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
 // func mulAdd8x32AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·mulAdd8x32AVX512(SB), NOSPLIT, $96-161
@@ -12667,6 +16331,994 @@ next:
 	ADDQ $0x04, 17056(SP)
 	DECQ 17064(SP)
 	JNZ  list
+	VZEROUPPER
+	RET
+
+// func outer1x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer1x32AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z2
+	VMOVUPS      64(BX)(R10*4), Z3
+	VBROADCASTSS (DX)(R9*4), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer2x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer2x32AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z4
+	VMOVUPS      64(BX)(R10*4), Z5
+	VBROADCASTSS (DX)(R9*4), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 4(DX)(R9*4), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer3x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer3x32AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z6
+	VMOVUPS      64(BX)(R10*4), Z7
+	VBROADCASTSS (DX)(R9*4), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 4(DX)(R9*4), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 8(DX)(R9*4), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer4x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer4x32AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z8
+	VMOVUPS      64(BX)(R10*4), Z9
+	VBROADCASTSS (DX)(R9*4), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 4(DX)(R9*4), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(DX)(R9*4), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(DX)(R9*4), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer5x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer5x32AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z10
+	VMOVUPS      64(BX)(R10*4), Z11
+	VBROADCASTSS (DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 4(DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 12(DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 16(DX)(R9*4), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x14, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer6x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer6x32AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z12
+	VMOVUPS      64(BX)(R10*4), Z13
+	VBROADCASTSS (DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 8(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 12(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 16(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(DX)(R9*4), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z10, Z10
+	VMOVUPS      Z10, (AX)
+	VADDPS       64(AX), Z11, Z11
+	VMOVUPS      Z11, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x18, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer7x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer7x32AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z14
+	VMOVUPS      64(BX)(R10*4), Z15
+	VBROADCASTSS (DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z0
+	VFMADD231PS  Z15, Z16, Z1
+	VBROADCASTSS 4(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 8(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z4
+	VFMADD231PS  Z15, Z16, Z5
+	VBROADCASTSS 12(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 16(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z8
+	VFMADD231PS  Z15, Z16, Z9
+	VBROADCASTSS 20(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	VBROADCASTSS 24(DX)(R9*4), Z16
+	VFMADD231PS  Z14, Z16, Z12
+	VFMADD231PS  Z15, Z16, Z13
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z10, Z10
+	VMOVUPS      Z10, (AX)
+	VADDPS       64(AX), Z11, Z11
+	VMOVUPS      Z11, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Z13, Z13
+	VMOVUPS      Z13, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x1c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer8x32AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer8x32AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z16
+	VMOVUPS      64(BX)(R10*4), Z17
+	VBROADCASTSS (DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS 4(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS 8(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 12(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS 16(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS 20(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 24(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS 28(DX)(R9*4), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z2, Z2
+	VMOVUPS      Z2, (AX)
+	VADDPS       64(AX), Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z10, Z10
+	VMOVUPS      Z10, (AX)
+	VADDPS       64(AX), Z11, Z11
+	VMOVUPS      Z11, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Z13, Z13
+	VMOVUPS      Z13, 64(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z14, Z14
+	VMOVUPS      Z14, (AX)
+	VADDPS       64(AX), Z15, Z15
+	VMOVUPS      Z15, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
@@ -14709,6 +19361,1182 @@ next:
 	VZEROUPPER
 	RET
 
+// func outer1x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer1x48AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z3
+	VMOVUPS      64(BX)(R10*4), Z4
+	VMOVUPS      128(BX)(R10*4), Z5
+	VBROADCASTSS (DX)(R9*4), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer2x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer2x48AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z6
+	VMOVUPS      64(BX)(R10*4), Z7
+	VMOVUPS      128(BX)(R10*4), Z8
+	VBROADCASTSS (DX)(R9*4), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 4(DX)(R9*4), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	VADDPS       64(AX), Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VADDPS       128(AX), Z5, Z5
+	VMOVUPS      Z5, 128(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer3x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer3x48AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z9
+	VMOVUPS      64(BX)(R10*4), Z10
+	VMOVUPS      128(BX)(R10*4), Z11
+	VBROADCASTSS (DX)(R9*4), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS 4(DX)(R9*4), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 8(DX)(R9*4), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	VADDPS       64(AX), Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VADDPS       128(AX), Z5, Z5
+	VMOVUPS      Z5, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	VADDPS       128(AX), Z8, Z8
+	VMOVUPS      Z8, 128(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer4x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer4x48AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z12
+	VMOVUPS      64(BX)(R10*4), Z13
+	VMOVUPS      128(BX)(R10*4), Z14
+	VBROADCASTSS (DX)(R9*4), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 4(DX)(R9*4), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 8(DX)(R9*4), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 12(DX)(R9*4), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	VADDPS       64(AX), Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VADDPS       128(AX), Z5, Z5
+	VMOVUPS      Z5, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	VADDPS       128(AX), Z8, Z8
+	VMOVUPS      Z8, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z9, Z9
+	VMOVUPS      Z9, (AX)
+	VADDPS       64(AX), Z10, Z10
+	VMOVUPS      Z10, 64(AX)
+	VADDPS       128(AX), Z11, Z11
+	VMOVUPS      Z11, 128(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer5x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer5x48AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z15
+	VMOVUPS      64(BX)(R10*4), Z16
+	VMOVUPS      128(BX)(R10*4), Z17
+	VBROADCASTSS (DX)(R9*4), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 4(DX)(R9*4), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 8(DX)(R9*4), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 12(DX)(R9*4), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 16(DX)(R9*4), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	VADDPS       64(AX), Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VADDPS       128(AX), Z5, Z5
+	VMOVUPS      Z5, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	VADDPS       128(AX), Z8, Z8
+	VMOVUPS      Z8, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z9, Z9
+	VMOVUPS      Z9, (AX)
+	VADDPS       64(AX), Z10, Z10
+	VMOVUPS      Z10, 64(AX)
+	VADDPS       128(AX), Z11, Z11
+	VMOVUPS      Z11, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Z13, Z13
+	VMOVUPS      Z13, 64(AX)
+	VADDPS       128(AX), Z14, Z14
+	VMOVUPS      Z14, 128(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x14, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer6x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer6x48AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z18
+	VMOVUPS      64(BX)(R10*4), Z19
+	VMOVUPS      128(BX)(R10*4), Z20
+	VBROADCASTSS (DX)(R9*4), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(DX)(R9*4), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 8(DX)(R9*4), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 12(DX)(R9*4), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 16(DX)(R9*4), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 20(DX)(R9*4), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	VADDPS       64(AX), Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VADDPS       128(AX), Z5, Z5
+	VMOVUPS      Z5, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	VADDPS       128(AX), Z8, Z8
+	VMOVUPS      Z8, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z9, Z9
+	VMOVUPS      Z9, (AX)
+	VADDPS       64(AX), Z10, Z10
+	VMOVUPS      Z10, 64(AX)
+	VADDPS       128(AX), Z11, Z11
+	VMOVUPS      Z11, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Z13, Z13
+	VMOVUPS      Z13, 64(AX)
+	VADDPS       128(AX), Z14, Z14
+	VMOVUPS      Z14, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z15, Z15
+	VMOVUPS      Z15, (AX)
+	VADDPS       64(AX), Z16, Z16
+	VMOVUPS      Z16, 64(AX)
+	VADDPS       128(AX), Z17, Z17
+	VMOVUPS      Z17, 128(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x18, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer7x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer7x48AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z21
+	VMOVUPS      64(BX)(R10*4), Z22
+	VMOVUPS      128(BX)(R10*4), Z23
+	VBROADCASTSS (DX)(R9*4), Z24
+	VFMADD231PS  Z21, Z24, Z0
+	VFMADD231PS  Z22, Z24, Z1
+	VFMADD231PS  Z23, Z24, Z2
+	VBROADCASTSS 4(DX)(R9*4), Z24
+	VFMADD231PS  Z21, Z24, Z3
+	VFMADD231PS  Z22, Z24, Z4
+	VFMADD231PS  Z23, Z24, Z5
+	VBROADCASTSS 8(DX)(R9*4), Z24
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS 12(DX)(R9*4), Z24
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 16(DX)(R9*4), Z24
+	VFMADD231PS  Z21, Z24, Z12
+	VFMADD231PS  Z22, Z24, Z13
+	VFMADD231PS  Z23, Z24, Z14
+	VBROADCASTSS 20(DX)(R9*4), Z24
+	VFMADD231PS  Z21, Z24, Z15
+	VFMADD231PS  Z22, Z24, Z16
+	VFMADD231PS  Z23, Z24, Z17
+	VBROADCASTSS 24(DX)(R9*4), Z24
+	VFMADD231PS  Z21, Z24, Z18
+	VFMADD231PS  Z22, Z24, Z19
+	VFMADD231PS  Z23, Z24, Z20
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	VADDPS       64(AX), Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VADDPS       128(AX), Z5, Z5
+	VMOVUPS      Z5, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	VADDPS       128(AX), Z8, Z8
+	VMOVUPS      Z8, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z9, Z9
+	VMOVUPS      Z9, (AX)
+	VADDPS       64(AX), Z10, Z10
+	VMOVUPS      Z10, 64(AX)
+	VADDPS       128(AX), Z11, Z11
+	VMOVUPS      Z11, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Z13, Z13
+	VMOVUPS      Z13, 64(AX)
+	VADDPS       128(AX), Z14, Z14
+	VMOVUPS      Z14, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z15, Z15
+	VMOVUPS      Z15, (AX)
+	VADDPS       64(AX), Z16, Z16
+	VMOVUPS      Z16, 64(AX)
+	VADDPS       128(AX), Z17, Z17
+	VMOVUPS      Z17, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z18, Z18
+	VMOVUPS      Z18, (AX)
+	VADDPS       64(AX), Z19, Z19
+	VMOVUPS      Z19, 64(AX)
+	VADDPS       128(AX), Z20, Z20
+	VMOVUPS      Z20, 128(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x1c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer8x48AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer8x48AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z24
+	VMOVUPS      64(BX)(R10*4), Z25
+	VMOVUPS      128(BX)(R10*4), Z26
+	VBROADCASTSS (DX)(R9*4), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 4(DX)(R9*4), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS 8(DX)(R9*4), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 12(DX)(R9*4), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS 16(DX)(R9*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 20(DX)(R9*4), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS 24(DX)(R9*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 28(DX)(R9*4), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z3, Z3
+	VMOVUPS      Z3, (AX)
+	VADDPS       64(AX), Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VADDPS       128(AX), Z5, Z5
+	VMOVUPS      Z5, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VADDPS       64(AX), Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	VADDPS       128(AX), Z8, Z8
+	VMOVUPS      Z8, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z9, Z9
+	VMOVUPS      Z9, (AX)
+	VADDPS       64(AX), Z10, Z10
+	VMOVUPS      Z10, 64(AX)
+	VADDPS       128(AX), Z11, Z11
+	VMOVUPS      Z11, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Z13, Z13
+	VMOVUPS      Z13, 64(AX)
+	VADDPS       128(AX), Z14, Z14
+	VMOVUPS      Z14, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z15, Z15
+	VMOVUPS      Z15, (AX)
+	VADDPS       64(AX), Z16, Z16
+	VMOVUPS      Z16, 64(AX)
+	VADDPS       128(AX), Z17, Z17
+	VMOVUPS      Z17, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z18, Z18
+	VMOVUPS      Z18, (AX)
+	VADDPS       64(AX), Z19, Z19
+	VMOVUPS      Z19, 64(AX)
+	VADDPS       128(AX), Z20, Z20
+	VMOVUPS      Z20, 128(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z21, Z21
+	VMOVUPS      Z21, (AX)
+	VADDPS       64(AX), Z22, Z22
+	VMOVUPS      Z22, 64(AX)
+	VADDPS       128(AX), Z23, Z23
+	VMOVUPS      Z23, 128(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
 // func mulAdd6x64AVX512(acc []float32, accStride int, x []float32, xStride int, pairs []struct{In int32; Out int32}, starts []int32, w []float32, wStride int, depth int, panels int, overwrite bool)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·mulAdd6x64AVX512(SB), NOSPLIT, $96-161
@@ -16530,6 +22358,891 @@ next:
 	ADDQ $0x04, 12832(SP)
 	DECQ 12840(SP)
 	JNZ  list
+	VZEROUPPER
+	RET
+
+// func outer1x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer1x64AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z4
+	VMOVUPS      64(BX)(R10*4), Z5
+	VMOVUPS      128(BX)(R10*4), Z6
+	VMOVUPS      192(BX)(R10*4), Z7
+	VBROADCASTSS (DX)(R9*4), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	VADDPS       192(AX), Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x04, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer2x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer2x64AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z8
+	VMOVUPS      64(BX)(R10*4), Z9
+	VMOVUPS      128(BX)(R10*4), Z10
+	VMOVUPS      192(BX)(R10*4), Z11
+	VBROADCASTSS (DX)(R9*4), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(DX)(R9*4), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	VADDPS       192(AX), Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	VADDPS       128(AX), Z6, Z6
+	VMOVUPS      Z6, 128(AX)
+	VADDPS       192(AX), Z7, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x08, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer3x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer3x64AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z12
+	VMOVUPS      64(BX)(R10*4), Z13
+	VMOVUPS      128(BX)(R10*4), Z14
+	VMOVUPS      192(BX)(R10*4), Z15
+	VBROADCASTSS (DX)(R9*4), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 4(DX)(R9*4), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 8(DX)(R9*4), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	VADDPS       192(AX), Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	VADDPS       128(AX), Z6, Z6
+	VMOVUPS      Z6, 128(AX)
+	VADDPS       192(AX), Z7, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	VADDPS       128(AX), Z10, Z10
+	VMOVUPS      Z10, 128(AX)
+	VADDPS       192(AX), Z11, Z11
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x0c, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer4x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer4x64AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z16
+	VMOVUPS      64(BX)(R10*4), Z17
+	VMOVUPS      128(BX)(R10*4), Z18
+	VMOVUPS      192(BX)(R10*4), Z19
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 4(DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 8(DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 12(DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	VADDPS       192(AX), Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	VADDPS       128(AX), Z6, Z6
+	VMOVUPS      Z6, 128(AX)
+	VADDPS       192(AX), Z7, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	VADDPS       128(AX), Z10, Z10
+	VMOVUPS      Z10, 128(AX)
+	VADDPS       192(AX), Z11, Z11
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Z13, Z13
+	VMOVUPS      Z13, 64(AX)
+	VADDPS       128(AX), Z14, Z14
+	VMOVUPS      Z14, 128(AX)
+	VADDPS       192(AX), Z15, Z15
+	VMOVUPS      Z15, 192(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x10, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer5x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer5x64AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z20
+	VMOVUPS      64(BX)(R10*4), Z21
+	VMOVUPS      128(BX)(R10*4), Z22
+	VMOVUPS      192(BX)(R10*4), Z23
+	VBROADCASTSS (DX)(R9*4), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(DX)(R9*4), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 8(DX)(R9*4), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 12(DX)(R9*4), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 16(DX)(R9*4), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	VADDPS       192(AX), Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	VADDPS       128(AX), Z6, Z6
+	VMOVUPS      Z6, 128(AX)
+	VADDPS       192(AX), Z7, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	VADDPS       128(AX), Z10, Z10
+	VMOVUPS      Z10, 128(AX)
+	VADDPS       192(AX), Z11, Z11
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Z13, Z13
+	VMOVUPS      Z13, 64(AX)
+	VADDPS       128(AX), Z14, Z14
+	VMOVUPS      Z14, 128(AX)
+	VADDPS       192(AX), Z15, Z15
+	VMOVUPS      Z15, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z16, Z16
+	VMOVUPS      Z16, (AX)
+	VADDPS       64(AX), Z17, Z17
+	VMOVUPS      Z17, 64(AX)
+	VADDPS       128(AX), Z18, Z18
+	VMOVUPS      Z18, 128(AX)
+	VADDPS       192(AX), Z19, Z19
+	VMOVUPS      Z19, 192(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x14, DX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func outer6x64AVX512(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
+TEXT ·outer6x64AVX512(SB), $1024-160
+	MOVQ        acc_base+0(FP), AX
+	MOVQ        accStride+24(FP), CX
+	SHLQ        $0x02, CX
+	MOVQ        x_base+32(FP), DX
+	MOVQ        dy_base+64(FP), BX
+	MOVQ        blocks+120(FP), SI
+	MOVQ        ahead_base+128(FP), DI
+	LEAQ        (SP), R8
+	MOVQ        xStride+56(FP), R9
+	VMOVQ       R9, X0
+	MOVQ        dyStride+88(FP), R9
+	VPINSRQ     $0x01, R9, X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	MOVQ        pairs_base+96(FP), R9
+	MOVQ        pairs_len+104(FP), R10
+	MOVQ        pairs_len+104(FP), R12
+	IMUL3Q      $-16, R12, R12
+	MOVQ        R8, R11
+	SUBQ        R12, R11
+	SHLQ        $0x03, R10
+	JMP         moreOffsets
+
+offsets:
+	VPMOVSXDQ (R9)(R10*1), Y1
+	VPMULDQ   Y0, Y1, Y1
+	VMOVDQU   Y1, (R8)(R10*2)
+
+moreOffsets:
+	SUBQ      $0x10, R10
+	JGE       offsets
+	VPMOVSXDQ (R9), X1
+	VPMULDQ   X0, X1, X1
+	VMOVDQU   X1, (R8)
+
+block:
+	MOVQ lines+152(FP), R8
+	JMP  moreLines
+
+line:
+	PREFETCHT1 (DI)
+	ADDQ       $0x40, DI
+
+moreLines:
+	DECQ       R8
+	JGE        line
+	MOVQ       AX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       CX, R8
+	MOVQ       R12, R8
+	PCALIGN    $0x40
+
+pair:
+	MOVQ         (R11)(R8*1), R9
+	MOVQ         8(R11)(R8*1), R10
+	VMOVUPS      (BX)(R10*4), Z24
+	VMOVUPS      64(BX)(R10*4), Z25
+	VMOVUPS      128(BX)(R10*4), Z26
+	VMOVUPS      192(BX)(R10*4), Z27
+	VBROADCASTSS (DX)(R9*4), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(DX)(R9*4), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(DX)(R9*4), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(DX)(R9*4), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 16(DX)(R9*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 20(DX)(R9*4), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $0x10, R8
+	JNZ          pair
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	VADDPS       192(AX), Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VADDPS       64(AX), Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	VADDPS       128(AX), Z6, Z6
+	VMOVUPS      Z6, 128(AX)
+	VADDPS       192(AX), Z7, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VADDPS       64(AX), Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	VADDPS       128(AX), Z10, Z10
+	VMOVUPS      Z10, 128(AX)
+	VADDPS       192(AX), Z11, Z11
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	VADDPS       64(AX), Z13, Z13
+	VMOVUPS      Z13, 64(AX)
+	VADDPS       128(AX), Z14, Z14
+	VMOVUPS      Z14, 128(AX)
+	VADDPS       192(AX), Z15, Z15
+	VMOVUPS      Z15, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z16, Z16
+	VMOVUPS      Z16, (AX)
+	VADDPS       64(AX), Z17, Z17
+	VMOVUPS      Z17, 64(AX)
+	VADDPS       128(AX), Z18, Z18
+	VMOVUPS      Z18, 128(AX)
+	VADDPS       192(AX), Z19, Z19
+	VMOVUPS      Z19, 192(AX)
+	ADDQ         CX, AX
+	VADDPS       (AX), Z20, Z20
+	VMOVUPS      Z20, (AX)
+	VADDPS       64(AX), Z21, Z21
+	VMOVUPS      Z21, 64(AX)
+	VADDPS       128(AX), Z22, Z22
+	VMOVUPS      Z22, 128(AX)
+	VADDPS       192(AX), Z23, Z23
+	VMOVUPS      Z23, 192(AX)
+	ADDQ         CX, AX
+	ADDQ         $0x18, DX
+	DECQ         SI
+	JNZ          block
 	VZEROUPPER
 	RET
 
@@ -27104,1882 +33817,6 @@ round:
 	LONG $0x487e6262; WORD $0xc052 // VDPBF16PS Z0, Z0, Z24
 	DECQ     AX
 	JNZ      round
-	VZEROUPPER
-	RET
-
-// func outer1x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer1x8(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y1
-	VBROADCASTSS (DX)(R9*4), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         CX, AX
-	ADDQ         $0x04, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer2x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer2x8(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y2
-	VBROADCASTSS (DX)(R9*4), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS 4(DX)(R9*4), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         CX, AX
-	ADDQ         $0x08, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer3x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer3x8(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y3
-	VBROADCASTSS (DX)(R9*4), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS 4(DX)(R9*4), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS 8(DX)(R9*4), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         CX, AX
-	ADDQ         $0x0c, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer4x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer4x8(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y4
-	VBROADCASTSS (DX)(R9*4), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS 4(DX)(R9*4), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS 8(DX)(R9*4), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS 12(DX)(R9*4), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	ADDQ         CX, AX
-	ADDQ         $0x10, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer5x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer5x8(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y5
-	VBROADCASTSS (DX)(R9*4), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 4(DX)(R9*4), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 8(DX)(R9*4), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 12(DX)(R9*4), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 16(DX)(R9*4), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	ADDQ         CX, AX
-	ADDQ         $0x14, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer6x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer6x8(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y6
-	VBROADCASTSS (DX)(R9*4), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 4(DX)(R9*4), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 8(DX)(R9*4), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 12(DX)(R9*4), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 16(DX)(R9*4), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 20(DX)(R9*4), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y5, Y5
-	VMOVUPS      Y5, (AX)
-	ADDQ         CX, AX
-	ADDQ         $0x18, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer7x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer7x8(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y7
-	VBROADCASTSS (DX)(R9*4), Y8
-	VFMADD231PS  Y7, Y8, Y0
-	VBROADCASTSS 4(DX)(R9*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 8(DX)(R9*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 12(DX)(R9*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 16(DX)(R9*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS 20(DX)(R9*4), Y8
-	VFMADD231PS  Y7, Y8, Y5
-	VBROADCASTSS 24(DX)(R9*4), Y8
-	VFMADD231PS  Y7, Y8, Y6
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y5, Y5
-	VMOVUPS      Y5, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	ADDQ         CX, AX
-	ADDQ         $0x1c, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer8x8(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer8x8(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	VXORPS     Y7, Y7, Y7
-	PREFETCHT0 (R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y8
-	VBROADCASTSS (DX)(R9*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS 4(DX)(R9*4), Y9
-	VFMADD231PS  Y8, Y9, Y1
-	VBROADCASTSS 8(DX)(R9*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS 12(DX)(R9*4), Y9
-	VFMADD231PS  Y8, Y9, Y3
-	VBROADCASTSS 16(DX)(R9*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS 20(DX)(R9*4), Y9
-	VFMADD231PS  Y8, Y9, Y5
-	VBROADCASTSS 24(DX)(R9*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VBROADCASTSS 28(DX)(R9*4), Y9
-	VFMADD231PS  Y8, Y9, Y7
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y5, Y5
-	VMOVUPS      Y5, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y7, Y7
-	VMOVUPS      Y7, (AX)
-	ADDQ         CX, AX
-	ADDQ         $0x20, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer1x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer1x16(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y2
-	VMOVUPS      32(BX)(R10*4), Y3
-	VBROADCASTSS (DX)(R9*4), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x04, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer2x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer2x16(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y4
-	VMOVUPS      32(BX)(R10*4), Y5
-	VBROADCASTSS (DX)(R9*4), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 4(DX)(R9*4), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(AX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x08, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer3x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer3x16(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       CX, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	VXORPS     Y5, Y5, Y5
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y6
-	VMOVUPS      32(BX)(R10*4), Y7
-	VBROADCASTSS (DX)(R9*4), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 4(DX)(R9*4), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 8(DX)(R9*4), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(AX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	VADDPS       32(AX), Y5, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x0c, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer4x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer4x16(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       CX, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	VXORPS     Y5, Y5, Y5
-	ADDQ       CX, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	VXORPS     Y7, Y7, Y7
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y8
-	VMOVUPS      32(BX)(R10*4), Y9
-	VBROADCASTSS (DX)(R9*4), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(DX)(R9*4), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 8(DX)(R9*4), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 12(DX)(R9*4), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(AX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	VADDPS       32(AX), Y5, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VADDPS       32(AX), Y7, Y7
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x10, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer5x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer5x16(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       CX, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	VXORPS     Y5, Y5, Y5
-	ADDQ       CX, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	VXORPS     Y7, Y7, Y7
-	ADDQ       CX, R8
-	VXORPS     Y8, Y8, Y8
-	PREFETCHT0 (R8)
-	VXORPS     Y9, Y9, Y9
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y10
-	VMOVUPS      32(BX)(R10*4), Y11
-	VBROADCASTSS (DX)(R9*4), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS 4(DX)(R9*4), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS 8(DX)(R9*4), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS 12(DX)(R9*4), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS 16(DX)(R9*4), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(AX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	VADDPS       32(AX), Y5, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VADDPS       32(AX), Y7, Y7
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y8, Y8
-	VMOVUPS      Y8, (AX)
-	VADDPS       32(AX), Y9, Y9
-	VMOVUPS      Y9, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x14, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer6x16(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer6x16(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       CX, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       CX, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	VXORPS     Y5, Y5, Y5
-	ADDQ       CX, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	VXORPS     Y7, Y7, Y7
-	ADDQ       CX, R8
-	VXORPS     Y8, Y8, Y8
-	PREFETCHT0 (R8)
-	VXORPS     Y9, Y9, Y9
-	ADDQ       CX, R8
-	VXORPS     Y10, Y10, Y10
-	PREFETCHT0 (R8)
-	VXORPS     Y11, Y11, Y11
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y12
-	VMOVUPS      32(BX)(R10*4), Y13
-	VBROADCASTSS (DX)(R9*4), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 4(DX)(R9*4), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS 8(DX)(R9*4), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 12(DX)(R9*4), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS 16(DX)(R9*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 20(DX)(R9*4), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(AX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	VADDPS       32(AX), Y5, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VADDPS       32(AX), Y7, Y7
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y8, Y8
-	VMOVUPS      Y8, (AX)
-	VADDPS       32(AX), Y9, Y9
-	VMOVUPS      Y9, 32(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y10, Y10
-	VMOVUPS      Y10, (AX)
-	VADDPS       32(AX), Y11, Y11
-	VMOVUPS      Y11, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x18, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer1x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer1x24(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y3
-	VMOVUPS      32(BX)(R10*4), Y4
-	VMOVUPS      64(BX)(R10*4), Y5
-	VBROADCASTSS (DX)(R9*4), Y6
-	VFMADD231PS  Y3, Y6, Y0
-	VFMADD231PS  Y4, Y6, Y1
-	VFMADD231PS  Y5, Y6, Y2
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      Y2, 64(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x04, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer2x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer2x24(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R8)
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y6
-	VMOVUPS      32(BX)(R10*4), Y7
-	VMOVUPS      64(BX)(R10*4), Y8
-	VBROADCASTSS (DX)(R9*4), Y9
-	VFMADD231PS  Y6, Y9, Y0
-	VFMADD231PS  Y7, Y9, Y1
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS 4(DX)(R9*4), Y9
-	VFMADD231PS  Y6, Y9, Y3
-	VFMADD231PS  Y7, Y9, Y4
-	VFMADD231PS  Y8, Y9, Y5
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      Y2, 64(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	VADDPS       32(AX), Y4, Y4
-	VMOVUPS      Y4, 32(AX)
-	VADDPS       64(AX), Y5, Y5
-	VMOVUPS      Y5, 64(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x08, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer3x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer3x24(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R8)
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	VXORPS     Y7, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y9
-	VMOVUPS      32(BX)(R10*4), Y10
-	VMOVUPS      64(BX)(R10*4), Y11
-	VBROADCASTSS (DX)(R9*4), Y12
-	VFMADD231PS  Y9, Y12, Y0
-	VFMADD231PS  Y10, Y12, Y1
-	VFMADD231PS  Y11, Y12, Y2
-	VBROADCASTSS 4(DX)(R9*4), Y12
-	VFMADD231PS  Y9, Y12, Y3
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS 8(DX)(R9*4), Y12
-	VFMADD231PS  Y9, Y12, Y6
-	VFMADD231PS  Y10, Y12, Y7
-	VFMADD231PS  Y11, Y12, Y8
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      Y2, 64(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	VADDPS       32(AX), Y4, Y4
-	VMOVUPS      Y4, 32(AX)
-	VADDPS       64(AX), Y5, Y5
-	VMOVUPS      Y5, 64(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VADDPS       32(AX), Y7, Y7
-	VMOVUPS      Y7, 32(AX)
-	VADDPS       64(AX), Y8, Y8
-	VMOVUPS      Y8, 64(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x0c, DX
-	DECQ         SI
-	JNZ          block
-	VZEROUPPER
-	RET
-
-// func outer4x24(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, pairs []struct{In int32; Out int32}, blocks int, ahead []float32, lines int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·outer4x24(SB), $1024-160
-	MOVQ        acc_base+0(FP), AX
-	MOVQ        accStride+24(FP), CX
-	SHLQ        $0x02, CX
-	MOVQ        x_base+32(FP), DX
-	MOVQ        dy_base+64(FP), BX
-	MOVQ        blocks+120(FP), SI
-	MOVQ        ahead_base+128(FP), DI
-	LEAQ        (SP), R8
-	MOVQ        xStride+56(FP), R9
-	VMOVQ       R9, X0
-	MOVQ        dyStride+88(FP), R9
-	VPINSRQ     $0x01, R9, X0, X0
-	VINSERTI128 $0x01, X0, Y0, Y0
-	MOVQ        pairs_base+96(FP), R9
-	MOVQ        pairs_len+104(FP), R10
-	MOVQ        pairs_len+104(FP), R12
-	IMUL3Q      $-16, R12, R12
-	MOVQ        R8, R11
-	SUBQ        R12, R11
-	SHLQ        $0x03, R10
-	JMP         moreOffsets
-
-offsets:
-	VPMOVSXDQ (R9)(R10*1), Y1
-	VPMULDQ   Y0, Y1, Y1
-	VMOVDQU   Y1, (R8)(R10*2)
-
-moreOffsets:
-	SUBQ      $0x10, R10
-	JGE       offsets
-	VPMOVSXDQ (R9), X1
-	VPMULDQ   X0, X1, X1
-	VMOVDQU   X1, (R8)
-
-block:
-	MOVQ lines+152(FP), R8
-	JMP  moreLines
-
-line:
-	PREFETCHT1 (DI)
-	ADDQ       $0x40, DI
-
-moreLines:
-	DECQ       R8
-	JGE        line
-	MOVQ       AX, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R8)
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	VXORPS     Y7, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	VXORPS     Y9, Y9, Y9
-	PREFETCHT0 (R8)
-	VXORPS     Y10, Y10, Y10
-	VXORPS     Y11, Y11, Y11
-	PREFETCHT0 64(R8)
-	ADDQ       CX, R8
-	MOVQ       R12, R8
-	PCALIGN    $0x40
-
-pair:
-	MOVQ         (R11)(R8*1), R9
-	MOVQ         8(R11)(R8*1), R10
-	VMOVUPS      (BX)(R10*4), Y12
-	VMOVUPS      32(BX)(R10*4), Y13
-	VMOVUPS      64(BX)(R10*4), Y14
-	VBROADCASTSS (DX)(R9*4), Y15
-	VFMADD231PS  Y12, Y15, Y0
-	VFMADD231PS  Y13, Y15, Y1
-	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 4(DX)(R9*4), Y15
-	VFMADD231PS  Y12, Y15, Y3
-	VFMADD231PS  Y13, Y15, Y4
-	VFMADD231PS  Y14, Y15, Y5
-	VBROADCASTSS 8(DX)(R9*4), Y15
-	VFMADD231PS  Y12, Y15, Y6
-	VFMADD231PS  Y13, Y15, Y7
-	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS 12(DX)(R9*4), Y15
-	VFMADD231PS  Y12, Y15, Y9
-	VFMADD231PS  Y13, Y15, Y10
-	VFMADD231PS  Y14, Y15, Y11
-	ADDQ         $0x10, R8
-	JNZ          pair
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      Y2, 64(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	VADDPS       32(AX), Y4, Y4
-	VMOVUPS      Y4, 32(AX)
-	VADDPS       64(AX), Y5, Y5
-	VMOVUPS      Y5, 64(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VADDPS       32(AX), Y7, Y7
-	VMOVUPS      Y7, 32(AX)
-	VADDPS       64(AX), Y8, Y8
-	VMOVUPS      Y8, 64(AX)
-	ADDQ         CX, AX
-	VADDPS       (AX), Y9, Y9
-	VMOVUPS      Y9, (AX)
-	VADDPS       32(AX), Y10, Y10
-	VMOVUPS      Y10, 32(AX)
-	VADDPS       64(AX), Y11, Y11
-	VMOVUPS      Y11, 64(AX)
-	ADDQ         CX, AX
-	ADDQ         $0x10, DX
-	DECQ         SI
-	JNZ          block
 	VZEROUPPER
 	RET
 

@@ -18,7 +18,8 @@ func native() []*Kernels {
 // has no NEON yet still runs.
 func neon() *Kernels {
 	k := portable()
-	k.ISA, k.floatPeak, k.integerPeak, k.codeBias = "neon", peakNEON, peakIntNEON, 128
+	k.ISA, k.codeBias = "neon", 128
+	k.floatPeak, k.brainPeak, k.integerPeak = peakNEON, peakNEON, peakIntNEON
 	k.evaluate, k.interpolate = evaluateNEON, interpolateNEON
 	k.floats = []shape[mulAddFunc[float32, float32]]{{24, mulAdd4x24NEON}, {16, mulAdd5x16NEON}, {8, mulAdd6x8NEON}}
 	k.halves = map[int]halvesFunc{24: mulAdd4x24HalvesNEON, 16: mulAdd5x16HalvesNEON, 8: mulAdd6x8HalvesNEON}

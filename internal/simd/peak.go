@@ -5,7 +5,7 @@ type peakFunc = func(rounds int) (mulAdds int)
 
 // FloatPeak returns the routine that measures the processor's limit in floats, or with brain in bfloat16.
 func (k *Kernels) FloatPeak(brain bool) func(rounds int) (mulAdds int) {
-	if brain && k.brainPeak != nil {
+	if brain {
 		return k.brainPeak
 	}
 	return k.floatPeak

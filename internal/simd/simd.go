@@ -27,8 +27,7 @@ type Kernels struct {
 	brainPairs []shape[mulAddFunc[uint16, float32]] // nil unless they are faster than halves
 	codeBias   int32                                // what the integer routines take from each code, to make it signed
 
-	floatPeak, integerPeak peakFunc
-	brainPeak              peakFunc // nil unless bfloat16 has one of its own
+	floatPeak, brainPeak, integerPeak peakFunc
 
 	place              placeFunc
 	decode             decodeFunc
@@ -66,7 +65,7 @@ func portable() *Kernels {
 		brainPairs: []shape[mulAddFunc[uint16, float32]]{{lanes, mulAddBrainPairsGo}},
 		outers:     []shape[[]outerFunc]{{lanes, stacked(outerGo)}},
 		groupAdd:   map[int]rowsFunc{2: groupAddGo(2), 4: groupAddGo(4)},
-		floatPeak:  peakGo[float32], integerPeak: peakGo[int32],
+		floatPeak:  peakGo[float32], brainPeak: peakGo[float32], integerPeak: peakGo[int32],
 		place: placeGo, decode: decodeGo, encode: encodeGo, finish: finishGo, scaleAdd: scaleAddGo, scaleMax: scaleMaxGo, columnSums: columnSumsGo,
 		evaluate: evaluateGo, interpolate: interpolateGo,
 	}

@@ -24,6 +24,10 @@ func (b *Backend) Conv(ctx context.Context, dst, src backend.Matrix, packed back
 		return ctx.Err()
 	}
 	w := packed.(*weights[float32, float32])
+	if src.DType != backend.Float32 && w.halves == nil && src.Cols <= fewChannels {
+		src = b.widened(src)
+		defer src.Free()
+	}
 	// Sums that start in dst take its cache misses while there is arithmetic to hide them.
 	direct := dst.DType == backend.Float32 && len(w.blocks) == 1 && dst.Cols == simd.Padded(dst.Cols) && e.Residual != dst
 	b.eachTile(dst.Rows, w.blocks, func(s *scratch, t tile) {
@@ -55,7 +59,7 @@ func (s *scratch) convolve(sums simd.Rows, t tile, src backend.Matrix, w *weight
 		}
 		return
 	}
-	if src.DType == backend.Float32 {
+	if w.packed.DType == backend.Float32 {
 		w.multiply(sums, t, src, l)
 	} else {
 		s.convolveHalves(sums, t, src.Columns(t.group*w.depth, w.depth), w, l)

@@ -9,6 +9,19 @@ import (
 // widenedFloats is about what the second-level cache holds.
 const widenedFloats = 1 << 17
 
+// fewChannels is the most in an input that is widened whole, which is cheaper than widening short rows for each pair.
+const fewChannels = 16
+
+// widened returns a float32 copy of 16-bit rows.
+func (b *Backend) widened(src backend.Matrix) backend.Matrix {
+	wide, widen := b.Matrix(backend.Float32, src.Rows, src.Cols), b.converter(src.DType).Widen
+	parallel.Ranges(b.threads, src.Rows, 16*tileRows, func(lo, hi int) {
+		from, to := src.Slice(lo, hi-lo), wide.Slice(lo, hi-lo)
+		convertRows(widen, backend.Host[float32](to), to.Stride, backend.Host[uint16](from), from.Stride, from.Rows, from.Cols)
+	})
+	return wide
+}
+
 // convolveHalves is convolve for 16-bit operands. The weights stay in 16 bits, and each worker widens those that it needs.
 func (s *scratch) convolveHalves(sums simd.Rows, t tile, src backend.Matrix, w *weights[float32, float32], l tileLists) {
 	inOrder(l, sums, t, func(lo, hi int, overwrite bool) {

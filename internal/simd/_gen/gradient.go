@@ -11,8 +11,8 @@ import (
 
 // outer writes a simd.outerFunc. A block stays in registers while the pairs go by. It starts from
 // zero and meets acc only at the end, so that no product waits for acc to arrive.
-func outer(height, vectors int) {
-	TEXT(fmt.Sprintf("outer%dx%d", height, vectors*lanes), 0,
+func (a arithmetic) outer(height, width int) {
+	TEXT(fmt.Sprintf("outer%dx%d%s", height, width, a.name), 0,
 		"func(acc []float32, accStride int, x []float32, xStride int, dy []float32, dyStride int, "+
 			"pairs []struct{ In, Out int32 }, blocks int, ahead []float32, lines int)")
 	Pragma("noescape")
@@ -35,13 +35,12 @@ func outer(height, vectors int) {
 	sums, row := make([][]vec, height), GP64()
 	MOVQ(acc, row)
 	for i := range sums {
-		for j := range vectors {
-			sum := YMM()
+		sums[i] = a.vectors(width)
+		for _, sum := range sums[i] {
 			VXORPS(sum, sum, sum)
-			sums[i] = append(sums[i], sum)
-			if j%2 == 0 {
-				PREFETCHT0(Mem{Base: row, Disp: j * vectorBytes})
-			}
+		}
+		for line := 0; line < width*floatBytes; line += lineBytes {
+			PREFETCHT0(Mem{Base: row, Disp: line})
 		}
 		ADDQ(accStride, row)
 	}
@@ -53,24 +52,17 @@ func outer(height, vectors int) {
 	in, out := GP64(), GP64()
 	MOVQ(Mem{Base: end, Index: pair, Scale: 1}, in)
 	MOVQ(Mem{Base: end, Index: pair, Scale: 1, Disp: offsetsBytes / 2}, out)
-	gradients := make([]vec, vectors)
-	for j := range gradients {
-		gradients[j] = YMM()
-		VMOVUPS(Mem{Base: dy, Index: out, Scale: floatBytes, Disp: j * vectorBytes}, gradients[j])
+	inputs := make([]Mem, height)
+	for i := range inputs {
+		inputs[i] = Mem{Base: x, Index: in, Scale: floatBytes, Disp: i * floatBytes}
 	}
-	for i := range sums {
-		v := YMM()
-		VBROADCASTSS(Mem{Base: x, Index: in, Scale: floatBytes, Disp: i * floatBytes}, v)
-		for j, gradient := range gradients {
-			VFMADD231PS(gradient, v, sums[i][j])
-		}
-	}
+	a.multiply(sums, inputs, Mem{Base: dy, Index: out, Scale: floatBytes}, nil)
 	ADDQ(U8(offsetsBytes), pair)
 	JNZ(LabelRef("pair"))
 
 	for i := range sums {
 		for j, sum := range sums[i] {
-			at := Mem{Base: acc, Disp: j * vectorBytes}
+			at := Mem{Base: acc, Disp: j * a.vectorBytes}
 			VADDPS(at, sum, sum)
 			VMOVUPS(sum, at)
 		}

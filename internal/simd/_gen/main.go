@@ -38,6 +38,9 @@ func main() {
 			mulAdd{set.arithmetic, s[0], s[1], false}.generate()
 			if !set.integer {
 				mulAdd{set.arithmetic, s[0], s[1], true}.generate()
+				for height := 1; height <= s[0]; height++ {
+					set.outer(height, s[1])
+				}
 			}
 		}
 		set.peak()
@@ -46,11 +49,6 @@ func main() {
 		mulAdd{brainPairs, s[0], s[1], false}.generate()
 	}
 	brainPairs.peak()
-	for _, s := range narrow {
-		for height := 1; height <= s[0]; height++ {
-			outer(height, s[1]/lanes)
-		}
-	}
 	decode()
 	encode()
 	recode()
