@@ -820,7 +820,7 @@ whole:
 	CMPQ    17032(SP), $0x00
 	JNE     wholeBrain
 
-wholeHalf:
+wholeHalfStep:
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -838,10 +838,11 @@ wholeHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeHalf
+	JNZ       wholeHalfStep
 	JMP       wholeWidened
 
 wholeBrain:
+wholeBrainStep:
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -867,7 +868,7 @@ wholeBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeBrain
+	JNZ       wholeBrainStep
 
 wholeWidened:
 	MOVQ 24(SP), DX
@@ -1114,7 +1115,7 @@ tall:
 	CMPQ    17032(SP), $0x00
 	JNE     tallBrain
 
-tallHalf:
+tallHalfStep:
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -1132,10 +1133,11 @@ tallHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallHalf
+	JNZ       tallHalfStep
 	JMP       tallWidened
 
 tallBrain:
+tallBrainStep:
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -1161,7 +1163,7 @@ tallBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallBrain
+	JNZ       tallBrainStep
 
 tallWidened:
 	MOVQ 24(SP), DX
@@ -1401,7 +1403,7 @@ low:
 	CMPQ    17032(SP), $0x00
 	JNE     lowBrain
 
-lowHalf:
+lowHalfStep:
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -1411,10 +1413,11 @@ lowHalf:
 	VCVTPH2PS (R8)(DX*1), Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowHalf
+	JNZ       lowHalfStep
 	JMP       lowWidened
 
 lowBrain:
+lowBrainStep:
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -1428,7 +1431,7 @@ lowBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowBrain
+	JNZ       lowBrainStep
 
 lowWidened:
 	MOVQ 24(SP), DX
@@ -3289,7 +3292,7 @@ fetched:
 	CMPQ 12808(SP), $0x00
 	JNE  wholeBrain
 
-wholeHalf:
+wholeHalfStep:
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -3303,10 +3306,11 @@ wholeHalf:
 	VCVTPH2PS (R10)(DX*1), Y0
 	VMOVUPS   Y0, 10560(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeHalf
+	JNZ       wholeHalfStep
 	JMP       wholeWidened
 
 wholeBrain:
+wholeBrainStep:
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -3326,7 +3330,7 @@ wholeBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 10560(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeBrain
+	JNZ       wholeBrainStep
 
 wholeWidened:
 	MOVQ 24(SP), DX
@@ -3577,7 +3581,7 @@ tall:
 	CMPQ    12808(SP), $0x00
 	JNE     tallBrain
 
-tallHalf:
+tallHalfStep:
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -3591,10 +3595,11 @@ tallHalf:
 	VCVTPH2PS (R10)(DX*1), Y0
 	VMOVUPS   Y0, 10560(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallHalf
+	JNZ       tallHalfStep
 	JMP       tallWidened
 
 tallBrain:
+tallBrainStep:
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -3614,7 +3619,7 @@ tallBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 10560(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallBrain
+	JNZ       tallBrainStep
 
 tallWidened:
 	MOVQ 24(SP), DX
@@ -3848,7 +3853,7 @@ low:
 	CMPQ    12808(SP), $0x00
 	JNE     lowBrain
 
-lowHalf:
+lowHalfStep:
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -3856,10 +3861,11 @@ lowHalf:
 	VCVTPH2PS (DI)(DX*1), Y0
 	VMOVUPS   Y0, 4224(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowHalf
+	JNZ       lowHalfStep
 	JMP       lowWidened
 
 lowBrain:
+lowBrainStep:
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -3870,7 +3876,7 @@ lowBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 4224(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowBrain
+	JNZ       lowBrainStep
 
 lowWidened:
 	MOVQ 24(SP), DX
@@ -5451,7 +5457,7 @@ fetched:
 	CMPQ 8584(SP), $0x00
 	JNE  wholeBrain
 
-wholeHalf:
+wholeHalfStep:
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -5461,10 +5467,11 @@ wholeHalf:
 	VCVTPH2PS (R8)(DX*1), Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeHalf
+	JNZ       wholeHalfStep
 	JMP       wholeWidened
 
 wholeBrain:
+wholeBrainStep:
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -5478,7 +5485,7 @@ wholeBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeBrain
+	JNZ       wholeBrainStep
 
 wholeWidened:
 	MOVQ 24(SP), DX
@@ -5701,7 +5708,7 @@ tall:
 	CMPQ    8584(SP), $0x00
 	JNE     tallBrain
 
-tallHalf:
+tallHalfStep:
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -5711,10 +5718,11 @@ tallHalf:
 	VCVTPH2PS (R8)(DX*1), Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallHalf
+	JNZ       tallHalfStep
 	JMP       tallWidened
 
 tallBrain:
+tallBrainStep:
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -5728,7 +5736,7 @@ tallBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallBrain
+	JNZ       tallBrainStep
 
 tallWidened:
 	MOVQ 24(SP), DX
@@ -5928,16 +5936,17 @@ low:
 	CMPQ    8584(SP), $0x00
 	JNE     lowBrain
 
-lowHalf:
+lowHalfStep:
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
 	VMOVUPS   Y0, 2112(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowHalf
+	JNZ       lowHalfStep
 	JMP       lowWidened
 
 lowBrain:
+lowBrainStep:
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -5945,7 +5954,7 @@ lowBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 2112(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowBrain
+	JNZ       lowBrainStep
 
 lowWidened:
 	MOVQ 24(SP), DX
@@ -9966,12 +9975,12 @@ fetch7:
 	JL         fetch7
 
 fetched:
-	MOVQ 17024(SP), CX
-	MOVQ 56(SP), DX
-	CMPQ 17032(SP), $0x00
-	JNE  wholeBrain
-
-wholeHalf:
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       wholeBrain
+	TESTQ     $0x00000010, DX
+	JZ        wholeHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -9989,10 +9998,32 @@ wholeHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeHalf
+	JZ        wholeWidened
+
+wholeHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VCVTPH2PS (R11)(DX*1), Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VCVTPH2PS (R12)(DX*1), Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeHalfStep
 	JMP       wholeWidened
 
 wholeBrain:
+	TESTQ     $0x00000010, DX
+	JZ        wholeBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -10018,7 +10049,35 @@ wholeBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeBrain
+	JZ        wholeWidened
+
+wholeBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VPMOVZXWD (R11)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VPMOVZXWD (R12)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeBrainStep
 
 wholeWidened:
 	MOVQ 24(SP), DX
@@ -10213,59 +10272,59 @@ more:
 	JMP  next
 
 tall:
-	MOVQ    17040(SP), CX
-	MOVQ    17048(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	LEAQ    24(AX), R8
-	CMPQ    R8, (SP)
-	CMOVQHI (SP), R8
-	MOVLQSX (R8), R8
-	IMULQ   CX, R8
-	ADDQ    DX, R8
-	LEAQ    32(AX), R9
-	CMPQ    R9, (SP)
-	CMOVQHI (SP), R9
-	MOVLQSX (R9), R9
-	IMULQ   CX, R9
-	ADDQ    DX, R9
-	LEAQ    40(AX), R10
-	CMPQ    R10, (SP)
-	CMOVQHI (SP), R10
-	MOVLQSX (R10), R10
-	IMULQ   CX, R10
-	ADDQ    DX, R10
-	LEAQ    48(AX), R11
-	CMPQ    R11, (SP)
-	CMOVQHI (SP), R11
-	MOVLQSX (R11), R11
-	IMULQ   CX, R11
-	ADDQ    DX, R11
-	LEAQ    56(AX), R12
-	CMPQ    R12, (SP)
-	CMOVQHI (SP), R12
-	MOVLQSX (R12), R12
-	IMULQ   CX, R12
-	ADDQ    DX, R12
-	MOVQ    17024(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    17032(SP), $0x00
-	JNE     tallBrain
-
-tallHalf:
+	MOVQ      17040(SP), CX
+	MOVQ      17048(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	LEAQ      24(AX), R8
+	CMPQ      R8, (SP)
+	CMOVQHI   (SP), R8
+	MOVLQSX   (R8), R8
+	IMULQ     CX, R8
+	ADDQ      DX, R8
+	LEAQ      32(AX), R9
+	CMPQ      R9, (SP)
+	CMOVQHI   (SP), R9
+	MOVLQSX   (R9), R9
+	IMULQ     CX, R9
+	ADDQ      DX, R9
+	LEAQ      40(AX), R10
+	CMPQ      R10, (SP)
+	CMOVQHI   (SP), R10
+	MOVLQSX   (R10), R10
+	IMULQ     CX, R10
+	ADDQ      DX, R10
+	LEAQ      48(AX), R11
+	CMPQ      R11, (SP)
+	CMOVQHI   (SP), R11
+	MOVLQSX   (R11), R11
+	IMULQ     CX, R11
+	ADDQ      DX, R11
+	LEAQ      56(AX), R12
+	CMPQ      R12, (SP)
+	CMOVQHI   (SP), R12
+	MOVLQSX   (R12), R12
+	IMULQ     CX, R12
+	ADDQ      DX, R12
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       tallBrain
+	TESTQ     $0x00000010, DX
+	JZ        tallHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -10283,10 +10342,32 @@ tallHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallHalf
+	JZ        tallWidened
+
+tallHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VCVTPH2PS (R11)(DX*1), Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VCVTPH2PS (R12)(DX*1), Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallHalfStep
 	JMP       tallWidened
 
 tallBrain:
+	TESTQ     $0x00000010, DX
+	JZ        tallBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -10312,7 +10393,35 @@ tallBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallBrain
+	JZ        tallWidened
+
+tallBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VPMOVZXWD (R11)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VPMOVZXWD (R12)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallBrainStep
 
 tallWidened:
 	MOVQ 24(SP), DX
@@ -10524,35 +10633,35 @@ tallStore:
 	JMP     next
 
 low:
-	MOVQ    17040(SP), CX
-	MOVQ    17048(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	LEAQ    24(AX), R8
-	CMPQ    R8, (SP)
-	CMOVQHI (SP), R8
-	MOVLQSX (R8), R8
-	IMULQ   CX, R8
-	ADDQ    DX, R8
-	MOVQ    17024(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    17032(SP), $0x00
-	JNE     lowBrain
-
-lowHalf:
+	MOVQ      17040(SP), CX
+	MOVQ      17048(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	LEAQ      24(AX), R8
+	CMPQ      R8, (SP)
+	CMOVQHI   (SP), R8
+	MOVLQSX   (R8), R8
+	IMULQ     CX, R8
+	ADDQ      DX, R8
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       lowBrain
+	TESTQ     $0x00000010, DX
+	JZ        lowHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -10562,10 +10671,24 @@ lowHalf:
 	VCVTPH2PS (R8)(DX*1), Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowHalf
+	JZ        lowWidened
+
+lowHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowHalfStep
 	JMP       lowWidened
 
 lowBrain:
+	TESTQ     $0x00000010, DX
+	JZ        lowBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -10579,7 +10702,23 @@ lowBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowBrain
+	JZ        lowWidened
+
+lowBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowBrainStep
 
 lowWidened:
 	MOVQ 24(SP), DX
@@ -12658,12 +12797,12 @@ fetch7:
 	JL         fetch7
 
 fetched:
-	MOVQ 17024(SP), CX
-	MOVQ 56(SP), DX
-	CMPQ 17032(SP), $0x00
-	JNE  wholeBrain
-
-wholeHalf:
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       wholeBrain
+	TESTQ     $0x00000010, DX
+	JZ        wholeHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -12681,10 +12820,32 @@ wholeHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeHalf
+	JZ        wholeWidened
+
+wholeHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VCVTPH2PS (R11)(DX*1), Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VCVTPH2PS (R12)(DX*1), Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeHalfStep
 	JMP       wholeWidened
 
 wholeBrain:
+	TESTQ     $0x00000010, DX
+	JZ        wholeBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -12710,7 +12871,35 @@ wholeBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeBrain
+	JZ        wholeWidened
+
+wholeBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VPMOVZXWD (R11)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VPMOVZXWD (R12)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeBrainStep
 
 wholeWidened:
 	MOVQ 24(SP), DX
@@ -12973,59 +13162,59 @@ more:
 	JMP  next
 
 tall:
-	MOVQ    17040(SP), CX
-	MOVQ    17048(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	LEAQ    24(AX), R8
-	CMPQ    R8, (SP)
-	CMOVQHI (SP), R8
-	MOVLQSX (R8), R8
-	IMULQ   CX, R8
-	ADDQ    DX, R8
-	LEAQ    32(AX), R9
-	CMPQ    R9, (SP)
-	CMOVQHI (SP), R9
-	MOVLQSX (R9), R9
-	IMULQ   CX, R9
-	ADDQ    DX, R9
-	LEAQ    40(AX), R10
-	CMPQ    R10, (SP)
-	CMOVQHI (SP), R10
-	MOVLQSX (R10), R10
-	IMULQ   CX, R10
-	ADDQ    DX, R10
-	LEAQ    48(AX), R11
-	CMPQ    R11, (SP)
-	CMOVQHI (SP), R11
-	MOVLQSX (R11), R11
-	IMULQ   CX, R11
-	ADDQ    DX, R11
-	LEAQ    56(AX), R12
-	CMPQ    R12, (SP)
-	CMOVQHI (SP), R12
-	MOVLQSX (R12), R12
-	IMULQ   CX, R12
-	ADDQ    DX, R12
-	MOVQ    17024(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    17032(SP), $0x00
-	JNE     tallBrain
-
-tallHalf:
+	MOVQ      17040(SP), CX
+	MOVQ      17048(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	LEAQ      24(AX), R8
+	CMPQ      R8, (SP)
+	CMOVQHI   (SP), R8
+	MOVLQSX   (R8), R8
+	IMULQ     CX, R8
+	ADDQ      DX, R8
+	LEAQ      32(AX), R9
+	CMPQ      R9, (SP)
+	CMOVQHI   (SP), R9
+	MOVLQSX   (R9), R9
+	IMULQ     CX, R9
+	ADDQ      DX, R9
+	LEAQ      40(AX), R10
+	CMPQ      R10, (SP)
+	CMOVQHI   (SP), R10
+	MOVLQSX   (R10), R10
+	IMULQ     CX, R10
+	ADDQ      DX, R10
+	LEAQ      48(AX), R11
+	CMPQ      R11, (SP)
+	CMOVQHI   (SP), R11
+	MOVLQSX   (R11), R11
+	IMULQ     CX, R11
+	ADDQ      DX, R11
+	LEAQ      56(AX), R12
+	CMPQ      R12, (SP)
+	CMOVQHI   (SP), R12
+	MOVLQSX   (R12), R12
+	IMULQ     CX, R12
+	ADDQ      DX, R12
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       tallBrain
+	TESTQ     $0x00000010, DX
+	JZ        tallHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -13043,10 +13232,32 @@ tallHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallHalf
+	JZ        tallWidened
+
+tallHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VCVTPH2PS (R11)(DX*1), Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VCVTPH2PS (R12)(DX*1), Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallHalfStep
 	JMP       tallWidened
 
 tallBrain:
+	TESTQ     $0x00000010, DX
+	JZ        tallBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -13072,7 +13283,35 @@ tallBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallBrain
+	JZ        tallWidened
+
+tallBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VPMOVZXWD (R11)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VPMOVZXWD (R12)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallBrainStep
 
 tallWidened:
 	MOVQ 24(SP), DX
@@ -13344,35 +13583,35 @@ tallStore:
 	JMP     next
 
 low:
-	MOVQ    17040(SP), CX
-	MOVQ    17048(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	LEAQ    24(AX), R8
-	CMPQ    R8, (SP)
-	CMOVQHI (SP), R8
-	MOVLQSX (R8), R8
-	IMULQ   CX, R8
-	ADDQ    DX, R8
-	MOVQ    17024(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    17032(SP), $0x00
-	JNE     lowBrain
-
-lowHalf:
+	MOVQ      17040(SP), CX
+	MOVQ      17048(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	LEAQ      24(AX), R8
+	CMPQ      R8, (SP)
+	CMOVQHI   (SP), R8
+	MOVLQSX   (R8), R8
+	IMULQ     CX, R8
+	ADDQ      DX, R8
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       lowBrain
+	TESTQ     $0x00000010, DX
+	JZ        lowHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -13382,10 +13621,24 @@ lowHalf:
 	VCVTPH2PS (R8)(DX*1), Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowHalf
+	JZ        lowWidened
+
+lowHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowHalfStep
 	JMP       lowWidened
 
 lowBrain:
+	TESTQ     $0x00000010, DX
+	JZ        lowBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -13399,7 +13652,23 @@ lowBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowBrain
+	JZ        lowWidened
+
+lowBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowBrainStep
 
 lowWidened:
 	MOVQ 24(SP), DX
@@ -15566,12 +15835,12 @@ fetch7:
 	JL         fetch7
 
 fetched:
-	MOVQ 17024(SP), CX
-	MOVQ 56(SP), DX
-	CMPQ 17032(SP), $0x00
-	JNE  wholeBrain
-
-wholeHalf:
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       wholeBrain
+	TESTQ     $0x00000010, DX
+	JZ        wholeHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -15589,10 +15858,32 @@ wholeHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeHalf
+	JZ        wholeWidened
+
+wholeHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VCVTPH2PS (R11)(DX*1), Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VCVTPH2PS (R12)(DX*1), Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeHalfStep
 	JMP       wholeWidened
 
 wholeBrain:
+	TESTQ     $0x00000010, DX
+	JZ        wholeBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -15618,7 +15909,35 @@ wholeBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeBrain
+	JZ        wholeWidened
+
+wholeBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VPMOVZXWD (R11)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VPMOVZXWD (R12)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeBrainStep
 
 wholeWidened:
 	MOVQ 24(SP), DX
@@ -15829,59 +16148,59 @@ more:
 	JMP  next
 
 tall:
-	MOVQ    17040(SP), CX
-	MOVQ    17048(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	LEAQ    24(AX), R8
-	CMPQ    R8, (SP)
-	CMOVQHI (SP), R8
-	MOVLQSX (R8), R8
-	IMULQ   CX, R8
-	ADDQ    DX, R8
-	LEAQ    32(AX), R9
-	CMPQ    R9, (SP)
-	CMOVQHI (SP), R9
-	MOVLQSX (R9), R9
-	IMULQ   CX, R9
-	ADDQ    DX, R9
-	LEAQ    40(AX), R10
-	CMPQ    R10, (SP)
-	CMOVQHI (SP), R10
-	MOVLQSX (R10), R10
-	IMULQ   CX, R10
-	ADDQ    DX, R10
-	LEAQ    48(AX), R11
-	CMPQ    R11, (SP)
-	CMOVQHI (SP), R11
-	MOVLQSX (R11), R11
-	IMULQ   CX, R11
-	ADDQ    DX, R11
-	LEAQ    56(AX), R12
-	CMPQ    R12, (SP)
-	CMOVQHI (SP), R12
-	MOVLQSX (R12), R12
-	IMULQ   CX, R12
-	ADDQ    DX, R12
-	MOVQ    17024(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    17032(SP), $0x00
-	JNE     tallBrain
-
-tallHalf:
+	MOVQ      17040(SP), CX
+	MOVQ      17048(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	LEAQ      24(AX), R8
+	CMPQ      R8, (SP)
+	CMOVQHI   (SP), R8
+	MOVLQSX   (R8), R8
+	IMULQ     CX, R8
+	ADDQ      DX, R8
+	LEAQ      32(AX), R9
+	CMPQ      R9, (SP)
+	CMOVQHI   (SP), R9
+	MOVLQSX   (R9), R9
+	IMULQ     CX, R9
+	ADDQ      DX, R9
+	LEAQ      40(AX), R10
+	CMPQ      R10, (SP)
+	CMOVQHI   (SP), R10
+	MOVLQSX   (R10), R10
+	IMULQ     CX, R10
+	ADDQ      DX, R10
+	LEAQ      48(AX), R11
+	CMPQ      R11, (SP)
+	CMOVQHI   (SP), R11
+	MOVLQSX   (R11), R11
+	IMULQ     CX, R11
+	ADDQ      DX, R11
+	LEAQ      56(AX), R12
+	CMPQ      R12, (SP)
+	CMOVQHI   (SP), R12
+	MOVLQSX   (R12), R12
+	IMULQ     CX, R12
+	ADDQ      DX, R12
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       tallBrain
+	TESTQ     $0x00000010, DX
+	JZ        tallHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -15899,10 +16218,32 @@ tallHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallHalf
+	JZ        tallWidened
+
+tallHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VCVTPH2PS (R11)(DX*1), Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VCVTPH2PS (R12)(DX*1), Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallHalfStep
 	JMP       tallWidened
 
 tallBrain:
+	TESTQ     $0x00000010, DX
+	JZ        tallBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -15928,7 +16269,35 @@ tallBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallBrain
+	JZ        tallWidened
+
+tallBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VPMOVZXWD (R11)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VPMOVZXWD (R12)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallBrainStep
 
 tallWidened:
 	MOVQ 24(SP), DX
@@ -16148,35 +16517,35 @@ tallStore:
 	JMP     next
 
 low:
-	MOVQ    17040(SP), CX
-	MOVQ    17048(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	LEAQ    24(AX), R8
-	CMPQ    R8, (SP)
-	CMOVQHI (SP), R8
-	MOVLQSX (R8), R8
-	IMULQ   CX, R8
-	ADDQ    DX, R8
-	MOVQ    17024(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    17032(SP), $0x00
-	JNE     lowBrain
-
-lowHalf:
+	MOVQ      17040(SP), CX
+	MOVQ      17048(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	LEAQ      24(AX), R8
+	CMPQ      R8, (SP)
+	CMOVQHI   (SP), R8
+	MOVLQSX   (R8), R8
+	IMULQ     CX, R8
+	ADDQ      DX, R8
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       lowBrain
+	TESTQ     $0x00000010, DX
+	JZ        lowHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -16186,10 +16555,24 @@ lowHalf:
 	VCVTPH2PS (R8)(DX*1), Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowHalf
+	JZ        lowWidened
+
+lowHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowHalfStep
 	JMP       lowWidened
 
 lowBrain:
+	TESTQ     $0x00000010, DX
+	JZ        lowBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -16203,7 +16586,23 @@ lowBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowBrain
+	JZ        lowWidened
+
+lowBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowBrainStep
 
 lowWidened:
 	MOVQ 24(SP), DX
@@ -18479,12 +18878,12 @@ fetch7:
 	JL         fetch7
 
 fetched:
-	MOVQ 17024(SP), CX
-	MOVQ 56(SP), DX
-	CMPQ 17032(SP), $0x00
-	JNE  wholeBrain
-
-wholeHalf:
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       wholeBrain
+	TESTQ     $0x00000010, DX
+	JZ        wholeHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -18502,10 +18901,32 @@ wholeHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeHalf
+	JZ        wholeWidened
+
+wholeHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VCVTPH2PS (R11)(DX*1), Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VCVTPH2PS (R12)(DX*1), Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeHalfStep
 	JMP       wholeWidened
 
 wholeBrain:
+	TESTQ     $0x00000010, DX
+	JZ        wholeBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -18531,7 +18952,35 @@ wholeBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeBrain
+	JZ        wholeWidened
+
+wholeBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VPMOVZXWD (R11)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VPMOVZXWD (R12)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeBrainStep
 
 wholeWidened:
 	MOVQ 24(SP), DX
@@ -18792,59 +19241,59 @@ more:
 	JMP  next
 
 tall:
-	MOVQ    17040(SP), CX
-	MOVQ    17048(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	LEAQ    24(AX), R8
-	CMPQ    R8, (SP)
-	CMOVQHI (SP), R8
-	MOVLQSX (R8), R8
-	IMULQ   CX, R8
-	ADDQ    DX, R8
-	LEAQ    32(AX), R9
-	CMPQ    R9, (SP)
-	CMOVQHI (SP), R9
-	MOVLQSX (R9), R9
-	IMULQ   CX, R9
-	ADDQ    DX, R9
-	LEAQ    40(AX), R10
-	CMPQ    R10, (SP)
-	CMOVQHI (SP), R10
-	MOVLQSX (R10), R10
-	IMULQ   CX, R10
-	ADDQ    DX, R10
-	LEAQ    48(AX), R11
-	CMPQ    R11, (SP)
-	CMOVQHI (SP), R11
-	MOVLQSX (R11), R11
-	IMULQ   CX, R11
-	ADDQ    DX, R11
-	LEAQ    56(AX), R12
-	CMPQ    R12, (SP)
-	CMOVQHI (SP), R12
-	MOVLQSX (R12), R12
-	IMULQ   CX, R12
-	ADDQ    DX, R12
-	MOVQ    17024(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    17032(SP), $0x00
-	JNE     tallBrain
-
-tallHalf:
+	MOVQ      17040(SP), CX
+	MOVQ      17048(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	LEAQ      24(AX), R8
+	CMPQ      R8, (SP)
+	CMOVQHI   (SP), R8
+	MOVLQSX   (R8), R8
+	IMULQ     CX, R8
+	ADDQ      DX, R8
+	LEAQ      32(AX), R9
+	CMPQ      R9, (SP)
+	CMOVQHI   (SP), R9
+	MOVLQSX   (R9), R9
+	IMULQ     CX, R9
+	ADDQ      DX, R9
+	LEAQ      40(AX), R10
+	CMPQ      R10, (SP)
+	CMOVQHI   (SP), R10
+	MOVLQSX   (R10), R10
+	IMULQ     CX, R10
+	ADDQ      DX, R10
+	LEAQ      48(AX), R11
+	CMPQ      R11, (SP)
+	CMOVQHI   (SP), R11
+	MOVLQSX   (R11), R11
+	IMULQ     CX, R11
+	ADDQ      DX, R11
+	LEAQ      56(AX), R12
+	CMPQ      R12, (SP)
+	CMOVQHI   (SP), R12
+	MOVLQSX   (R12), R12
+	IMULQ     CX, R12
+	ADDQ      DX, R12
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       tallBrain
+	TESTQ     $0x00000010, DX
+	JZ        tallHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -18862,10 +19311,32 @@ tallHalf:
 	VCVTPH2PS (R12)(DX*1), Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallHalf
+	JZ        tallWidened
+
+tallHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VCVTPH2PS (R11)(DX*1), Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VCVTPH2PS (R12)(DX*1), Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallHalfStep
 	JMP       tallWidened
 
 tallBrain:
+	TESTQ     $0x00000010, DX
+	JZ        tallBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -18891,7 +19362,35 @@ tallBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 14784(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallBrain
+	JZ        tallWidened
+
+tallBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	VPMOVZXWD (R11)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 12672(CX)(DX*2)
+	VPMOVZXWD (R12)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 14784(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallBrainStep
 
 tallWidened:
 	MOVQ 24(SP), DX
@@ -19153,35 +19652,35 @@ tallStore:
 	JMP     next
 
 low:
-	MOVQ    17040(SP), CX
-	MOVQ    17048(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	LEAQ    24(AX), R8
-	CMPQ    R8, (SP)
-	CMOVQHI (SP), R8
-	MOVLQSX (R8), R8
-	IMULQ   CX, R8
-	ADDQ    DX, R8
-	MOVQ    17024(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    17032(SP), $0x00
-	JNE     lowBrain
-
-lowHalf:
+	MOVQ      17040(SP), CX
+	MOVQ      17048(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	LEAQ      24(AX), R8
+	CMPQ      R8, (SP)
+	CMOVQHI   (SP), R8
+	MOVLQSX   (R8), R8
+	IMULQ     CX, R8
+	ADDQ      DX, R8
+	MOVQ      17024(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      17032(SP), $0x00
+	JNE       lowBrain
+	TESTQ     $0x00000010, DX
+	JZ        lowHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -19191,10 +19690,24 @@ lowHalf:
 	VCVTPH2PS (R8)(DX*1), Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowHalf
+	JZ        lowWidened
+
+lowHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowHalfStep
 	JMP       lowWidened
 
 lowBrain:
+	TESTQ     $0x00000010, DX
+	JZ        lowBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -19208,7 +19721,23 @@ lowBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 6336(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowBrain
+	JZ        lowWidened
+
+lowBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowBrainStep
 
 lowWidened:
 	MOVQ 24(SP), DX
@@ -21574,12 +22103,12 @@ fetch5:
 	JL         fetch5
 
 fetched:
-	MOVQ 12800(SP), CX
-	MOVQ 56(SP), DX
-	CMPQ 12808(SP), $0x00
-	JNE  wholeBrain
-
-wholeHalf:
+	MOVQ      12800(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      12808(SP), $0x00
+	JNE       wholeBrain
+	TESTQ     $0x00000010, DX
+	JZ        wholeHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -21593,10 +22122,28 @@ wholeHalf:
 	VCVTPH2PS (R10)(DX*1), Y0
 	VMOVUPS   Y0, 10560(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeHalf
+	JZ        wholeWidened
+
+wholeHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeHalfStep
 	JMP       wholeWidened
 
 wholeBrain:
+	TESTQ     $0x00000010, DX
+	JZ        wholeBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -21616,7 +22163,29 @@ wholeBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 10560(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       wholeBrain
+	JZ        wholeWidened
+
+wholeBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       wholeBrainStep
 
 wholeWidened:
 	MOVQ 24(SP), DX
@@ -21863,47 +22432,47 @@ more:
 	JMP  next
 
 tall:
-	MOVQ    12816(SP), CX
-	MOVQ    12824(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	LEAQ    24(AX), R8
-	CMPQ    R8, (SP)
-	CMOVQHI (SP), R8
-	MOVLQSX (R8), R8
-	IMULQ   CX, R8
-	ADDQ    DX, R8
-	LEAQ    32(AX), R9
-	CMPQ    R9, (SP)
-	CMOVQHI (SP), R9
-	MOVLQSX (R9), R9
-	IMULQ   CX, R9
-	ADDQ    DX, R9
-	LEAQ    40(AX), R10
-	CMPQ    R10, (SP)
-	CMOVQHI (SP), R10
-	MOVLQSX (R10), R10
-	IMULQ   CX, R10
-	ADDQ    DX, R10
-	MOVQ    12800(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    12808(SP), $0x00
-	JNE     tallBrain
-
-tallHalf:
+	MOVQ      12816(SP), CX
+	MOVQ      12824(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	LEAQ      24(AX), R8
+	CMPQ      R8, (SP)
+	CMOVQHI   (SP), R8
+	MOVLQSX   (R8), R8
+	IMULQ     CX, R8
+	ADDQ      DX, R8
+	LEAQ      32(AX), R9
+	CMPQ      R9, (SP)
+	CMOVQHI   (SP), R9
+	MOVLQSX   (R9), R9
+	IMULQ     CX, R9
+	ADDQ      DX, R9
+	LEAQ      40(AX), R10
+	CMPQ      R10, (SP)
+	CMOVQHI   (SP), R10
+	MOVLQSX   (R10), R10
+	IMULQ     CX, R10
+	ADDQ      DX, R10
+	MOVQ      12800(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      12808(SP), $0x00
+	JNE       tallBrain
+	TESTQ     $0x00000010, DX
+	JZ        tallHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -21917,10 +22486,28 @@ tallHalf:
 	VCVTPH2PS (R10)(DX*1), Y0
 	VMOVUPS   Y0, 10560(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallHalf
+	JZ        tallWidened
+
+tallHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VCVTPH2PS (R8)(DX*1), Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VCVTPH2PS (R9)(DX*1), Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VCVTPH2PS (R10)(DX*1), Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallHalfStep
 	JMP       tallWidened
 
 tallBrain:
+	TESTQ     $0x00000010, DX
+	JZ        tallBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -21940,7 +22527,29 @@ tallBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 10560(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       tallBrain
+	JZ        tallWidened
+
+tallBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	VPMOVZXWD (R8)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 6336(CX)(DX*2)
+	VPMOVZXWD (R9)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 8448(CX)(DX*2)
+	VPMOVZXWD (R10)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 10560(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       tallBrainStep
 
 tallWidened:
 	MOVQ 24(SP), DX
@@ -22176,29 +22785,29 @@ tallStore:
 	JMP     next
 
 low:
-	MOVQ    12816(SP), CX
-	MOVQ    12824(SP), DX
-	MOVLQSX (AX), BX
-	IMULQ   CX, BX
-	ADDQ    DX, BX
-	LEAQ    8(AX), SI
-	CMPQ    SI, (SP)
-	CMOVQHI (SP), SI
-	MOVLQSX (SI), SI
-	IMULQ   CX, SI
-	ADDQ    DX, SI
-	LEAQ    16(AX), DI
-	CMPQ    DI, (SP)
-	CMOVQHI (SP), DI
-	MOVLQSX (DI), DI
-	IMULQ   CX, DI
-	ADDQ    DX, DI
-	MOVQ    12800(SP), CX
-	MOVQ    56(SP), DX
-	CMPQ    12808(SP), $0x00
-	JNE     lowBrain
-
-lowHalf:
+	MOVQ      12816(SP), CX
+	MOVQ      12824(SP), DX
+	MOVLQSX   (AX), BX
+	IMULQ     CX, BX
+	ADDQ      DX, BX
+	LEAQ      8(AX), SI
+	CMPQ      SI, (SP)
+	CMOVQHI   (SP), SI
+	MOVLQSX   (SI), SI
+	IMULQ     CX, SI
+	ADDQ      DX, SI
+	LEAQ      16(AX), DI
+	CMPQ      DI, (SP)
+	CMOVQHI   (SP), DI
+	MOVLQSX   (DI), DI
+	IMULQ     CX, DI
+	ADDQ      DX, DI
+	MOVQ      12800(SP), CX
+	MOVQ      56(SP), DX
+	CMPQ      12808(SP), $0x00
+	JNE       lowBrain
+	TESTQ     $0x00000010, DX
+	JZ        lowHalfStep
 	VCVTPH2PS (BX)(DX*1), Y0
 	VMOVUPS   Y0, (CX)(DX*2)
 	VCVTPH2PS (SI)(DX*1), Y0
@@ -22206,10 +22815,22 @@ lowHalf:
 	VCVTPH2PS (DI)(DX*1), Y0
 	VMOVUPS   Y0, 4224(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowHalf
+	JZ        lowWidened
+
+lowHalfStep:
+	VCVTPH2PS (BX)(DX*1), Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VCVTPH2PS (SI)(DX*1), Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VCVTPH2PS (DI)(DX*1), Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowHalfStep
 	JMP       lowWidened
 
 lowBrain:
+	TESTQ     $0x00000010, DX
+	JZ        lowBrainStep
 	VPMOVZXWD (BX)(DX*1), Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (CX)(DX*2)
@@ -22220,7 +22841,20 @@ lowBrain:
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, 4224(CX)(DX*2)
 	ADDQ      $0x10, DX
-	JNZ       lowBrain
+	JZ        lowWidened
+
+lowBrainStep:
+	VPMOVZXWD (BX)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (CX)(DX*2)
+	VPMOVZXWD (SI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 2112(CX)(DX*2)
+	VPMOVZXWD (DI)(DX*1), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 4224(CX)(DX*2)
+	ADDQ      $0x20, DX
+	JNZ       lowBrainStep
 
 lowWidened:
 	MOVQ 24(SP), DX

@@ -42,7 +42,7 @@ func (k *Kernels) trialOfFloats(cols int) []float32 {
 }
 
 func (k *Kernels) trialOfHalves(cols int, brain bool) []float32 {
-	const depth = 2 * lanes
+	const depth = 5 * lanes
 	floats, x := k.Floats(depth, cols), counting[float32](trialRows, depth, -5, 5)
 	w := make([]float32, floats.Size())
 	Pack(&floats, w, counting[float32](depth, cols, -7, 7))

@@ -135,7 +135,7 @@ func (s mulAdd) group(at walk, name string, partial bool) {
 		s.prefetch(at, xStride, xEnd)
 	}
 	if s.halves {
-		rows = at.stage.widen(rows, at.firstInput, name)
+		rows = at.stage.widen(rows, at.firstInput, s.vectorBytes, name)
 	}
 	w := fetch(at.w)
 	MOVQ(base("acc"), at.acc)
