@@ -2418,8 +2418,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -3226,8 +3226,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
-	CMPQ    56(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -4701,8 +4701,8 @@ whole:
 	MOVLQSX 24(AX), R8
 	IMULQ   CX, R8
 	ADDQ    DX, R8
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    56(AX), R9
 	CMPQ    R9, (SP)
 	JA      fetched
@@ -5409,8 +5409,8 @@ whole:
 	MOVLQSX 24(AX), R8
 	IMULQ   CX, R8
 	ADDQ    DX, R8
-	CMPQ    56(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    56(AX), R9
 	CMPQ    R9, (SP)
 	JA      fetched
@@ -7376,8 +7376,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -8237,8 +8237,8 @@ whole:
 	MOVLQSX 24(AX), R8
 	IMULQ   CX, R8
 	ADDQ    DX, R8
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    56(AX), R9
 	CMPQ    R9, (SP)
 	JA      fetched
@@ -9072,8 +9072,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -9896,8 +9896,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    56(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -11711,8 +11711,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -12718,8 +12718,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    56(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -14881,8 +14881,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -15756,8 +15756,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    56(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -17787,8 +17787,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -18799,8 +18799,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    56(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -21126,8 +21126,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -22042,8 +22042,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
-	CMPQ    56(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -24009,8 +24009,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -24743,8 +24743,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -25614,8 +25614,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -26485,8 +26485,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -27487,8 +27487,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched
@@ -29122,8 +29122,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -29939,8 +29939,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -30939,8 +30939,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -31807,8 +31807,8 @@ whole:
 	MOVLQSX 56(AX), R12
 	IMULQ   CX, R12
 	ADDQ    DX, R12
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    120(AX), R13
 	CMPQ    R13, (SP)
 	JA      fetched
@@ -32806,8 +32806,8 @@ whole:
 	MOVLQSX 40(AX), R10
 	IMULQ   CX, R10
 	ADDQ    DX, R10
-	CMPQ    48(SP), $-64
-	JGE     fetched
+	CMPQ    CX, $+64
+	JLE     fetched
 	LEAQ    88(AX), R11
 	CMPQ    R11, (SP)
 	JA      fetched

@@ -172,10 +172,10 @@ func (s mulAdd) group(at walk, name string, partial bool) {
 }
 
 // prefetch asks for the input rows of the next group, if it is a whole one. Asking for the sums or
-// the weights too gains nothing, and for short rows the asking costs more than it saves.
+// the weights too gains nothing. Where rows are a cache line apart or less, the asking costs more than it saves.
 func (s mulAdd) prefetch(at walk, xStride, xEnd reg.Register) {
-	CMPQ(at.firstInput, I8(-64))
-	JGE(LabelRef("fetched"))
+	CMPQ(xStride, I8(64))
+	JLE(LabelRef("fetched"))
 	last := GP64()
 	LEAQ(Mem{Base: at.pair, Disp: (2*s.height - 1) * pairBytes}, last)
 	CMPQ(last, at.lastPair)
