@@ -53,14 +53,15 @@ func TestVoxelizeEqualsTheReference(t *testing.T) {
 		size   float64
 	}{{0, 1}, {1, 1}, {500, 10}, {20_000, 0.1}, {3000, 0.001}, {300, 1e-9}} {
 		r := kit.Seeded(seed)
-		xyz, features := r.Floats(3*c.points), r.Floats(3*c.points)
+		channels := []int{3, 19, 5}[(seed+1)%3]
+		xyz, features := r.Floats(3*c.points), r.Floats(channels*c.points)
 		for range seed % 2 * 9 {
 			xyz[r.IntN(len(xyz))] = float32(math.NaN())
 		}
-		want, wantPoints, err := voxelize(kit.Ref(), xyz, features, 3, c.size)
+		want, wantPoints, err := voxelize(kit.Ref(), xyz, features, channels, c.size)
 		require.NoError(t, err)
 		kit.OnFastDevices(t, func(t *testing.T, d *tensor.Device) {
-			got, points, err := voxelize(d, xyz, features, 3, c.size)
+			got, points, err := voxelize(d, xyz, features, channels, c.size)
 			kit.RequireSame(t, kit.Host(want, nil), kit.Host(got, err), 0)
 			require.Equal(t, kit.Must(tensor.Values[int32](wantPoints.Rows())), kit.Must(tensor.Values[int32](points.Rows())))
 			require.Equal(t, wantPoints.Skipped(), points.Skipped())

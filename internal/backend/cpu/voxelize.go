@@ -46,7 +46,7 @@ func (b *Backend) Voxelize(p backend.Points, features backend.Matrix, r backend.
 		for i := own.starts[0]; points != nil && i < own.starts[hi-lo]; i++ {
 			g.order[i] = points[g.order[i]]
 		}
-		own.reducePoints(rowsOf(v.Features.Slice(lo, hi-lo)), rowsOf(features), features.Cols, rows, int32(lo), r)
+		own.reducePoints(b.Kernels, rowsOf(v.Features.Slice(lo, hi-lo)), rowsOf(features), features.Cols, rows, int32(lo), r)
 	})
 	return v, nil
 }
@@ -100,7 +100,7 @@ func leaveOut(list []backend.Cell, p backend.Points) (kept []backend.Cell, point
 
 // reducePoints sets the features of at most voxelsInJob voxels, and the rows of their points. Whether a
 // voxel has one point is hard to predict, so all are first taken to have one, with no branch.
-func (g groups) reducePoints(dst, src simd.Rows, channels int, rows []int32, first int32, r backend.Reduction) {
+func (g groups) reducePoints(k *simd.Kernels, dst, src simd.Rows, channels int, rows []int32, first int32, r backend.Reduction) {
 	var firsts, shared [voxelsInJob]int32
 	n := 0
 	for voxel, start := range g.starts[:g.len()] {
@@ -108,7 +108,7 @@ func (g groups) reducePoints(dst, src simd.Rows, channels int, rows []int32, fir
 		rows[point], firsts[voxel], shared[n] = first+int32(voxel), point, int32(voxel)
 		n += ints.One(g.starts[voxel+1]-start > 1)
 	}
-	gatherRows(dst, src, channels, firsts[:g.len()])
+	gatherRows(k, dst, src, channels, firsts[:g.len()])
 	for _, voxel := range shared[:n] {
 		points, to, divisor := g.rows(int(voxel)), dst.Row(int(voxel), channels), 1.0
 		if r == backend.Mean {
@@ -127,9 +127,22 @@ func (g groups) reducePoints(dst, src simd.Rows, channels int, rows []int32, fir
 	}
 }
 
-// gatherRows has short loops, so that many of their cache misses are in flight at once. As a sum from
-// zero would, adding 0 turns −0 into 0.
-func gatherRows(dst, src simd.Rows, channels int, rows []int32) {
+// gatherRows fills a contiguous dst. As a sum from zero would, adding 0 turns −0 into 0.
+func gatherRows(k *simd.Kernels, dst, src simd.Rows, channels int, rows []int32) {
+	const worthCopying = 9 // channels
+	if channels < worthCopying {
+		gatherShortRows(dst, src, channels, rows)
+		return
+	}
+	for i, row := range rows {
+		copy(dst.Row(i, channels), src.Row(int(row), channels))
+	}
+	all := dst.Data[:len(rows)*channels]
+	k.Rescale(all, all, noShift[0], 1)
+}
+
+// gatherShortRows has short loops, so that many of their cache misses are in flight at once.
+func gatherShortRows(dst, src simd.Rows, channels int, rows []int32) {
 	const inCache = 128 // rows, which are visited again for their other channels
 	for first := 0; first < len(rows); first += inCache {
 		some, out := rows[first:min(first+inCache, len(rows))], dst.Data[first*dst.Stride:]
