@@ -12,15 +12,30 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/golattice/go-lattice/cloud"
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/backend/cpu"
 	"github.com/golattice/go-lattice/internal/cuda/sim"
 	"github.com/golattice/go-lattice/internal/op"
+	"github.com/golattice/go-lattice/internal/sysmem"
 	kit "github.com/golattice/go-lattice/internal/testkit"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/nn"
 	"github.com/golattice/go-lattice/tensor"
 )
+
+func TestPredictNeedsNoTemporaryFileForAFrameOfAGigabyte(t *testing.T) {
+	if sysmem.Limit() < 4e9 {
+		t.Skip("too little memory is free")
+	}
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
+	d := kit.CPU()
+	b := nn.NewBuilder(d, 1)
+	m := kit.Must(model.New(d, nn.Sequential{b.Linear(1, 8000), nn.Tanh{}, b.Linear(8000, 2)}, model.WithFeatures("one")))
+	c := &cloud.Cloud{Points: make([][3]float64, 1.2e9/m.EstimateMemory(1000)*1000)} // in one voxel, so it takes far less
+	require.Greater(t, m.EstimateMemory(len(c.Points)), int64(1e9))
+	assert.Equal(t, 1, kit.Must(m.Predict(t.Context(), c)).Tiles)
+}
 
 func TestPredictTilesACloudThatDoesNotFit(t *testing.T) {
 	t.Parallel()

@@ -38,7 +38,8 @@ func (m *Model) fitToCard() error {
 	}
 	room, err := card.Room()
 	points := room / 10 * 9 / (m.plan.EstimateMemory(sampleVoxels)/sampleVoxels + mapBytes)
-	m.budget.Comfortable = min(m.budget.Comfortable, max(points, leastPoints)*m.likelyBytes)
+	fitting := max(points, leastPoints) * m.likelyBytes
+	m.budget.Comfortable, m.budget.InMemory = min(m.budget.Comfortable, fitting), min(m.budget.InMemory, fitting)
 	return err
 }
 

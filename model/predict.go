@@ -90,7 +90,7 @@ func (m *Model) PredictInto(ctx context.Context, r *Result, c *cloud.Cloud) erro
 		return m.notPerPoint
 	}
 	return m.spare.Or(m, func(m *Model) error {
-		if m.notLocal != nil || m.EstimateMemory(len(c.Points)) <= m.budget.Comfortable {
+		if m.notLocal != nil || m.EstimateMemory(len(c.Points)) <= m.budget.InMemory {
 			err := m.withCloud(ctx, c, func(f *frame) error { return f.predict(ctx, r) })
 			if m.notLocal != nil || !errors.Is(err, fault.ErrNoMemory) {
 				return err

@@ -13,14 +13,17 @@ import (
 	"github.com/golattice/go-lattice/internal/sysmem"
 )
 
-// comfortableBytes is the largest frame by default. Larger ones are no faster.
-const comfortableBytes = 1_000_000_000
+// The largest frames by default. For a cloud that streams from a file, a larger one is no faster. One that is in
+// memory saves the way through a temporary file.
+const comfortableBytes, inMemoryBytes = 1_000_000_000, 8_000_000_000
 
 // Budget is the host's memory that frames share.
 type Budget struct {
 	free *semaphore.Weighted
 	// Limit is the most that one frame can have. Above Comfortable, it had better be cut into tiles.
 	Limit, Comfortable int64
+	// InMemory is Comfortable for a cloud that the caller holds whole.
+	InMemory int64
 }
 
 // processMemory is shared by the models that have no limit of their own.
@@ -32,10 +35,11 @@ var processMemory = sync.OnceValue(func() *semaphore.Weighted {
 func New(limit int64, g *ir.Graph) Budget {
 	if limit > 0 {
 		limit = min(limit, sysmem.Limit())
-		return Budget{semaphore.NewWeighted(limit), limit, limit}
+		return Budget{semaphore.NewWeighted(limit), limit, limit, limit}
 	}
 	limit = sysmem.Room(sysmem.Limit(), g.ConstantBytes())
-	return Budget{processMemory(), limit, min(limit, comfortableBytes)}
+	comfortable := min(limit, comfortableBytes)
+	return Budget{processMemory(), limit, comfortable, max(comfortable, min(limit/2, inMemoryBytes))}
 }
 
 // SharedWith returns b, but drawing on the same memory as another.
