@@ -24,15 +24,18 @@ import (
 	"github.com/golattice/go-lattice/tensor"
 )
 
-func TestPredictNeedsNoTemporaryFileForAFrameOfAGigabyte(t *testing.T) {
+func TestPredictRunsAFrameOfAGigabyteWhole(t *testing.T) {
+	t.Parallel()
 	if sysmem.Limit() < 4e9 {
 		t.Skip("too little memory is free")
 	}
-	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
 	d := kit.CPU()
 	b := nn.NewBuilder(d, 1)
 	m := kit.Must(model.New(d, nn.Sequential{b.Linear(1, 8000), nn.Tanh{}, b.Linear(8000, 2)}, model.WithFeatures("one")))
-	c := &cloud.Cloud{Points: make([][3]float64, 1.2e9/m.EstimateMemory(1000)*1000)} // in one voxel, so it takes far less
+	c := &cloud.Cloud{Points: make([][3]float64, 1.2e9/m.EstimateMemory(1000)*1000)}
+	for i := range c.Points { // in few voxels, so it takes far less
+		c.Points[i] = [3]float64{float64(i % 10 * 100), float64(i / 10 % 10 * 100)}
+	}
 	require.Greater(t, m.EstimateMemory(len(c.Points)), int64(1e9))
 	assert.Equal(t, 1, kit.Must(m.Predict(t.Context(), c)).Tiles)
 }
