@@ -80,7 +80,8 @@ func newForecast(in *cells, derivations []backend.Derivation) forecast {
 			}
 		}
 		next := f
-		next.derivations, next.boxes, next.hull = derivations[:i+1], append(f.boxes, box), f.hull.Hull(box)
+		next.derivations, next.hull = derivations[:i+1], f.hull.Hull(box)
+		next.boxes = append(next.boxes, box)
 		next.capacity = min(f.capacity+rows, likely)
 		if next.keyBits() > 62 {
 			break
