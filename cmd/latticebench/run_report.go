@@ -4,12 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/golattice/go-lattice/detect"
 	"github.com/golattice/go-lattice/graph"
-	"github.com/golattice/go-lattice/internal/backend"
-	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/timing"
 	"github.com/golattice/go-lattice/model"
 	"github.com/golattice/go-lattice/tensor"
@@ -71,7 +70,7 @@ type messageReport struct {
 
 func (r *runReport) ranOn(d *tensor.Device, precision tensor.DType) {
 	r.Backend, r.ISA, r.Threads, r.Precision = d.Name(), d.ISA(), d.Threads(), precisionName(precision)
-	if (*op.Device)(d).Precision(backend.DType(precision)) == "tf32" {
+	if precision == tensor.Float32 && strings.HasSuffix(r.ISA, "-tf32") {
 		r.Precision = "tf32"
 	}
 }

@@ -52,14 +52,14 @@ func (s *scratch) convolve(sums simd.Rows, t tile, src backend.Matrix, w *weight
 	if w.narrow {
 		clearRows(sums, t)
 		for position := range w.volume {
-			factors := backend.Host[float32](w.at(t.block, position, position+1))[:w.depth*t.cols]
+			factors := s.load(&s.weights, w.at(t.block, position, position+1).Slice(0, w.depth*t.cols)).Data
 			s.inFloat32(src.Columns(t.first, t.cols), l.At(position), func(x simd.Rows, some simd.Lists) {
 				s.b.Kernels.GroupAdd(sums, x, some.Pairs, factors, w.depth)
 			})
 		}
 		return
 	}
-	if src.DType == backend.Float32 {
+	if w.packed.DType == backend.Float32 {
 		w.multiply(sums, t, src, l)
 	} else {
 		s.convolveHalves(sums, t, src.Columns(t.group*w.depth, w.depth), w, l)

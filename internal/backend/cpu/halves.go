@@ -6,6 +6,9 @@ import (
 	"github.com/golattice/go-lattice/internal/simd"
 )
 
+// widenedFloats is about what the second-level cache holds.
+const widenedFloats = 1 << 17
+
 // fewChannels is the most in an input that is widened whole, which is cheaper than widening short rows for each pair.
 const fewChannels = 16
 
@@ -19,20 +22,40 @@ func (b *Backend) widened(src backend.Matrix) backend.Matrix {
 	return wide
 }
 
-// convolveHalves is convolve for a 16-bit input.
+// convolveHalves is convolve for 16-bit operands. The weights stay in 16 bits, and each worker widens those that it needs.
 func (s *scratch) convolveHalves(sums simd.Rows, t tile, src backend.Matrix, w *weights[float32, float32], l tileLists) {
-	panels := func(lo, hi int) []float32 { return backend.Host[float32](w.at(t.block, lo, hi)) }
 	inOrder(l, sums, t, func(lo, hi int, overwrite bool) {
-		if w.halves != nil {
-			w.halves[t.index].MulAdd(sums, matrixOf[uint16](src), l.Range(lo, hi), panels(lo, hi), overwrite)
-			return
-		}
-		for position := lo; position < hi; position++ {
-			s.inFloat32(src, l.At(position), func(x simd.Rows, some simd.Lists) {
-				w.products[t.index].MulAdd(sums, x, some, panels(position, position+1), overwrite)
-			})
+		for lo < hi {
+			panels, end := s.widenWeights(w, t.block, lo)
+			end = min(end, hi)
+			if w.halves != nil {
+				w.halves[t.index].MulAdd(sums, matrixOf[uint16](src), l.Range(lo, end), panels, overwrite)
+			} else {
+				end = lo + 1
+				s.inFloat32(src, l.At(lo), func(x simd.Rows, some simd.Lists) {
+					w.products[t.index].MulAdd(sums, x, some, panels, overwrite)
+				})
+			}
+			lo = end
 		}
 	})
+}
+
+// widenWeights returns a block's from a position on, and the position that they end at. Those of a narrow layer
+// all fit, and so are widened only once by each worker.
+func (s *scratch) widenWeights(w *weights[float32, float32], bl block, position int) (panels []float32, end int) {
+	size := w.products[bl.index].Size()
+	count := max(widenedFloats/size, 1)
+	if count < w.volume { // they would not last until the next tile, so they had better stay in cache for this one
+		count = 1
+	}
+	first := position / count * count
+	end = min(first+count, w.volume)
+	if stored := w.at(bl, first, end); stored != s.widened {
+		s.widened = stored
+		s.load(&s.weights, stored)
+	}
+	return s.weights[(position-first)*size : (end-first)*size], end
 }
 
 // inFloat32 calls use with the input rows of the pairs, which are one list.

@@ -24,6 +24,7 @@ type scratch struct {
 	b                      *Backend
 	sums, operand, weights []float32
 	pairs                  [stagedRows]simd.Pair
+	widened                backend.Matrix // the 16-bit weights that weights holds
 }
 
 // floats resizes one of the worker's buffers, and leaves its contents arbitrary.

@@ -74,28 +74,26 @@ func (b *Backend) Pack(src backend.Matrix, volume, groups int) (backend.Weights,
 	if !vectorized(src) {
 		return b.plain.Pack(src, volume, groups)
 	}
-	dtype, depth := src.DType, src.Rows/volume
-	narrow := depth*groups == src.Cols && b.Kernels.HasGroups(depth) && (depth == 1 || groups > 1)
-	if _, ok := b.Kernels.BrainPairs(depth, src.Cols); ok && dtype == backend.BFloat16 && !narrow {
-		return b.packBrainPairs(src, volume, groups), nil
-	}
-	if dtype != backend.Float32 { // once, and not for each tile
-		src = b.widened(src)
-		defer src.Free()
-	}
-	if narrow {
+	if depth := src.Rows / volume; depth*groups == src.Cols && b.Kernels.HasGroups(depth) && (depth == 1 || groups > 1) {
 		return b.packNarrow(src, volume), nil
 	}
-	w := newWeights(b, backend.Float32, volume, depth, src.Cols, groups, b.Kernels.Floats)
+	if _, ok := b.Kernels.BrainPairs(src.Rows/volume, src.Cols); ok && src.DType == backend.BFloat16 {
+		return b.packBrainPairs(src, volume, groups), nil
+	}
+	w := newWeights(b, src.DType, volume, src.Rows/volume, src.Cols, groups, b.Kernels.Floats)
 	for _, bl := range w.blocks {
-		if p, ok := b.Kernels.Halves(dtype == backend.BFloat16, depth, bl.cols); ok && dtype != backend.Float32 {
+		if p, ok := b.Kernels.Halves(src.DType == backend.BFloat16, w.depth, bl.cols); ok && src.DType != backend.Float32 {
 			w.halves = append(w.halves, p)
 		}
 	}
 	parallel.For(b.threads, volume, func(_, position int) {
 		for i, bl := range w.blocks {
 			to, from := w.at(bl, position, position+1), src.Slice(position*w.depth, w.depth).Columns(bl.first, bl.cols)
-			simd.Pack(&w.products[i], backend.Host[float32](to), rowsOf(from))
+			if src.DType == backend.Float32 {
+				simd.Pack(&w.products[i], backend.Host[float32](to), rowsOf(from))
+			} else {
+				simd.Pack(&w.products[i], backend.Host[uint16](to), matrixOf[uint16](from))
+			}
 		}
 	})
 	return w, nil

@@ -78,12 +78,12 @@ func (m *memory) Alloc(bytes int) (*Buffer, error) {
 	if bytes == 0 {
 		return b, nil
 	}
-	var reused bool
-	b.ptr, b.size, reused = m.idle.Take(blockFor(bytes))
-	if !reused {
-		if err := m.grow(&b.block); err != nil {
-			return nil, err
-		}
+	err := m.take(&b.block, blockFor(bytes))
+	if errors.Is(err, fault.ErrNoMemory) && blockFor(bytes) > bytes { // a card that is nearly full has no room for rounding
+		err = m.take(&b.block, bytes)
+	}
+	if err != nil {
+		return nil, err
 	}
 	m.annotate(b.ptr, bytes)
 	b.cleanup = runtime.AddCleanup(b, m.recycle, b.block)
@@ -98,6 +98,14 @@ func blockFor(bytes int) int {
 		return bytes
 	}
 	return 1 << bits.Len(uint(bytes-1))
+}
+
+func (m *memory) take(b *block, bytes int) error {
+	var reused bool
+	if b.ptr, b.size, reused = m.idle.Take(bytes); reused {
+		return nil
+	}
+	return m.grow(b)
 }
 
 func (m *memory) grow(b *block) (err error) {
