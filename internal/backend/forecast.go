@@ -1,7 +1,5 @@
 package backend
 
-import "github.com/golattice/go-lattice/internal/ints"
-
 // Foreseer is a Core that makes many sets of cells more cheaply together than one by one.
 type Foreseer interface {
 	// Foresee says which cells Outputs, Join, Filter and Flatten are about to be asked for. It changes no result.
@@ -49,16 +47,13 @@ func Flattening(axis, stride int) CellRule {
 
 // Reaches returns a box around the cells that those in a box lead to, before any axis is set to 0.
 func (r CellRule) Reaches(from Box) Box {
-	all := Everywhere()
-	for axis, stride := range r.Stride {
-		first, last := -r.Padding[axis], r.Dilation[axis]*(r.Size[axis]-1)-r.Padding[axis]
-		lo, hi := from.Lo[axis], from.Hi[axis]-1
-		if r.Transposed {
-			lo, hi = lo*stride+first, hi*stride+last
-		} else {
-			lo, hi = -ints.FloorDiv(last-lo, stride), ints.FloorDiv(hi-first, stride)
-		}
-		from = from.Along(axis, max(lo, r.Within.Lo[axis], all.Lo[axis]), min(hi+1, r.Within.Hi[axis], all.Hi[axis]))
+	all, follow := Everywhere(), r.OutputsOf
+	if r.Transposed {
+		follow = r.InputsOf
+	}
+	for axis := range from.Lo {
+		lo, hi := follow(axis, int64(from.Lo[axis]), int64(from.Hi[axis]-1))
+		from = from.Along(axis, max(int(lo), r.Within.Lo[axis], all.Lo[axis]), min(int(hi)+1, r.Within.Hi[axis], all.Hi[axis]))
 	}
 	return from
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/ints"
 )
 
 // Cell is a batch index, then x, y and z.
@@ -119,4 +120,24 @@ func (g Geometry) Check() error {
 		return fault.New(fault.ErrArgument, "kernel size %v has more than %d positions", g.Size, MaxVolume)
 	}
 	return nil
+}
+
+// offsets returns those of the kernel's first and last positions on an axis.
+func (g Geometry) offsets(axis int) (first, last int64) {
+	first = -int64(g.Padding[axis])
+	return first, first + int64(g.Size[axis]-1)*int64(g.Dilation[axis])
+}
+
+// InputsOf returns the span of the inputs that the outputs from lo to hi read, on one axis. All ends are inclusive.
+func (g Geometry) InputsOf(axis int, lo, hi int64) (from, to int64) {
+	first, last := g.offsets(axis)
+	stride := int64(g.Stride[axis])
+	return lo*stride + first, hi*stride + last
+}
+
+// OutputsOf returns the span of the outputs that the inputs from lo to hi feed.
+func (g Geometry) OutputsOf(axis int, lo, hi int64) (from, to int64) {
+	first, last := g.offsets(axis)
+	stride := int64(g.Stride[axis])
+	return -ints.FloorDiv(last-lo, stride), ints.FloorDiv(hi-first, stride)
 }

@@ -6,10 +6,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
+	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/op"
 	"github.com/golattice/go-lattice/internal/op/cells"
 )
@@ -85,7 +85,7 @@ func (f Flatten) merge(s *op.Support, layout op.Layout) (cells.Merged, error) {
 	}
 	for i := range places {
 		for axis := 1; axis < 4; axis++ {
-			places[i][axis] = int32(math.Floor(float64(places[i][axis]) / float64(f.Stride)))
+			places[i][axis] = int32(ints.FloorDiv(int(places[i][axis]), f.Stride))
 		}
 		places[i][f.Axis+1] = 0
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/golattice/go-lattice/internal/backend"
 	"github.com/golattice/go-lattice/internal/fault"
-	"github.com/golattice/go-lattice/internal/ints"
 	"github.com/golattice/go-lattice/internal/op"
 )
 
@@ -253,15 +252,14 @@ func (r Relation) Reach(axis int, result op.Span) (op.Span, error) {
 		return result, errors.New("the cells that it makes depend on the cloud's extent")
 	}
 	g := r.kernel()
-	stride := int64(g.Stride[axis])
-	first := -int64(g.Padding[axis])
-	last := first + int64(g.Size[axis]-1)*int64(g.Dilation[axis])
 	if r.upwards() {
-		return op.Span{Lo: -ints.FloorDiv(last-result.Lo, stride), Hi: ints.FloorDiv(result.Hi-first, stride)}, nil
+		lo, hi := g.OutputsOf(axis, result.Lo, result.Hi)
+		return op.Span{Lo: lo, Hi: hi}, nil
 	}
 	const far = 1 << 34 // beyond any cell, and small enough to multiply
 	within := func(cell int64) int64 { return min(max(cell, -far), far) }
-	return op.Span{Lo: within(result.Lo*stride + first), Hi: within(result.Hi*stride + last)}, nil
+	lo, hi := g.InputsOf(axis, result.Lo, result.Hi)
+	return op.Span{Lo: within(lo), Hi: within(hi)}, nil
 }
 
 // LikelyRows implements op.Estimator, for a result on new cells. A scan's cells lie on surfaces, so
